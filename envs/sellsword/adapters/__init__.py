@@ -1,0 +1,1 @@
+"""The PettingZoo and Gymnasium interfaces. One adapter of each kind serves all games."""

@@ -1,0 +1,49 @@
+"""Who plays beside the learner in a Gymnasium environment, and where the learner sits."""
+
+from collections.abc import Sequence
+
+from sellsword.agents.loading import AgentLike, load_agent
+from sellsword.agents.protocol import Agent
+from sellsword.kernel.checks import InputError, integer
+from sellsword.kernel.game import GameSpec
+
+Others = AgentLike | Sequence[AgentLike] | None
+
+# A game can end before the learner's first decision. It is then dealt again, but not for ever.
+MOST_DEALS = 1000
+
+
+class Company:
+    """`agents` has one for each other seat, clockwise from the learner. It is empty in solo play."""
+
+    def __init__(
+        self, spec: GameSpec, num_players: int, opponents: Others, teammates: Others, seat: int | None
+    ) -> None:
+        word, others = ("teammates", teammates) if spec.cooperative else ("opponents", opponents)
+        if (opponents if spec.cooperative else teammates) is not None:
+            raise InputError(f"the other seats of {spec.name} are given as {word}=")
+        if others is None and not spec.cooperative:
+            others = "heuristic-v0" if spec.heuristic else "random"
+        self.seat = None if seat is None else integer(seat, "seat", 0, num_players - 1)
+        self.agents: list[Agent] = []
+        if isinstance(others, list | tuple):
+            if len(others) != num_players - 1:
+                raise InputError(
+                    f"{word} must be one agent, or a list of {num_players - 1}: one for each other seat, "
+                    f"clockwise from the learner. It has {len(others)}"
+                )
+            self.agents = [load_agent(other, spec) for other in others]
+        elif others is not None:
+            self.agents = [load_agent(others, spec)] * (num_players - 1)  # type: ignore[arg-type]
+        elif seat is not None:
+            raise InputError("a fixed seat needs teammates=. Without them the caller plays every seat")
+
+    @property
+    def is_solo(self) -> bool:
+        return not self.agents
+
+
+def never_asked() -> InputError:
+    return InputError(
+        f"{MOST_DEALS} games in a row ended before the learner's first decision: raise max_steps"
+    )

@@ -1,0 +1,1 @@
+"""Agents: the protocol, the built-in ones, and checkpoints that run without torch."""

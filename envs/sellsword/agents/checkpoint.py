@@ -1,0 +1,115 @@
+"""The checkpoint format: one safetensors file of weights and JSON metadata. Nothing is ever unpickled."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from importlib import metadata
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from sellsword.agents.network import ACTIVATIONS, Layer, Network, NetworkAgent
+from sellsword.kernel.arrays import Array
+from sellsword.kernel.checks import InputError, Model, between, check_format, one_of
+from sellsword.kernel.files import PathLike
+from sellsword.kernel.game import GameSpec, registered_game
+from sellsword.kernel.tensors import read_tensors, write_tensors
+
+FORMAT = 1
+RUN_AGENT = "agent.safetensors"  # A run folder's newest agent.
+
+MAX_BYTES = 2**30
+MAX_LAYERS = 64
+MAX_WEIGHT = 1e4  # Trained weights are near 1. Far larger ones would overflow on the way to an action.
+
+PARTS = ("trunk", "policy", "value")
+
+
+class Architecture(Model):
+    activation: Annotated[str, one_of("activation", ACTIVATIONS)]
+    trunk: Annotated[int, between(0, MAX_LAYERS)]
+    policy: Annotated[int, between(1, MAX_LAYERS)]
+    value: Annotated[int, between(1, MAX_LAYERS)]
+
+
+class Header(Model):
+    format: Annotated[int, between(1, FORMAT)]
+    game: str
+    version: int
+    observation: dict[str, tuple[int, ...]]
+    actions: tuple[str, ...]
+    architecture: Architecture
+    steps: int = 0
+    config: dict[str, Any] = Field(default_factory=dict)
+    libraries: dict[str, str] = Field(default_factory=dict)
+
+
+def save_checkpoint(
+    path: PathLike, spec: GameSpec, network: Network, steps: int = 0, config: Mapping[str, Any] | None = None
+) -> None:
+    depths = {part: len(getattr(network, part)) for part in PARTS}
+    header = Header(
+        format=FORMAT,
+        game=spec.name,
+        version=spec.version,
+        observation=_pieces(spec),
+        actions=spec.actions,
+        architecture=Architecture(activation=network.activation, **depths),
+        steps=steps,
+        config=dict(config or {}),
+        libraries=_library_versions(),
+    )
+    tensors = {
+        f"{part}.{depth}.{name}": values
+        for part in PARTS
+        for depth, layer in enumerate(getattr(network, part))
+        for name, values in layer._asdict().items()
+    }
+    write_tensors(path, tensors, header.model_dump(mode="json"))
+
+
+def load_checkpoint(path: PathLike, spec: GameSpec | None = None, greedy: bool = False) -> NetworkAgent:
+    what = f"checkpoint {path}"
+    tensors, data, sha256 = read_tensors(path, "checkpoint", MAX_BYTES)
+    check_format(data, what, FORMAT)
+    header = Header.parse(data, what)
+    spec = spec or registered_game(header.game)
+    if header.game != spec.name:
+        raise InputError(f"{what} is for {header.game}, not {spec.name}")
+    spec.check_version(header.version, what)
+    if list(header.observation.items()) != list(_pieces(spec).items()) or header.actions != spec.actions:
+        raise InputError(f"{what} was trained on other observations or actions than {spec.id} has")
+
+    trunk = _layers(tensors, "trunk", header.architecture.trunk, spec.layout.size, what)
+    width = len(trunk[-1].bias) if trunk else spec.layout.size
+    policy = _layers(tensors, "policy", header.architecture.policy, width, what)
+    value = _layers(tensors, "value", header.architecture.value, width, what)
+    if (len(policy[-1].bias), len(value[-1].bias)) != (len(spec.actions), 1):
+        raise InputError(f"{what} must give {len(spec.actions)} logits and one value")
+    network = Network(trunk, policy, value, header.architecture.activation)
+    return NetworkAgent(spec, network, str(path), greedy, sha256)
+
+
+def _layers(tensors: Mapping[str, Array], part: str, depth: int, inputs: int, what: str) -> list[Layer]:
+    layers = []
+    for name in (f"{part}.{number}" for number in range(depth)):
+        weight, bias = tensors.get(f"{name}.weight"), tensors.get(f"{name}.bias")
+        if weight is None or bias is None or bias.ndim != 1 or weight.shape != (len(bias), inputs):
+            raise InputError(f"{what}: layer {name} is missing, or does not take {inputs} inputs")
+        if not all((np.abs(values) <= MAX_WEIGHT).all() for values in (weight, bias)):
+            raise InputError(f"{what}: layer {name} holds NaN, infinite or huge weights")
+        layers.append(Layer(weight.astype(np.float32), bias.astype(np.float32)))
+        inputs = len(bias)
+    return layers
+
+
+def _pieces(spec: GameSpec) -> dict[str, tuple[int, ...]]:
+    return {name: piece.shape for name, piece in spec.layout.pieces.items()}
+
+
+def _library_versions() -> dict[str, str]:
+    versions = {}
+    for name in ("sellsword", "numpy", "numba", "torch", "sb3-contrib"):
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions

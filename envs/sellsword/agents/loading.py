@@ -1,0 +1,101 @@
+"""Agents by name."""
+
+import os
+from pathlib import Path
+from typing import cast
+
+from sellsword.agents.checkpoint import RUN_AGENT, load_checkpoint
+from sellsword.agents.network import NetworkAgent
+from sellsword.agents.protocol import Agent, FunctionAgent, Policy
+from sellsword.agents.scripted import HeuristicAgent, RandomAgent
+from sellsword.agents.search import SearchAgent
+from sellsword.kernel.checks import InputError, quote, unknown
+from sellsword.kernel.files import PathLike, import_source, shipped
+from sellsword.kernel.game import GameSpec, find_game
+
+AgentLike = PathLike | Agent | Policy
+
+_OTHER_FORMS = ("search:PLAYOUTS", "a checkpoint's path", "a run folder", "package.module:name")
+
+
+def load_agent(agent: AgentLike, game: str | GameSpec | None = None, greedy: bool = False) -> Agent:
+    """An agent from any of its forms.
+
+    These are `random`, `heuristic`, `search` or `search:PLAYOUTS`, `ppo`, a checkpoint's path, a run folder,
+    `package.module:name`, an object with `act`, or a function `f(observations, masks, rng) -> actions`.
+    With `greedy`, a network takes its likeliest action instead of sampling.
+    """
+    spec = None if game is None else find_game(game)
+    if isinstance(agent, str):
+        return _by_name(agent, spec, greedy)
+    if isinstance(agent, os.PathLike):
+        return _from_path(Path(agent), spec, greedy)
+    return _from_object(agent, getattr(agent, "__name__", type(agent).__name__), spec, greedy)
+
+
+def built_in_agents(spec: GameSpec | None) -> list[str]:
+    scripted = ["heuristic", "heuristic-v0"] if spec is None or spec.heuristic else []
+    trained = list(_shipped_checkpoints(spec))
+    return ["random", *scripted, "search", "search-v0", *(["ppo", *trained] if trained else [])]
+
+
+def _by_name(name: str, spec: GameSpec | None, greedy: bool) -> Agent:
+    built_in = built_in_agents(spec)
+    word, colon, argument = name.strip().lower().partition(":")
+    if word in ("search", "search-v0"):
+        if colon and not argument.replace("_", "").isdecimal():
+            raise InputError(f"{quote(name)}: the playouts must be a whole number, as in search:1000")
+        return SearchAgent(int(argument.replace("_", "")[:20])) if colon else SearchAgent()
+    if word in built_in and not colon:
+        return _built_in(word, spec, greedy)
+    if name and os.path.exists(os.path.expanduser(name)):  # noqa: PTH110, PTH111 (pathlib raises on odd names)
+        return _from_path(Path(name), spec, greedy)
+    source, _, attribute = name.rpartition(":")
+    if source and attribute.isidentifier():
+        module = import_source(source)
+        if not hasattr(module, attribute):
+            raise unknown(f"name in {source}:", attribute, [key for key in vars(module) if key[0] != "_"])
+        return _from_object(getattr(module, attribute), name, spec, greedy)
+    if os.sep in name or name.endswith(".safetensors"):
+        raise InputError(f"there is no checkpoint or run folder at {quote(name)}")
+    raise unknown("agent", name, [*built_in, *_OTHER_FORMS])
+
+
+def _built_in(name: str, spec: GameSpec | None, greedy: bool) -> Agent:
+    if name == "random":
+        return RandomAgent()
+    if name.startswith("heuristic"):
+        return HeuristicAgent()
+    if spec is None:
+        raise InputError(f'say which game {name} is to play, as in load_agent("{name}", game=...)')
+    checkpoints = _shipped_checkpoints(spec)
+    version = list(checkpoints)[-1] if name == "ppo" else name
+    agent = load_checkpoint(checkpoints[version], spec, greedy)
+    agent.name = version
+    return agent
+
+
+def _shipped_checkpoints(spec: GameSpec | None) -> dict[str, Path]:
+    """By agent name, oldest first. The files are called GAME.ppo-vN.safetensors."""
+    files = shipped("checkpoints").glob(f"{spec.name if spec else '*'}.ppo-v*.safetensors")
+    return {file.name.split(".")[1]: file for file in sorted(files, key=lambda file: (len(file.name), file))}
+
+
+def _from_path(path: Path, spec: GameSpec | None, greedy: bool) -> Agent:
+    return load_checkpoint(path / RUN_AGENT if path.expanduser().is_dir() else path, spec, greedy)
+
+
+def _from_object(agent: object, name: str, spec: GameSpec | None, greedy: bool) -> Agent:
+    if isinstance(agent, type) and hasattr(agent, "act"):
+        agent = agent()
+    if isinstance(agent, NetworkAgent):
+        agent.check_game(spec or agent.spec)
+        return NetworkAgent(agent.spec, agent.network, agent.name, True, agent.sha256) if greedy else agent
+    if isinstance(agent, Agent):
+        return agent
+    if callable(agent) and not isinstance(agent, type):
+        return FunctionAgent(cast(Policy, agent), name)
+    raise InputError(
+        f"{quote(agent)} is no agent: give a name, a path, an object with act(turn, rng), "
+        "or a function f(observations, masks, rng)"
+    )

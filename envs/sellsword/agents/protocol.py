@@ -1,0 +1,101 @@
+"""What an agent is."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Protocol, cast, runtime_checkable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sellsword.kernel.arrays import Array
+from sellsword.kernel.checks import integers
+from sellsword.kernel.state import Turn
+from sellsword.kernel.turns import Turns
+
+Policy = Callable[[Array, Array, np.random.Generator], ArrayLike]
+
+
+@runtime_checkable
+class Agent(Protocol):
+    """`act` is all that an agent needs.
+
+    One with a memory also has `reset()`. It is then copied for each seat and table, and reset for each game.
+    """
+
+    def act(self, turn: Turn, rng: np.random.Generator) -> int | str: ...
+
+
+class BatchAgent(ABC):
+    """An agent without a memory, which can act at many tables at once."""
+
+    name: str
+    built_in = True  # It plays only legal actions, and several threads can use it at once.
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name}>"
+
+    @abstractmethod
+    def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array: ...
+
+    def act(self, turn: Turn, rng: np.random.Generator | None = None) -> int:
+        return int(self.act_batch(turn.as_batch(), np.random.default_rng(rng))[0])
+
+    def probabilities(self, turn: Turn) -> dict[str, float]:
+        """The chance of each legal action, by name."""
+        chances = self.chances(turn.as_batch())[0]
+        return {turn.action_name(action): float(chances[action]) for action in turn.legal_actions()}
+
+    def chances(self, turns: Turns) -> Array:
+        """The chance of each action in each turn. This default suits an agent that always acts alike."""
+        return np.eye(len(turns.spec.actions))[self.act_batch(turns, np.random.default_rng(0))]
+
+    def identity(self) -> dict[str, Any]:
+        """What a report says of this agent."""
+        return {"name": self.name}
+
+
+class FunctionAgent(BatchAgent):
+    """A user's `f(observations, masks, rng) -> actions`."""
+
+    built_in = False
+
+    def __init__(self, policy: Policy, name: str) -> None:
+        self.policy = policy
+        self.name = name
+
+    def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array:
+        actions = self.policy(turns.observations, turns.masks, rng)
+        return integers(actions, f"the actions of {self.name}", len(turns))
+
+    def chances(self, turns: Turns) -> Array:
+        """Estimated from samples, as a function only gives actions."""
+        samples = 1000
+        observations, masks = turns.observations.repeat(samples, axis=0), turns.masks.repeat(samples, axis=0)
+        actions = np.asarray(self.policy(observations, masks, np.random.default_rng(0)))
+        shares: Array = np.eye(len(turns.spec.actions))[actions].reshape(len(turns), samples, -1).mean(axis=1)
+        return shares
+
+
+def has_memory(agent: Agent) -> bool:
+    return callable(getattr(agent, "reset", None))
+
+
+def identity_of(agent: Agent) -> dict[str, Any]:
+    if isinstance(agent, BatchAgent):
+        return agent.identity()
+    return {"name": str(getattr(agent, "name", type(agent).__name__))}
+
+
+def fresh_copy(agent: Agent) -> Agent:
+    """The agent for one seat of a new game."""
+    if not has_memory(agent):
+        return agent
+    own: Any = copy.deepcopy(agent)
+    own.reset()
+    return cast(Agent, own)
+
+
+def random_words(rng: np.random.Generator, length: int) -> Array:
+    """One 64-bit seed for each turn of a compiled agent."""
+    return rng.integers(2**64, size=length, dtype=np.uint64)

@@ -1,0 +1,47 @@
+"""The agents that need no training and no search: `random` and each game's `heuristic`."""
+
+import numpy as np
+
+from sellsword.agents.protocol import BatchAgent, random_words
+from sellsword.kernel import flow
+from sellsword.kernel.arrays import Array
+from sellsword.kernel.chance import scale_below
+from sellsword.kernel.checks import InputError
+from sellsword.kernel.turns import Turns
+
+
+class RandomAgent(BatchAgent):
+    """Every legal action is equally likely."""
+
+    name = "random"
+
+    def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array:
+        actions = np.empty(len(turns), np.int64)
+        turns.run(choose_at_random, random_words(rng, len(turns)), actions)
+        return actions
+
+    def chances(self, turns: Turns) -> Array:
+        masks = turns.masks
+        chances: Array = masks / masks.sum(axis=1, keepdims=True)
+        return chances
+
+
+class HeuristicAgent(BatchAgent):
+    name = "heuristic-v0"
+
+    def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array:
+        actions = np.empty(len(turns), np.int64)
+        if turns.spec.heuristic is None:
+            raise InputError(f"{turns.spec.name} has no heuristic")
+        turns.run(choose_by_heuristic, actions)
+        return actions
+
+
+def choose_at_random(rows: Array, tables: Array, words: Array, actions: Array) -> None:
+    for place, row in enumerate(rows):
+        actions[place] = tables[row].offers[scale_below(words[place], tables[row].offered)]
+
+
+def choose_by_heuristic(rows: Array, tables: Array, actions: Array) -> None:
+    for place, row in enumerate(rows):
+        actions[place] = flow.heuristic(tables[row])

@@ -1,0 +1,32 @@
+"""Condottiere, by Dominique Ehrhard and Duccio Vitale: 2 to 6 seats fight for the regions of Italy."""
+
+from sellsword.games.condottiere import (
+    actions,
+    heuristic,
+    knowledge,
+    observation,
+    position,
+    rules,
+    table,
+    view,
+)
+from sellsword.kernel import GameSpec
+
+SPEC = GameSpec(
+    name="condottiere",
+    actions=actions.ACTIONS,
+    secrets=actions.SECRETS,
+    options=table.Options,
+    table=table.Table,
+    observation=observation.Observation,
+    set_up=rules.set_up,
+    offer_actions=rules.offer_actions,
+    apply=rules.apply,
+    observe=observation.observe,
+    resample=knowledge.resample,
+    heuristic=heuristic.heuristic,
+    position=position.Position,
+    view=view.view,
+    describe=view.describe,
+    outcome=view.outcome,
+)

@@ -1,0 +1,82 @@
+"""Dealing, and how cards leave a hand."""
+
+from sellsword.games.condottiere.cards import COPIES, KINDS, MERCENARIES
+from sellsword.games.condottiere.table import Table
+from sellsword.kernel import bit, clockwise, has, piles, rule
+
+HAND_SIZE = 10
+
+
+@rule
+def hand_size(table: Table, seat: int) -> int:
+    total = 0
+    for card in range(KINDS):
+        total += table.hand[seat, card]
+    return total
+
+
+@rule
+def seats_with_cards(table: Table) -> int:
+    seats = 0
+    for seat in range(table.num_players):
+        if hand_size(table, seat):
+            seats |= bit(seat)
+    return seats
+
+
+@rule
+def holds_mercenary(table: Table, seat: int) -> bool:
+    for card in range(MERCENARIES):
+        if table.hand[seat, card]:
+            return True
+    return False
+
+
+@rule
+def release(table: Table, seat: int, card: int, copies: int) -> None:
+    """Take cards out of a hand, face up."""
+    table.hand[seat, card] -= copies
+    if card < MERCENARIES:
+        table.known[seat, card] = max(table.known[seat, card] - copies, 0)
+
+
+@rule
+def discard_hand_except(table: Table, seat: int, first_kept: int, second_kept: int) -> None:
+    for card in range(KINDS):
+        copies = table.hand[seat, card] - (card == first_kept) - (card == second_kept)
+        release(table, seat, card, copies)
+        table.discards[card] += copies
+
+
+@rule
+def shuffle_in_discards(table: Table) -> None:
+    for card in range(KINDS):
+        for _ in range(table.discards[card]):
+            piles.push(table.draw_pile, card)
+    table.discards.fill(0)
+    piles.shuffle(table, table.draw_pile)
+
+
+@rule
+def shuffle_whole_deck(table: Table) -> None:
+    table.hand.fill(0)
+    table.known.fill(0)
+    piles.clear(table.draw_pile)
+    for card in range(KINDS):
+        table.discards[card] = COPIES[card]
+    shuffle_in_discards(table)
+
+
+@rule
+def fill_hands(table: Table, seats: int) -> None:
+    """Deal `seats` up to 10 plus their regions, one card at a time clockwise from the token holder."""
+    dealing = True
+    while dealing:
+        dealing = False
+        for places in range(table.num_players):
+            seat = clockwise(table, table.token, places)
+            if has(seats, seat) and hand_size(table, seat) < HAND_SIZE + table.regions[seat]:
+                if piles.size(table.draw_pile) == 0:
+                    shuffle_in_discards(table)
+                table.hand[seat, piles.pop(table.draw_pile)] += 1
+                dealing = True

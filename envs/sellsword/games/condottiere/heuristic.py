@@ -1,0 +1,270 @@
+"""`heuristic-v0`: win a battle as cheaply as possible, and leave it when it costs more than it is worth.
+
+It reads only the acting seat's hand and what is public. Once released, its choices never change.
+"""
+
+from sellsword.games.condottiere import conquest, hands, lines
+from sellsword.games.condottiere.actions import Action
+from sellsword.games.condottiere.cards import KINDS, MERCENARIES, PRINTED, Card
+from sellsword.games.condottiere.italy import NEIGHBOURS, REGIONS
+from sellsword.games.condottiere.table import Phase, Season, Table
+from sellsword.kernel import NONE, Row, has, lookup, rule
+
+# What each card is worth in a later battle, in points of strength.
+WORTH: Row[float] = lookup([1, 2, 3, 4, 5, 6, 9.5, 11, 1.5, 7, 6, 3.5, 6, 2, 8])
+
+ALL_IN = 1000.0
+
+
+@rule
+def heuristic(table: Table) -> int:
+    seat, phase = table.seat, table.phase
+    if phase == Phase.PLAY:
+        card = _card_to_play(table, seat)
+        return Action.PASS if card == NONE else Action.PLAY + card
+    if phase == Phase.ATTACK:
+        return Action.ATTACK + _region_to_attack(table, seat)
+    if phase == Phase.TAKE_BACK:
+        card = _mercenary_to_take_back(table, seat)
+        return Action.TAKE_BACK_NONE if card == NONE else Action.TAKE_BACK + card
+    if phase == Phase.POPE:
+        region = _region_to_protect(table, seat)
+        return Action.POPE_OFF if region == NONE else Action.POPE + region
+    if phase == Phase.DISCARD:
+        useless = not hands.holds_mercenary(table, seat) and table.hand[seat, Card.HEROINE] == 0
+        return Action.DISCARD_HAND if useless and _rivals_hold_cards(table, seat) else Action.KEEP_HAND
+    card = _card_to_keep(table, seat)
+    return Action.KEEP_NO_MORE if card == NONE else Action.KEEP + card
+
+
+# The map
+
+
+@rule
+def _region_value(table: Table, seat: int, region: int) -> float:
+    """What `region` adds to a seat's chances: a larger group, and room for it to grow."""
+    if conquest.would_win(table, seat, region):
+        return 100.0
+    value = 10.0 * table.group_with[seat, region]
+    for other in range(REGIONS):
+        if has(NEIGHBOURS[region], other) and table.owner[other] == NONE:
+            value += table.group_with[seat, other]
+    return value
+
+
+@rule
+def _threat(table: Table, seat: int, region: int) -> float:
+    """The most that `region` is worth to a rival."""
+    threat = 0.0
+    for rival in range(table.num_players):
+        if rival != seat:
+            threat = max(threat, _region_value(table, rival, region))
+    return threat
+
+
+@rule
+def _region_to_attack(table: Table, seat: int) -> int:
+    """With the best hand, grow or block. With a weak one, offer the region that helps rivals least."""
+    rival_cards = 0
+    for rival in range(table.num_players):
+        if rival != seat:
+            rival_cards = max(rival_cards, hands.hand_size(table, rival))
+    odds = (_hand_worth(table, seat) + 1) / (_hand_worth(table, seat) + 4.0 * rival_cards + 1)
+    best, best_score = NONE, -ALL_IN
+    for region in range(REGIONS):
+        if conquest.can_attack(table, region):
+            score = odds * _region_value(table, seat, region) + (odds - 0.7) * _threat(table, seat, region)
+            if score > best_score:
+                best, best_score = region, score
+    return best
+
+
+@rule
+def _region_to_protect(table: Table, seat: int) -> int:
+    best, best_score = NONE, 0.0
+    for region in range(REGIONS):
+        if table.owner[region] == NONE and region != table.battle:
+            score = _threat(table, seat, region) - _region_value(table, seat, region)
+            if score > best_score:
+                best, best_score = region, score
+    return best
+
+
+# A battle
+
+
+@rule
+def _card_to_play(table: Table, seat: int) -> int:
+    """A card, or NONE to pass."""
+    lead = lines.lead(table, seat)
+    if lead > 0:
+        return _hold_the_lead(table, seat, lead)
+    if not _worth_fighting(table, seat):
+        return _retreat(table, seat)
+    best, best_score = NONE, -ALL_IN
+    for card in range(KINDS):
+        gain = _lead_after(table, seat, card) - lead if table.hand[seat, card] else 0
+        if gain > 0:
+            # The cheapest card that takes the lead, or else the one that comes closest.
+            score = 100 - WORTH[card] + 0.3 * gain if lead + gain > 0 else gain - 0.3 * WORTH[card]
+            if score > best_score:
+                best, best_score = card, score
+    return best
+
+
+@rule
+def _hold_the_lead(table: Table, seat: int, lead: int) -> int:
+    hand = table.hand[seat]
+    pursuit = _pursuit(table, seat)
+    if pursuit == NONE:
+        if hand[Card.SCARECROW] and _mercenary_to_take_back(table, seat) != NONE:
+            return Card.SCARECROW
+        return _courtesan_for_token(table, seat)
+    if hand[Card.SURRENDER]:
+        return Card.SURRENDER
+    decisive = _stake(table, seat) == ALL_IN
+    if pursuit < table.strength[seat] and not decisive:
+        return NONE
+    # A pass can't be taken back, so stay in with the card that costs least.
+    best, best_cost = NONE, ALL_IN
+    for card in range(KINDS):
+        after = _lead_after(table, seat, card) if hand[card] else 0
+        if after > 0 and WORTH[card] - 0.3 * (after - lead) < best_cost:
+            best, best_cost = card, WORTH[card] - 0.3 * (after - lead)
+    return best
+
+
+@rule
+def _retreat(table: Table, seat: int) -> int:
+    if table.hand[seat, Card.SCARECROW] and _mercenary_to_take_back(table, seat) >= Card.MERCENARY_3:
+        return Card.SCARECROW
+    return _courtesan_for_token(table, seat)
+
+
+@rule
+def _courtesan_for_token(table: Table, seat: int) -> int:
+    """Play one if that wins the token from another seat's Courtesans, or from the likely winner."""
+    most = 0
+    for rival in range(table.num_players):
+        if rival != seat:
+            most = max(most, table.line[rival, Card.COURTESAN])
+    own = table.line[seat, Card.COURTESAN]
+    has_token = own > most or (own == most and lines.lead(table, seat) > 0)
+    return Card.COURTESAN if not has_token and own + table.hand[seat, Card.COURTESAN] > most else NONE
+
+
+@rule
+def _mercenary_to_take_back(table: Table, seat: int) -> int:
+    """The best Mercenary that the line can spare, or NONE."""
+    lead = lines.lead(table, seat)
+    if lead <= 0:
+        spare = 0 if _worth_fighting(table, seat) else 1000
+    else:
+        spare = table.strength[seat] - max(_pursuit(table, seat), table.strength[seat] - lead)
+    for card in range(MERCENARIES - 1, -1, -1):
+        strength = lines.mercenary_strength(table, card, table.season, lines.has_drummer(table, seat))
+        if table.line[seat, card] and strength < spare:
+            return card
+    return NONE
+
+
+@rule
+def _stake(table: Table, seat: int) -> float:
+    """How many points of cards this battle is worth. It is all of them when the game hangs on it."""
+    if table.finalists or not _rivals_hold_cards(table, seat):
+        return ALL_IN
+    for other in range(table.num_players):
+        contends = not has(table.passed, other) or lines.lead(table, other) > 0
+        if contends and conquest.would_win(table, other, table.battle):
+            return ALL_IN
+    return 8.0 + 6.0 * table.group_with[seat, table.battle]
+
+
+@rule
+def _worth_fighting(table: Table, seat: int) -> bool:
+    """Whether the hand can make up the deficit, at a price that the region is worth."""
+    lead = lines.lead(table, seat)
+    stake = _stake(table, seat)
+    reach, mercenaries = 0, 0
+    for card in range(KINDS):
+        if table.hand[seat, card]:
+            gain = _lead_after(table, seat, card) - lead
+            if lead + gain > 0 and WORTH[card] <= stake:
+                return True
+            reach += max(gain, 0) * (table.hand[seat, card] if PRINTED[card] else 1)
+            mercenaries += gain * table.hand[seat, card] if card < MERCENARIES else 0
+    if table.hand[seat, Card.DRUMMER] and not lines.has_drummer(table, seat):
+        reach += mercenaries
+    return lead + reach > 0 and -lead < stake
+
+
+@rule
+def _pursuit(table: Table, seat: int) -> int:
+    """The strength that rivals who can still play are likely to reach, or NONE if none can."""
+    pursuit = NONE
+    for rival in range(table.num_players):
+        held = hands.hand_size(table, rival)
+        if rival != seat and held and not has(table.passed, rival):
+            pursuit = max(pursuit, table.strength[rival] + 8 + 2 * held)
+    return pursuit
+
+
+@rule
+def _lead_after(table: Table, seat: int, card: int) -> int:
+    """The lead once `card` is played, leaving aside that Spring's bonus may move to other Mercenaries."""
+    own, best_rival = 0, 0
+    for other in range(table.num_players):
+        strength = _strength_after(table, other, card, other == seat)
+        if other == seat:
+            own = strength
+        else:
+            best_rival = max(best_rival, strength)
+    return own - best_rival
+
+
+@rule
+def _strength_after(table: Table, seat: int, card: int, in_own_line: bool) -> int:
+    strength, drummer = table.strength[seat], lines.has_drummer(table, seat)
+    if card == Card.WINTER:
+        return lines.line_strength(table, seat, Season.WINTER, drummer)
+    if card == Card.SPRING:
+        return lines.line_strength(table, seat, Season.SPRING, drummer)
+    if card == Card.BISHOP and table.highest != NONE:
+        each = lines.mercenary_strength(table, table.highest, table.season, drummer)
+        return strength - table.line[seat, table.highest] * each
+    if not in_own_line:
+        return strength
+    if card == Card.DRUMMER:
+        return lines.line_strength(table, seat, table.season, True)
+    if card < MERCENARIES:
+        return strength + lines.mercenary_strength(table, card, table.season, drummer)
+    return strength + PRINTED[card]
+
+
+# The hand
+
+
+@rule
+def _hand_worth(table: Table, seat: int) -> float:
+    worth = 0.0
+    for card in range(KINDS):
+        worth += table.hand[seat, card] * WORTH[card]
+    return worth
+
+
+@rule
+def _rivals_hold_cards(table: Table, seat: int) -> bool:
+    for rival in range(table.num_players):
+        if rival != seat and hands.hand_size(table, rival):
+            return True
+    return False
+
+
+@rule
+def _card_to_keep(table: Table, seat: int) -> int:
+    """The best card that beats an average draw, or NONE."""
+    best, best_worth = NONE, 4.5
+    for card in range(KINDS):
+        if table.hand[seat, card] > (1 if card == table.kept else 0) and WORTH[card] > best_worth:
+            best, best_worth = card, WORTH[card]
+    return best

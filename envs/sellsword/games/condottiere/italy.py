@@ -1,0 +1,48 @@
+"""The map: 17 regions and 34 borders."""
+
+from sellsword.kernel import Row, bit, count, has, lookup, rule
+from sellsword.kernel.table import as_bits
+
+# Each border is listed once.
+_BORDERS = {
+    "torino": ("milano", "genova"),
+    "milano": ("venezia", "genova", "mantova", "parma", "modena"),
+    "venezia": ("mantova", "ferrara"),
+    "genova": ("parma",),
+    "mantova": ("modena", "ferrara"),
+    "parma": ("modena", "lucca"),
+    "modena": ("ferrara", "bologna", "lucca", "firenze"),
+    "ferrara": ("bologna",),
+    "bologna": ("firenze", "urbino"),
+    "lucca": ("firenze",),
+    "firenze": ("siena", "urbino", "spoleto", "roma"),
+    "siena": ("roma",),
+    "urbino": ("spoleto", "ancona"),
+    "spoleto": ("ancona", "roma", "napoli"),
+    "ancona": ("napoli",),
+    "roma": ("napoli",),
+    "napoli": (),
+}
+
+REGION_NAMES = tuple(_BORDERS)
+REGIONS = len(REGION_NAMES)
+ALL_REGIONS = bit(REGIONS) - 1
+
+NEIGHBOURS: Row[int] = lookup(
+    as_bits(
+        number for number, other in enumerate(REGION_NAMES) if other in borders or name in _BORDERS[other]
+    )
+    for name, borders in _BORDERS.items()
+)
+
+
+@rule
+def group_size(regions: int, region: int) -> int:
+    """The size of the connected group that `region` forms with `regions`."""
+    group, grown = 0, bit(region)
+    while grown != group:
+        group = grown
+        for member in range(REGIONS):
+            if has(group, member):
+                grown |= NEIGHBOURS[member] & regions
+    return count(group)

@@ -1,0 +1,140 @@
+"""A seat's view as a vector. Rows by seat start with the viewer and go clockwise; absent seats are zero."""
+
+from sellsword import kernel
+from sellsword.games.condottiere import conquest, hands, lines
+from sellsword.games.condottiere.cards import COPIES, DECK, KINDS, LINE_KINDS, MERCENARIES, PRINTED
+from sellsword.games.condottiere.italy import REGIONS
+from sellsword.games.condottiere.knowledge import unseen
+from sellsword.games.condottiere.table import SEATS, Phase, Season, Table
+from sellsword.kernel import NONE, Grid, Row, clockwise, has, lookup, piece, piles, places_after, rule, share
+
+LEADS: Row[int] = lookup([-20, -14, -9, -5, -4, -3, -2, -1, 0, 1, 2, 3, 5, 7, 11, 15, 21])
+FULL_HAND = 15
+FULL_STRENGTH = 60
+
+
+class Observation(kernel.Observation):
+    seated: Row[float] = piece("which seats exist", SEATS)
+    rulebook: float = piece("the rulebook's rules apply")
+    phase: Row[float] = piece("the decision: attack, play, take back, pope, discard, keep", len(Phase))
+    refill_due: float = piece("hands have yet to be discarded and refilled")
+    final_battle: float = piece("this is the final battle")
+    to_act: Row[float] = piece("the seat to act", SEATS)
+    token: Row[float] = piece("the token holder", SEATS)
+
+    hand: Row[float] = piece("own cards, out of each kind's copies", KINDS)
+    holds: Grid[float] = piece("whether it holds at least one, and at least two, of each kind", 2, KINDS)
+    hand_strength: float = piece("the printed strength of the hand, out of 60")
+    keeping: float = piece("the acting seat has kept its first card")
+    kept: Row[float] = piece("that card, if the viewer kept it", KINDS)
+    hand_size: Row[float] = piece("cards held, out of 15", SEATS)
+    has_cards: Row[float] = piece("holds any card", SEATS)
+    known: Grid[float] = piece("Mercenaries known to be held, out of 2", SEATS, MERCENARIES)
+    unseen: Row[float] = piece("cards in unknown hands or the draw pile, out of the copies", KINDS)
+    draw_pile: float = piece("its size, out of 110")
+
+    line: Grid[float] = piece("cards in each line, out of 4", SEATS, LINE_KINDS)
+    in_battle: Row[float] = piece("has not passed", SEATS)
+    strength: Row[float] = piece("each line's strength, out of 60", SEATS)
+    strongest: Row[float] = piece("no line is stronger", SEATS)
+    most_courtesans: Row[float] = piece("is the sole holder of the most Courtesans", SEATS)
+    season: Row[float] = piece("neither, Winter or Spring", len(Season))
+    highest: Row[float] = piece("the highest Mercenary on the table", MERCENARIES)
+    lead: Row[float] = piece("own lead over the best other line is at least -20, -14, ... 21", len(LEADS))
+
+    owner: Grid[float] = piece("who owns each region", SEATS, REGIONS)
+    battle: Row[float] = piece("the region being fought over", REGIONS)
+    pope: Row[float] = piece("the Pope's region", REGIONS)
+    regions: Row[float] = piece("regions owned, out of those that win", SEATS)
+    largest_group: Row[float] = piece("the largest connected group, out of the size that wins", SEATS)
+    group_at_stake: Row[float] = piece("the group that this battle would give, likewise", SEATS)
+    game_at_stake: Row[float] = piece("would win the game with this battle", SEATS)
+    group_with: Grid[float] = piece(
+        "the group that a free region gives: the viewer, the best rival", 2, REGIONS
+    )
+    wins_with: Grid[float] = piece("a free region wins the game for: the viewer, some rival", 2, REGIONS)
+
+
+@rule
+def observe(table: Table, viewer: int, out: Observation) -> None:
+    out.rulebook = table.rulebook
+    out.phase[table.phase] = 1
+    out.refill_due = table.refill_due
+    out.final_battle = table.finalists != 0
+    out.to_act[places_after(table, viewer, table.seat)] = 1
+    out.token[places_after(table, viewer, table.token)] = 1
+    for row in range(table.num_players):
+        _observe_seat(table, clockwise(table, viewer, row), row, out)
+    _observe_cards(table, viewer, out)
+    _observe_battle(table, viewer, out)
+    _observe_map(table, viewer, out)
+
+
+@rule
+def _observe_seat(table: Table, seat: int, row: int, out: Observation) -> None:
+    held = hands.hand_size(table, seat)
+    out.seated[row] = 1
+    out.hand_size[row] = share(held, FULL_HAND)
+    out.has_cards[row] = held > 0
+    for card in range(MERCENARIES):
+        out.known[row, card] = share(table.known[seat, card], 2)
+    for card in range(LINE_KINDS):
+        out.line[row, card] = share(table.line[seat, card], 4)
+    out.in_battle[row] = not has(table.passed, seat)
+    out.strength[row] = share(table.strength[seat], FULL_STRENGTH)
+    out.regions[row] = share(table.regions[seat], conquest.regions_to_win(table))
+    out.largest_group[row] = share(table.largest_group[seat], conquest.group_to_win(table))
+    if table.battle != NONE:
+        out.group_at_stake[row] = share(table.group_with[seat, table.battle], conquest.group_to_win(table))
+        out.game_at_stake[row] = conquest.would_win(table, seat, table.battle)
+
+
+@rule
+def _observe_cards(table: Table, viewer: int, out: Observation) -> None:
+    printed = 0
+    for card in range(KINDS):
+        held = table.hand[viewer, card]
+        out.hand[card] = share(held, COPIES[card])
+        out.holds[0, card] = held >= 1
+        out.holds[1, card] = held >= 2
+        out.unseen[card] = share(unseen(table, viewer, card), COPIES[card])
+        printed += held * PRINTED[card]
+    out.hand_strength = share(printed, FULL_STRENGTH)
+    out.draw_pile = share(piles.size(table.draw_pile), DECK)
+    if table.kept != NONE:
+        out.keeping = 1
+        if viewer == table.seat:
+            out.kept[table.kept] = 1
+
+
+@rule
+def _observe_battle(table: Table, viewer: int, out: Observation) -> None:
+    out.season[table.season] = 1
+    if table.highest != NONE:
+        out.highest[table.highest] = 1
+    lead = lines.lead(table, viewer)
+    for step in range(len(LEADS)):
+        out.lead[step] = lead >= LEADS[step]
+    best = table.strength[viewer] - min(lead, 0)
+    for row in range(table.num_players):
+        out.strongest[row] = table.strength[clockwise(table, viewer, row)] == best
+    courted = lines.most_courtesans(table)
+    if courted != NONE:
+        out.most_courtesans[places_after(table, viewer, courted)] = 1
+
+
+@rule
+def _observe_map(table: Table, viewer: int, out: Observation) -> None:
+    if table.battle != NONE:
+        out.battle[table.battle] = 1
+    if table.pope != NONE:
+        out.pope[table.pope] = 1
+    for row in range(table.num_players):
+        seat, side = clockwise(table, viewer, row), min(row, 1)
+        for region in range(REGIONS):
+            free = table.owner[region] == NONE
+            group = share(table.group_with[seat, region] * free, conquest.group_to_win(table))
+            wins = share(free & conquest.would_win(table, seat, region), 1)
+            out.owner[row, region] = table.owner[region] == seat
+            out.group_with[side, region] = max(out.group_with[side, region], group)
+            out.wins_with[side, region] = max(out.wins_with[side, region], wins)

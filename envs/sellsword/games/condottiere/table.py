@@ -1,0 +1,74 @@
+"""The options of a game of Condottiere, and its state."""
+
+from enum import IntEnum
+from typing import Annotated, ClassVar
+
+from pydantic import Field
+
+from sellsword import kernel
+from sellsword.games.condottiere.cards import DECK, KINDS, LINE_KINDS, MERCENARIES
+from sellsword.games.condottiere.italy import REGIONS
+from sellsword.kernel import Grid, Pile, Row, numbers, one_of, pile
+
+SEATS = 6
+
+
+class Phase(IntEnum):
+    ATTACK = 0
+    PLAY = 1
+    TAKE_BACK = 2
+    POPE = 3
+    DISCARD = 4
+    KEEP = 5
+
+
+class Season(IntEnum):
+    NEITHER = 0
+    WINTER = 1
+    SPRING = 2
+
+
+class Ending(IntEnum):
+    REGIONS = 0
+    CONNECTED_REGIONS = 1
+    MOST_REGIONS = 2
+    FINAL_BATTLE = 3
+
+
+class Table(kernel.Table):
+    rulebook: bool
+    phase: int
+    ending: int  # NONE until a seat wins.
+    token: int
+    battle: int  # The region being fought over, or NONE.
+    pope: int  # His region, or NONE.
+    passed: int  # A bit per seat.
+    finalists: int  # A bit per seat in the final battle, and 0 before it.
+    kept: int  # The first card that the acting seat keeps, or NONE. It is still in the hand.
+    refill_due: bool  # A battle is over, and hands have yet to be discarded and refilled.
+    owner: Row[int] = numbers(REGIONS)
+    hand: Grid[int] = numbers(SEATS, KINDS)
+    line: Grid[int] = numbers(SEATS, LINE_KINDS)
+    known: Grid[int] = numbers(SEATS, MERCENARIES)  # Taken back by a Scarecrow, so all know them.
+    discards: Row[int] = numbers(KINDS)
+    draw_pile: Pile = pile(DECK)
+
+    # These follow from the fields above. They are kept because every observation needs them.
+    season: int
+    highest: int  # The highest Mercenary on the table, or NONE.
+    strength: Row[int] = numbers(SEATS)
+    regions: Row[int] = numbers(SEATS)
+    largest_group: Row[int] = numbers(SEATS)
+    group_with: Grid[int] = numbers(SEATS, REGIONS)  # The group that each region would be in, if owned.
+
+
+class Options(kernel.Options):
+    seats: ClassVar[range] = range(2, SEATS + 1)
+
+    rules: Annotated[str, one_of("rule set", ("house", "rulebook"))] = Field(
+        "house", description="`house` or `rulebook`"
+    )
+
+    def configure(self, table: Table) -> None:
+        super().configure(table)
+        table.rulebook = self.rules == "rulebook"

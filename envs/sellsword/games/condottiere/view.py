@@ -1,0 +1,64 @@
+"""What a seat knows, as plain data and as text."""
+
+from collections import Counter
+
+from sellsword.games.condottiere.cards import CARD_NAMES
+from sellsword.games.condottiere.hands import hand_size
+from sellsword.games.condottiere.knowledge import unseen
+from sellsword.games.condottiere.position import ENDINGS, Position, spell_out
+from sellsword.games.condottiere.table import Season, Table
+from sellsword.kernel import NONE, Facts, piles
+from sellsword.kernel.position import name_or_none, names_of
+
+SEASONS = names_of(Season)
+
+
+def view(table: Table, seat: int) -> Facts:
+    seats = range(table.num_players)
+    return {
+        **Position.public(table, "hands", "kept", "draw_pile", "ending"),
+        "hand": spell_out(table.hand[seat]),
+        "hand_sizes": [int(hand_size(table, other)) for other in seats],
+        "keeping": bool(table.kept != NONE),
+        "kept": name_or_none(CARD_NAMES, table.kept) if seat == table.seat else None,
+        "draw_pile_size": piles.size(table.draw_pile),
+        "unseen": {name: int(unseen(table, seat, card)) for card, name in enumerate(CARD_NAMES)},
+        "season": SEASONS[table.season] if table.season != Season.NEITHER else None,
+        "strengths": [int(table.strength[other]) for other in seats],
+    }
+
+
+def outcome(table: Table) -> Facts:
+    regions = [int(table.regions[seat]) for seat in range(table.num_players)]
+    return {"ending": name_or_none(ENDINGS, table.ending), "regions": regions}
+
+
+def describe(facts: Facts) -> str:
+    battle = f"Battle for {facts['battle'].title()}" if facts["battle"] else "No battle"
+    heading = [
+        "The final battle" if facts["finalists"] else battle,
+        *([facts["season"].title()] if facts["season"] else []),
+        f"Pope in {facts['pope'].title()}" if facts["pope"] else "Pope off the board",
+        f"{facts['draw_pile_size']} to draw, {len(facts['discards'])} discarded",
+    ]
+    seats = [line for seat in range(len(facts["lines"])) for line in _describe_seat(facts, seat)]
+    return "\n".join([" | ".join(heading), *seats, f"Hand of seat {facts['seat']}: {_cards(facts['hand'])}"])
+
+
+def _describe_seat(facts: Facts, seat: int) -> list[str]:
+    notes = [
+        f"{facts['hand_sizes'][seat]} in hand",
+        *([f"known to hold {_cards(facts['known'][seat])}"] if facts["known"][seat] else []),
+        *(["token"] if seat == facts["token"] else []),
+        *(["passed"] if seat in facts["passed"] else []),
+    ]
+    return [
+        f"{'>' if seat == facts['to_act'] else ' '} Seat {seat}: {', '.join(notes)}",
+        f"    regions: {', '.join(facts['regions'][seat]).title() or '-'}",
+        f"    line ({facts['strengths'][seat]}): {_cards(facts['lines'][seat])}",
+    ]
+
+
+def _cards(names: list[str]) -> str:
+    counted = Counter(names).items()
+    return ", ".join(name if copies == 1 else f"{name} x{copies}" for name, copies in counted) or "-"

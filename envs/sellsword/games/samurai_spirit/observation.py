@@ -1,0 +1,296 @@
+"""A seat's view as a vector. Rows by seat start with the viewer and go clockwise; absent seats are zero."""
+
+from sellsword import kernel
+from sellsword.games.samurai_spirit import boards, stacks, village
+from sellsword.games.samurai_spirit.cards import (
+    DECK,
+    FIRST_PENALTY,
+    FLAMES,
+    PENALTIES,
+    SECOND_PENALTY,
+    SYMBOL,
+    SYMBOLS,
+    VALUE,
+    VALUES,
+    Penalty,
+)
+from sellsword.games.samurai_spirit.knowledge import unseen_count
+from sellsword.games.samurai_spirit.samurai import SAMURAI
+from sellsword.games.samurai_spirit.table import (
+    FAMILIES,
+    FARMS,
+    ROUNDS,
+    SEATS,
+    Back,
+    Difficulty,
+    Phase,
+    Table,
+    Then,
+)
+from sellsword.kernel import (
+    NONE,
+    Grid,
+    Row,
+    bit,
+    clockwise,
+    count,
+    has,
+    piece,
+    piles,
+    places_after,
+    rule,
+    share,
+)
+
+STEPS = 6  # A count is also given as "at least 1, 2, ... 6", since its last few matter most.
+TOP_CARDS = 3
+ROOMS = VALUES + 3
+RESTRICTIONS = Penalty.MUST_PASS - Penalty.NO_DEFEND + 1
+
+
+class Observation(kernel.Observation):
+    seated: Row[float] = piece("which seats exist", SEATS)
+    rulebook: float = piece("the rulebook's rules apply")
+    difficulty: Row[float] = piece("easy, normal, hard or heroic", len(Difficulty))
+    round_number: Row[float] = piece("the round", ROUNDS)
+    phase: Row[float] = piece("the decision, in the order of the table of phases", len(Phase))
+    to_act: Row[float] = piece("the seat to act", SEATS)
+    owner: Row[float] = piece("whose turn it is", SEATS)
+    then: Row[float] = piece("what follows in the turn: its action, a second fight, its end", len(Then))
+    restrictions: Row[float] = piece("no-defend, no-support, no-talent, must-pass", RESTRICTIONS)
+    next_penalty: Row[float] = piece("the second penalty, still to apply", PENALTIES)
+    kiai: Row[float] = piece("whose Kiai is being resolved", SEATS)
+    next_power: float = piece("the power has a second half to come")
+    lender: Row[float] = piece("whose token Kyuzo is placing", SEATS)
+    unordered: float = piece("revealed cards still to order, out of 3")
+    spare: Row[float] = piece("spare tokens by the village", SAMURAI)
+
+    barricades: float = piece("barricades, out of their starting number")
+    barricades_at_least: Row[float] = piece("at least 1 ... 6 barricades", STEPS)
+    farms: Row[float] = piece("at least 1 ... 6 farms", FARMS)
+    farm_backs: Row[float] = piece(
+        "standing family, farm, barricade and wound backs, out of 2", int(Back.BLANK)
+    )
+    families: Row[float] = piece("at least 1 ... 3 families", FAMILIES)
+    bonuses: Row[float] = piece("which families survive", FAMILIES)
+    missing: Row[float] = piece("samurai without a hat, a farm, a doll, out of all", SYMBOLS)
+
+    raiders: float = piece("the stack's size, out of 9 per seat")
+    raiders_at_least: Row[float] = piece("at least 1 ... 6 raiders", STEPS)
+    turns_left: Row[float] = piece("at least 1 ... 6 raiders for each samurai who is in", STEPS)
+    intruders: float = piece("intruders, out of 12")
+    flames: float = piece("flames expected among the intruders, out of 6")
+    face_down: Grid[float] = piece(
+        "cards expected face down, by value and symbol, out of 5", VALUES, SYMBOLS + 1
+    )
+    next_value: Row[float] = piece("the chance of each value on the next draw", VALUES)
+    next_symbol: Row[float] = piece("the chance of a hat, a farm, a doll or none on it", SYMBOLS + 1)
+    top_value: Grid[float] = piece("the value of each of the top 3 raiders, if face up", TOP_CARDS, VALUES)
+    top_symbol: Grid[float] = piece("their symbols", TOP_CARDS, SYMBOLS + 1)
+
+    card_value: Row[float] = piece("the value of the raider being decided on", VALUES)
+    card_symbol: Row[float] = piece("its symbol", SYMBOLS + 1)
+    card_penalties: Row[float] = piece("its penalties, out of 2", PENALTIES)
+    card_flames: float = piece("it has flames")
+    redrawn: float = piece("it is Katsushiro's replacement")
+    card_effect: Grid[float] = piece(
+        "he has held it; it would: be a Kiai, go over, defend, be ignored", SEATS, 5
+    )
+    draw_effect: Grid[float] = piece("the chance that the next draw: is a Kiai, goes over, defends", SEATS, 3)
+
+    samurai: Grid[float] = piece("who sits in each seat", SEATS, SAMURAI)
+    borrowed: Grid[float] = piece("talents that he has, or will have, from tokens", SEATS, SAMURAI)
+    token_at_home: Row[float] = piece("he has his own token", SEATS)
+    is_in: Row[float] = piece("he has not passed", SEATS)
+    animal: Row[float] = piece("his board is on the animal side", SEATS)
+    wounded: Row[float] = piece("he has a wound token", SEATS)
+    defended: Grid[float] = piece("he has a hat, a farm, a doll", SEATS, SYMBOLS)
+    total: Row[float] = piece("his line's total, out of 16", SEATS)
+    room: Grid[float] = piece("his distance to the Kiai value: over, 0 ... 6, more", SEATS, ROOMS)
+    line_values: Grid[float] = piece("cards of each value in his line, out of 2", SEATS, VALUES)
+    line_ends: Grid[float] = piece("the values of its oldest and its last card, out of 6", SEATS, 2)
+    penalties: Grid[float] = piece("the penalties of its last card, out of 2", SEATS, PENALTIES)
+    ignores: Row[float] = piece("he has the talent to ignore them", SEATS)
+
+
+@rule
+def observe(table: Table, viewer: int, out: Observation) -> None:
+    _observe_turn(table, viewer, out)
+    _observe_village(table, out)
+    _observe_stacks(table, out)
+    if table.card != NONE:
+        out.card_value[VALUE[table.card] - 1] = 1
+        out.card_symbol[SYMBOL[table.card]] = 1  # NONE is -1, the last slot.
+        _observe_penalties(table.card, out.card_penalties)
+        out.card_flames = FLAMES[table.card]
+        out.redrawn = table.redrawn
+    for row in range(table.num_players):
+        seat = clockwise(table, viewer, row)
+        _observe_board(table, seat, row, out)
+        _observe_prospects(table, seat, row, out)
+    for symbol in range(SYMBOLS):
+        out.missing[symbol] = share(out.missing[symbol], table.num_players)
+
+
+@rule
+def _observe_turn(table: Table, viewer: int, out: Observation) -> None:
+    out.rulebook = table.rulebook
+    out.difficulty[table.difficulty] = 1
+    out.round_number[table.round_number - 1] = 1
+    out.phase[table.phase] = 1
+    out.to_act[places_after(table, viewer, table.seat)] = 1
+    out.owner[places_after(table, viewer, table.owner)] = 1
+    out.then[table.then] = 1
+    for restriction in range(RESTRICTIONS):
+        out.restrictions[restriction] = has(table.restrictions, Penalty.NO_DEFEND + restriction)
+    if table.next_penalty != NONE:
+        out.next_penalty[table.next_penalty] = 1
+    if table.kiai != NONE:
+        out.kiai[places_after(table, viewer, table.kiai)] = 1
+        out.next_power = table.next_power != NONE
+        out.unordered = share(table.unordered, TOP_CARDS)
+    if table.lender != NONE:
+        out.lender[places_after(table, viewer, table.lender)] = 1
+    _observe_members(table.spare, out.spare)
+
+
+@rule
+def _observe_village(table: Table, out: Observation) -> None:
+    out.barricades = share(table.barricades, village.most_barricades(table))
+    _observe_steps(table.barricades, 1, out.barricades_at_least)
+    _observe_steps(piles.size(table.farms), 1, out.farms)
+    _observe_steps(piles.size(table.families), 1, out.families)
+    if table.farms[0] != Back.BLANK:
+        for place in range(piles.size(table.farms)):
+            out.farm_backs[table.farms[place]] += 0.5
+    for place in range(piles.size(table.families)):
+        out.bonuses[table.families[place]] = 1
+
+
+@rule
+def _observe_stacks(table: Table, out: Observation) -> None:
+    raiders = piles.size(table.raiders)
+    out.raiders = share(raiders, 9 * table.num_players)
+    _observe_steps(raiders, 1, out.raiders_at_least)
+    _observe_steps(raiders, max(table.num_players - count(table.passed), 1), out.turns_left)
+    out.intruders = share(piles.size(table.intruders), 12)
+
+    face_down, flames = _count_face_down(table, out.face_down)
+    burning, hidden_intruders = 0, 0
+    for place in range(piles.size(table.intruders)):
+        card = table.intruders[place]
+        burning += 1 if table.face_up[card] and FLAMES[card] else 0
+        hidden_intruders += 0 if table.face_up[card] else 1
+    out.flames = share(burning + hidden_intruders * flames / max(face_down, 1), 6)
+
+    for depth in range(min(raiders, TOP_CARDS)):
+        card = piles.peek(table.raiders, depth)
+        if table.face_up[card]:
+            out.top_value[depth, VALUE[card] - 1] = 1
+            out.top_symbol[depth, SYMBOL[card]] = 1
+    blind_draw = raiders > 0 and not table.face_up[piles.peek(table.raiders, 0)]
+    chance_of_each = share(blind_draw, max(face_down, 1))
+    for value in range(VALUES):
+        for symbol in range(SYMBOLS + 1):
+            out.next_value[value] += out.face_down[value, symbol] * chance_of_each
+            out.next_symbol[symbol] += out.face_down[value, symbol] * chance_of_each
+            out.face_down[value, symbol] = share(out.face_down[value, symbol], 5)
+        out.next_value[value] = share(out.next_value[value] + out.top_value[0, value], 1)
+    for symbol in range(SYMBOLS + 1):
+        out.next_symbol[symbol] = share(out.next_symbol[symbol] + out.top_symbol[0, symbol], 1)
+
+
+@rule
+def _count_face_down(table: Table, expected: Grid[float]) -> tuple[int, float]:
+    """Fill `expected` by value and symbol. Returns the number of face-down cards, and the flames expected."""
+    unseen, candidates, burning = unseen_count(table), 0, 0
+    for card in range(DECK):
+        candidate = stacks.may_be_unseen(table, card)
+        expected[VALUE[card] - 1, SYMBOL[card]] += candidate
+        candidates += 1 if candidate else 0
+        burning += 1 if candidate & FLAMES[card] else 0
+    chance_in_game = share(unseen, max(candidates, 1))
+    for value in range(VALUES):
+        for symbol in range(SYMBOLS + 1):
+            expected[value, symbol] *= chance_in_game
+
+    seen, seen_burning = 0, 0
+    if table.round_number > 1 or unseen < piles.size(table.raiders) + piles.size(table.intruders):
+        for stack in (table.raiders, table.intruders):
+            for place in range(piles.size(stack)):
+                card = stack[place]
+                if table.seen[card] and not table.face_up[card]:
+                    expected[VALUE[card] - 1, SYMBOL[card]] += 1
+                    seen += 1
+                    seen_burning += 1 if FLAMES[card] else 0
+    return unseen + seen, burning * unseen / max(candidates, 1) + seen_burning
+
+
+@rule
+def _observe_board(table: Table, seat: int, row: int, out: Observation) -> None:
+    out.seated[row] = 1
+    out.samurai[row, table.samurai[seat]] = 1
+    out.token_at_home[row] = table.token_at[seat] == seat
+    out.is_in[row] = boards.is_in(table, seat)
+    out.animal[row] = table.animal[seat]
+    out.wounded[row] = table.wounded[seat]
+    for symbol in range(SYMBOLS):
+        out.defended[row, symbol] = table.defence[seat, symbol] != NONE
+        out.missing[symbol] += table.defence[seat, symbol] == NONE
+    out.total[row] = share(table.total[seat], 16)
+    out.room[row, min(max(boards.room(table, seat) + 1, 0), ROOMS - 1)] = 1
+    for place in range(piles.size(table.line[seat])):
+        value = VALUE[table.line[seat, place]] - 1
+        out.line_values[row, value] = share(out.line_values[row, value] + 0.5, 1)
+
+
+@rule
+def _observe_prospects(table: Table, seat: int, row: int, out: Observation) -> None:
+    borrowed = table.borrowed if seat == table.owner else boards.tokens_held(table, seat)
+    _observe_members(borrowed, out.borrowed[row])
+    own = bit(table.samurai[seat])
+    last = boards.last_card(table, seat)
+    if last != NONE:
+        out.line_ends[row, 0] = share(VALUE[table.line[seat, 0]], VALUES)
+        out.line_ends[row, 1] = share(VALUE[last], VALUES)
+        _observe_penalties(last, out.penalties[row])
+        out.ignores[row] = boards.ignores(own | borrowed, last)
+    if not boards.is_in(table, seat):
+        return
+
+    room, card = boards.room(table, seat), table.card
+    if card != NONE:
+        out.card_effect[row, 0] = has(table.held_by, seat)
+        out.card_effect[row, 1] = VALUE[card] == room
+        out.card_effect[row, 2] = VALUE[card] > room
+        out.card_effect[row, 3] = boards.can_defend(table, seat, card)
+        out.card_effect[row, 4] = boards.ignores(own, card)
+    exact, over, defends = 0.0, 0.0, 0.0
+    for value in range(VALUES):
+        exact += out.next_value[value] * (value + 1 == room)
+        over += out.next_value[value] * (value + 1 > room)
+    for symbol in range(SYMBOLS):
+        defends += out.next_symbol[symbol] * (table.defence[seat, symbol] == NONE)
+    out.draw_effect[row, 0] = share(exact, 1)
+    out.draw_effect[row, 1] = share(over, 1)
+    out.draw_effect[row, 2] = share(defends, 1)
+
+
+@rule
+def _observe_penalties(card: int, out: Row[float]) -> None:
+    for penalty in (FIRST_PENALTY[card], SECOND_PENALTY[card]):
+        if penalty != NONE:
+            out[penalty] += 0.5
+
+
+@rule
+def _observe_steps(amount: int, step: int, out: Row[float]) -> None:
+    for steps in range(len(out)):
+        out[steps] = amount >= (steps + 1) * step
+
+
+@rule
+def _observe_members(members: int, out: Row[float]) -> None:
+    if members:
+        for member in range(len(out)):
+            out[member] = has(members, member)

@@ -1,0 +1,74 @@
+"""The first step of a turn: the penalties of the last card in the owner's line."""
+
+from sellsword.games.samurai_spirit import boards, stacks, village
+from sellsword.games.samurai_spirit.actions import SUFFER_FIRST, Action
+from sellsword.games.samurai_spirit.cards import FIRST_PENALTY, SECOND_PENALTY, SYMBOLS, Penalty
+from sellsword.games.samurai_spirit.table import Table
+from sellsword.kernel import NONE, bit, offer, piles, rule
+
+
+@rule
+def any_to_suffer(table: Table) -> bool:
+    card = boards.last_card(table, table.owner)
+    return card != NONE and FIRST_PENALTY[card] != NONE
+
+
+@rule
+def offer_choices(table: Table) -> None:
+    card = boards.last_card(table, table.owner)
+    first, second = FIRST_PENALTY[card], SECOND_PENALTY[card]
+    offer(table, Action.IGNORE_PENALTY, boards.ignores(boards.talents(table, table.owner), card))
+    if second in (NONE, first):
+        offer(table, Action.SUFFER_PENALTY)
+    else:
+        offer(table, SUFFER_FIRST[first])
+        offer(table, SUFFER_FIRST[second])
+
+
+@rule
+def in_chosen_order(table: Table, action: int) -> tuple[int, int]:
+    card = boards.last_card(table, table.owner)
+    first, second = FIRST_PENALTY[card], SECOND_PENALTY[card]
+    return (second, first) if second != NONE and action == SUFFER_FIRST[second] else (first, second)
+
+
+@rule
+def suffer(table: Table, penalty: int) -> bool:
+    """Carry out a penalty. Returns False if the owner has yet to choose a defence to lose."""
+    owner = table.owner
+    neighbour = boards.left_of(table, owner) if penalty == Penalty.LEFT else boards.right_of(table, owner)
+    if penalty == Penalty.BARRICADE:
+        village.lose_barricade(table)
+    elif penalty == Penalty.INTRUDER:
+        stacks.send_intruder(table)
+    elif Penalty.NO_DEFEND <= penalty <= Penalty.MUST_PASS:
+        table.restrictions |= bit(penalty)
+    elif Penalty.LEFT <= penalty <= Penalty.RIGHT and boards.is_in(table, neighbour):
+        boards.confront(table, neighbour, stacks.turn_up(table, table.raiders))
+    elif penalty == Penalty.RECYCLE and piles.size(table.discards):
+        stacks.recycle(table)
+    elif penalty == Penalty.LOSE_DEFENCE and has_a_defence(table):
+        return False
+    else:  # The wound penalty, or one that can't be carried out.
+        village.wound(table, owner)
+    return True
+
+
+@rule
+def has_a_defence(table: Table) -> bool:
+    for symbol in range(SYMBOLS):
+        if table.defence[table.owner, symbol] != NONE:
+            return True
+    return False
+
+
+@rule
+def offer_defences(table: Table) -> None:
+    for symbol in range(SYMBOLS):
+        offer(table, Action.LOSE + symbol, table.defence[table.owner, symbol] != NONE)
+
+
+@rule
+def lose_defence(table: Table, symbol: int) -> None:
+    piles.push(table.discards, table.defence[table.owner, symbol])
+    table.defence[table.owner, symbol] = NONE

@@ -1,0 +1,79 @@
+"""What a seat knows, as plain data and as text."""
+
+from sellsword.games.samurai_spirit import boards, village
+from sellsword.games.samurai_spirit.cards import CARD_NAMES
+from sellsword.games.samurai_spirit.knowledge import unseen_count
+from sellsword.games.samurai_spirit.position import BACKS, CAUSES, FAMILY_NAMES, Position, spell_out
+from sellsword.games.samurai_spirit.progress import rounds_survived
+from sellsword.games.samurai_spirit.table import ROUNDS, Table
+from sellsword.kernel import Facts, Pile, piles
+from sellsword.kernel.position import name_or_none
+
+
+def view(table: Table, seat: int) -> Facts:
+    seats = range(table.num_players)
+    stacked = sorted(piles.top_first(table.raiders) + piles.top_first(table.intruders))
+    return {
+        **Position.public(table, "face_up", "unseen", "cause"),
+        "farms": spell_out(sorted(piles.top_first(table.farms)), BACKS),
+        "families": spell_out(sorted(piles.top_first(table.families)), FAMILY_NAMES),
+        "raiders": _as_seen(table, table.raiders),
+        "intruders": _as_seen(table, table.intruders),
+        "seen_face_down": spell_out(card for card in stacked if table.seen[card] and not table.face_up[card]),
+        "unseen_count": unseen_count(table),
+        "most_barricades": int(village.most_barricades(table)),
+        "totals": [int(table.total[other]) for other in seats],
+        "kiai_values": [int(table.total[other] + boards.room(table, other)) for other in seats],
+    }
+
+
+def _as_seen(table: Table, stack: Pile) -> list[str | None]:
+    return [CARD_NAMES[card] if table.face_up[card] else None for card in piles.top_first(stack)]
+
+
+def outcome(table: Table) -> Facts:
+    unhurt = not table.wounded.sum()
+    return {
+        "rounds_survived": int(rounds_survived(table)),
+        "cause": name_or_none(CAUSES, table.cause),
+        "score": piles.size(table.farms) + piles.size(table.families) + unhurt if table.winners else None,
+    }
+
+
+def describe(facts: Facts) -> str:
+    heading = [
+        f"Round {facts['round']} of {ROUNDS}",
+        f"barricades {facts['barricades']}/{facts['most_barricades']}",
+        f"farms {len(facts['farms'])}",
+        f"families {len(facts['families'])}",
+        f"raiders {_stack(facts['raiders'])}",
+        f"intruders {_stack(facts['intruders'])}",
+    ]
+    seats = [line for seat in range(len(facts["lines"])) for line in _describe_seat(facts, seat)]
+    spare = [f"Spare tokens: {', '.join(facts['spare']).title()}"] if facts["spare"] else []
+    card = f" [{facts['card']}]" if facts["card"] else ""
+    decision = [] if facts["result"] else [f"Decision: {facts['phase']}{card}"]
+    return "\n".join([" | ".join(heading), *seats, *spare, *decision])
+
+
+def _describe_seat(facts: Facts, seat: int) -> list[str]:
+    holder = facts["token_at"][seat]
+    own_turn = seat == facts["owner"]
+    notes = [
+        facts["samurai"][seat].title(),
+        *(state for state in ("animal", "wounded", "passed") if seat in facts[state]),
+        *([f"token with seat {holder}"] if holder != seat else []),
+        *(f"talent of {name.title()}" for name in facts["borrowed"] if own_turn),
+        *(facts["restrictions"] if own_turn else []),
+    ]
+    line = " ".join(f"[{name}]" for name in facts["lines"][seat])
+    return [
+        f"{'>' if seat == facts['to_act'] else ' '} Seat {seat}: {', '.join(notes)}",
+        f"    defended: {', '.join(name.split()[1] for name in facts['defences'][seat]) or '-'}",
+        f"    line ({facts['totals'][seat]} of {facts['kiai_values'][seat]}): {line or '-'}",
+    ]
+
+
+def _stack(cards: list[str | None]) -> str:
+    known = [f"{depth}: [{name}]" for depth, name in enumerate(cards, start=1) if name]
+    return f"{len(cards)} ({', '.join(known)})" if known else str(len(cards))

@@ -1,0 +1,59 @@
+"""The rules kernel that all games share. These are the names that a game is written with."""
+
+from sellsword.kernel import piles
+from sellsword.kernel.arrays import Grid, Row, lookup
+from sellsword.kernel.chance import random_below
+from sellsword.kernel.checks import between, one_of
+from sellsword.kernel.compiler import rule
+from sellsword.kernel.game import Facts, GameSpec
+from sellsword.kernel.layout import Observation, piece, share
+from sellsword.kernel.options import Options
+from sellsword.kernel.piles import Pile, pile
+from sellsword.kernel.table import (
+    NONE,
+    Table,
+    all_seats,
+    bit,
+    clockwise,
+    count,
+    finish,
+    flags,
+    has,
+    is_over,
+    numbers,
+    offer,
+    offer_at,
+    places_after,
+)
+
+__all__ = [
+    "NONE",
+    "Facts",
+    "GameSpec",
+    "Grid",
+    "Observation",
+    "Options",
+    "Pile",
+    "Row",
+    "Table",
+    "all_seats",
+    "between",
+    "bit",
+    "clockwise",
+    "count",
+    "finish",
+    "flags",
+    "has",
+    "is_over",
+    "lookup",
+    "numbers",
+    "offer",
+    "offer_at",
+    "piece",
+    "pile",
+    "piles",
+    "places_after",
+    "random_below",
+    "rule",
+    "share",
+]

@@ -1,0 +1,84 @@
+"""The course of any game, in compiled code: deal, offer, apply, and take the moves that need no asking."""
+
+from typing import Any
+
+import numpy as np
+
+from sellsword.kernel.chance import scramble
+from sellsword.kernel.compiler import hook, rule
+from sellsword.kernel.layout import Observation
+from sellsword.kernel.table import Status, Table, is_over, offer_at
+
+
+@hook
+def set_up(table: Table) -> None: ...
+@hook
+def offer_actions(table: Table) -> None: ...
+@hook
+def apply(table: Table, action: int) -> None: ...
+@hook
+def observe(table: Table, seat: int, out: Observation) -> None: ...
+@hook
+def resample(table: Table, seat: int) -> None: ...
+@hook
+def heuristic(table: Table) -> Any: ...
+@hook
+def progress(table: Table) -> Any: ...
+@hook
+def payoff(table: Table, seat: int) -> Any: ...
+
+
+@rule
+def deal(table: Table, seed: np.uint64) -> None:
+    table.rng = scramble(seed)
+    set_up(table)
+    run_to_decision(table)
+
+
+@rule
+def advance(table: Table, action: int) -> None:
+    apply(table, action)
+    table.steps += 1
+    run_to_decision(table)
+    if table.steps >= table.max_steps and not is_over(table):
+        table.status = Status.TRUNCATED
+        table.offered = 0
+
+
+@rule
+def run_to_decision(table: Table) -> None:
+    """A decision with one legal action is taken by the rules."""
+    refresh_offers(table)
+    while table.offered == 1 and not table.always_ask:
+        apply(table, offer_at(table, 0))
+        refresh_offers(table)
+
+
+@rule
+def refresh_offers(table: Table) -> None:
+    table.offered = 0
+    table.always_ask = False
+    if not is_over(table):
+        offer_actions(table)
+
+
+@rule
+def is_legal(table: Table, action: int) -> bool:
+    for place in range(table.offered):
+        if table.offers[place] == action:
+            return True
+    return False
+
+
+@rule
+def deal_hidden_anew(table: Table, seat: int, seed: np.uint64) -> None:
+    table.rng = scramble(scramble(seed))  # Not the stream that deals a game from the same seed.
+    resample(table, seat)
+    table.offers.fill(0)
+    refresh_offers(table)
+
+
+@rule
+def fill_observation(table: Table, seat: int, out: Observation) -> None:
+    out.vector.fill(0)
+    observe(table, seat, out)

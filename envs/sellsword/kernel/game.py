@@ -1,0 +1,182 @@
+"""The contract between a game and the kernel, and the registry of games."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sellsword.kernel.arrays import Array
+from sellsword.kernel.chance import random_below
+from sellsword.kernel.checks import InputError, choice, integer, unknown
+from sellsword.kernel.compiler import Function, compile_entry, install_hooks, rule
+from sellsword.kernel.files import import_source
+from sellsword.kernel.layout import Layout, Observation
+from sellsword.kernel.options import Options
+from sellsword.kernel.position import Position
+from sellsword.kernel.table import Table, count, has, offer_at, table_dtype
+
+Facts = dict[str, Any]
+
+
+@rule
+def _no_progress(table: Table) -> float:
+    return 0.0
+
+
+@rule
+def _random_offer(table: Table) -> int:
+    return offer_at(table, random_below(table, table.offered))
+
+
+@rule
+def _team_payoff(table: Table, seat: int) -> float:
+    return 1.0 if has(table.winners, seat) else 0.0
+
+
+@rule
+def _zero_sum_payoff(table: Table, seat: int) -> float:
+    if table.winners == 0:
+        return 0.0
+    share = 1 / count(table.winners) if has(table.winners, seat) else 0.0
+    return (table.num_players * share - 1) / (table.num_players - 1)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class GameSpec:
+    """All that a game supplies. The functions from `set_up` to `progress` are compiled."""
+
+    name: str
+    version: int = 0  # Rises with any change in behaviour.
+    cooperative: bool = False
+    actions: tuple[str, ...]
+    secrets: Mapping[str, str] = field(default_factory=dict)  # An action, and what other seats see of it.
+    options: type[Options] = Options
+    table: type[Table]
+    observation: type[Observation]
+
+    set_up: Callable[[Any], None]  # Deal a zeroed table that holds its options.
+    offer_actions: Callable[[Any], None]  # Call `offer` for each legal action.
+    apply: Callable[[Any, int], None]  # Play a legal action. Call `finish` if it ends the game.
+    observe: Callable[[Any, int, Any], None]  # Fill a seat's observation.
+    resample: Callable[[Any, int], None]  # Deal anew all that a seat can't see, from its view alone.
+    heuristic: Callable[[Any], int] | None = None  # A sensible action, from what the acting seat can see.
+    progress: Callable[[Any], float] | None = None  # How well a team is doing, for shaping and search.
+
+    position: type[Position] | None = None
+    view: Callable[[Any, int], Facts] | None = None  # What a seat knows, as JSON-ready data.
+    describe: Callable[[Facts], str] | None = None  # A view as text.
+    outcome: Callable[[Any], Facts] | None = None  # What the game adds to a result.
+
+    def __repr__(self) -> str:
+        return f"<GameSpec {self.id}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return find_game, (self.reference,)
+
+    @property
+    def id(self) -> str:
+        return f"{self.name}-v{self.version}"
+
+    @property
+    def reference(self) -> str:
+        """A name by which another process can find this game, even a user's own."""
+        return f"{self.apply.__module__}:{self.name}"
+
+    @property
+    def title(self) -> str:
+        return self.name.replace("_", " ").title()
+
+    @property
+    def max_players(self) -> int:
+        return self.options.seats[-1]
+
+    @property
+    def payoff(self) -> Callable[[Any, int], float]:
+        return _team_payoff if self.cooperative else _zero_sum_payoff
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.observation)
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        return table_dtype(self.table, len(self.actions), self._marker)
+
+    @property
+    def fields(self) -> list[str]:
+        return [name for name in self.dtype.names or () if name != self._marker]
+
+    def parse_options(self, options: Mapping[str, Any]) -> Options:
+        return self.options.parse(options, f"{self.name} options")
+
+    def blank(self, options: Options) -> Array:
+        """An array of one table, not yet dealt."""
+        tables = np.zeros(1, self.dtype)
+        options.configure(tables[0])
+        return tables
+
+    def action_number(self, action: object) -> int:
+        """The number of an action that is given by number or by name."""
+        if isinstance(action, str):
+            return self._action_numbers[choice(action, "action", self._action_numbers)]
+        return integer(action, "action", 0, len(self.actions) - 1)
+
+    def compiled(self, entry: Function) -> Function:
+        """One of the kernel's loops as native code for this game."""
+        if entry not in self._entries:
+            self._entries.setdefault(entry, compile_entry(entry, self._marker, self.title))
+        return self._entries[entry]
+
+    def position_format(self) -> type[Position]:
+        if self.position is None:
+            raise InputError(f"{self.name} has no position format")
+        return self.position
+
+    def check_version(self, version: int | None, what: str) -> None:
+        if version not in (None, self.version):
+            raise InputError(f"{what} is for {self.name}-v{version}, and this Sellsword has {self.id}")
+
+    @cached_property
+    def _action_numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.actions)}
+
+    @cached_property
+    def _entries(self) -> dict[Function, Function]:
+        return {}
+
+    @cached_property
+    def _marker(self) -> str:
+        hooks: dict[str, Function] = {
+            "set_up": self.set_up,
+            "offer_actions": self.offer_actions,
+            "apply": self.apply,
+            "observe": self.observe,
+            "resample": self.resample,
+            "heuristic": self.heuristic or _random_offer,
+            "progress": self.progress or _no_progress,
+            "payoff": self.payoff,
+        }
+        shapes = table_dtype(self.table, len(self.actions), "marker"), self.layout.dtype
+        return install_hooks(self.name, hooks, str(shapes))
+
+
+GAMES: dict[str, GameSpec] = {}
+
+
+def find_game(game: str | GameSpec) -> GameSpec:
+    """A game by name. `module:name` and `file.py:name` first import the code that registers it."""
+    if isinstance(game, GameSpec):
+        return game
+    if not isinstance(game, str):
+        raise unknown("game", game, GAMES)
+    source, _, name = game.rpartition(":")
+    if source and name not in GAMES:
+        import_source(source)
+    return registered_game(name)
+
+
+def registered_game(name: object) -> GameSpec:
+    """A game by its bare name. Stored files are read with this, as a file must never cause an import."""
+    return GAMES[choice(name, "game", GAMES)]

@@ -1,0 +1,62 @@
+"""An observation as named, shaped pieces: one source for its space, its offsets, the docs and checkpoints."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sellsword.kernel.arrays import Array, Row
+from sellsword.kernel.compiler import rule
+from sellsword.kernel.table import record_dtype
+
+
+@dataclass(frozen=True)
+class Piece:
+    meaning: str
+    shape: tuple[int, ...]
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+
+class Observation:
+    """A game subclasses this with one `piece` per field. Its `observe` gets a zeroed record to fill."""
+
+    vector: Row[float]  # All pieces, end to end.
+
+
+def piece(meaning: str, *shape: int) -> Any:
+    """Declare a float, `Row` or `Grid` of an observation. Its values lie in [0, 1]."""
+    return Piece(meaning, shape)
+
+
+class Layout:
+    def __init__(self, observation: type[Observation]) -> None:
+        self.pieces = {name: value for name, value in vars(observation).items() if isinstance(value, Piece)}
+        self.slices: dict[str, slice] = {}
+        self.size = 0
+        fields: dict[str, tuple[Any, int]] = {}
+        for name, declared in self.pieces.items():
+            self.slices[name] = slice(self.size, self.size + declared.size)
+            fields[name] = ((np.float32, declared.shape), self.size * np.float32().itemsize)
+            self.size += declared.size
+        self.dtype = record_dtype({**fields, "vector": ((np.float32, (self.size,)), 0)})
+
+    def split(self, observations: Array) -> dict[str, Array]:
+        """The pieces, by name, of an observation or of an array of them."""
+        return {
+            name: observations[..., self.slices[name]].reshape(observations.shape[:-1] + declared.shape)
+            for name, declared in self.pieces.items()
+        }
+
+    def records(self, observations: Array) -> Array:
+        """The same memory as `observations`, as records that compiled code can fill."""
+        return observations.reshape(-1).view(self.dtype)
+
+
+@rule
+def share(amount: float, whole: float) -> float:
+    """`amount / whole` for an observation, capped at 1."""
+    return min(np.float32(amount) / np.float32(whole), np.float32(1))  # type: ignore[return-value]

@@ -1,0 +1,105 @@
+"""The compiled entry points that `State` and `Batch` call. They trust their arguments."""
+
+import numpy as np
+
+from sellsword.kernel import flow
+from sellsword.kernel.arrays import Array
+from sellsword.kernel.chance import following_seed
+from sellsword.kernel.compiler import rule
+from sellsword.kernel.table import NONE, Status, is_over
+
+ILLEGAL = -2
+
+
+def deal_one(tables: Array, seed: np.uint64) -> None:
+    flow.deal(tables[0], seed)
+
+
+def play_one(tables: Array, action: int) -> int:
+    """Returns the next seat to act, `NONE` at the end, or `ILLEGAL`. The action `NONE` starts a position."""
+    table = tables[0]
+    if action == NONE:
+        flow.run_to_decision(table)
+    elif flow.is_legal(table, action):
+        flow.advance(table, action)
+    else:
+        return ILLEGAL
+    return NONE if is_over(table) else int(table.seat)
+
+
+def observe_one(tables: Array, seat: int, observations: Array, mask: Array) -> None:
+    table = tables[0]
+    flow.fill_observation(table, seat, observations[0])
+    if seat == table.seat:
+        for place in range(table.offered):
+            mask[table.offers[place]] = 1
+
+
+def resample_one(tables: Array, seat: int, seed: np.uint64) -> None:
+    flow.deal_hidden_anew(tables[0], seat, seed)
+
+
+def first_illegal(rows: Array, tables: Array, actions: Array) -> int:
+    for row in rows:
+        if not flow.is_legal(tables[row], actions[row]):
+            return int(row)
+    return NONE
+
+
+def step_tables(
+    rows: Array,
+    actions: Array,
+    tables: Array,
+    finals: Array,
+    blanks: Array,
+    variants: Array,
+    seeds: Array,
+    observations: Array,
+    masks: Array,
+    seats: Array,
+    rewards: Array,
+    terminated: Array,
+    truncated: Array,
+) -> None:
+    """Play an action at each of `rows`, and restart games that end. The action `NONE` deals a new game."""
+    for row in rows:
+        table = tables[row]
+        if actions[row] != NONE:
+            flow.advance(table, actions[row])
+            if is_over(table):
+                finals[row] = table
+                truncated[row] = table.status == Status.TRUNCATED
+                terminated[row] = not truncated[row]
+                for seat in range(table.num_players):
+                    rewards[row, seat] = flow.payoff(table, seat)
+                seeds[row] = following_seed(seeds[row])
+        if actions[row] == NONE or is_over(table):
+            tables[row] = blanks[variants[row]]
+            flow.deal(table, seeds[row])
+        _show_acting_seat(row, tables, observations, masks, seats)
+
+
+def show_tables(rows: Array, tables: Array, observations: Array, masks: Array, seats: Array) -> None:
+    for row in rows:
+        _show_acting_seat(row, tables, observations, masks, seats)
+
+
+def observe_seats(rows: Array, tables: Array, seats: Array, observations: Array) -> None:
+    for place, row in enumerate(rows):
+        flow.fill_observation(tables[row], seats[place], observations[place])
+
+
+def measure_progress(rows: Array, tables: Array, progress: Array) -> None:
+    for row in rows:
+        progress[row] = flow.progress(tables[row])
+
+
+@rule
+def _show_acting_seat(row: int, tables: Array, observations: Array, masks: Array, seats: Array) -> None:
+    table = tables[row]
+    seats[row] = table.seat
+    flow.fill_observation(table, table.seat, observations[row])
+    for action in range(masks.shape[1]):
+        masks[row, action] = 0
+    for place in range(table.offered):
+        masks[row, table.offers[place]] = 1

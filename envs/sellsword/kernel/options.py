@@ -1,0 +1,60 @@
+"""What a caller may choose about a game before it is dealt."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, get_args, get_origin
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from sellsword.kernel.checks import InputError, Model, between
+
+
+class Options(Model):
+    """A game subclasses this to set `seats` and to add options of its own."""
+
+    seats: ClassVar[range] = range(2, 5)
+
+    num_players: Annotated[int, between(-(2**31), 2**31)] = Field(4, description="how many seats")
+    max_steps: Annotated[int, between(1, 10**9)] = Field(
+        2000, description="decisions after which the game is truncated"
+    )
+
+    @field_validator("num_players")
+    @classmethod
+    def _fit_the_table(cls, num_players: int) -> int:
+        if num_players not in cls.seats:
+            raise ValueError(f"must be from {cls.seats[0]} to {cls.seats[-1]}, not {num_players}")
+        return num_players
+
+    def configure(self, table: Any) -> None:
+        """Write the options into a blank table. Numbers and flags go to the fields of their names."""
+        for name, value in self:
+            if isinstance(value, int):
+                table[name] = value
+
+    def plain(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+    @classmethod
+    def spread(cls, options: Mapping[str, Any], tables: int) -> list[dict[str, Any]]:
+        """One set of options, or one per table if any option has a value for each."""
+        varying = {name: values for name, values in options.items() if cls._varies(name, values)}
+        for name, values in varying.items():
+            if len(values) != tables:
+                raise InputError(f"{name} has {len(values)} values, for {tables} tables")
+        return [
+            {**options, **{name: values[table] for name, values in varying.items()}}
+            for table in range(tables if varying else 1)
+        ]
+
+    @classmethod
+    def _varies(cls, name: str, value: Any) -> bool:
+        if name not in cls.model_fields or not _is_list(value):
+            return False
+        kind = cls.model_fields[name].annotation
+        takes_a_list = tuple in map(get_origin, (kind, *get_args(kind)))
+        return not takes_a_list or any(item is None or _is_list(item) for item in value)
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)

@@ -1,0 +1,118 @@
+"""Ordered piles of cards. A pile is an array whose last slot holds its size; its top is its last card."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from sellsword.kernel.arrays import Row
+from sellsword.kernel.chance import random_below
+from sellsword.kernel.compiler import rule
+from sellsword.kernel.table import Table
+
+Pile = Row[int]
+
+
+def pile(capacity: int, *per: int) -> Any:
+    """Declare a `Pile`, or with `per` a `Grid` of that many piles."""
+    if capacity > np.iinfo(np.int8).max:
+        raise ValueError(f"a pile holds at most 127 cards, not {capacity}")
+    return np.dtype((np.int8, (*per, capacity + 1)))
+
+
+@rule
+def size(cards: Pile) -> int:
+    return card_at(cards, -1)
+
+
+@rule
+def card_at(cards: Pile, place: int) -> int:
+    """The card `place` above the bottom."""
+    return int(np.int64(cards[place]))
+
+
+@rule
+def peek(cards: Pile, depth: int) -> int:
+    """The card `depth` below the top."""
+    return card_at(cards, size(cards) - 1 - depth)
+
+
+@rule
+def holds(cards: Pile, card: int) -> bool:
+    for place in range(size(cards)):
+        if cards[place] == card:
+            return True
+    return False
+
+
+@rule
+def clear(cards: Pile) -> None:
+    cards[-1] = 0
+
+
+@rule
+def push(cards: Pile, card: int) -> None:
+    cards[size(cards)] = card
+    cards[-1] += 1
+
+
+@rule
+def pop(cards: Pile) -> int:
+    cards[-1] -= 1
+    return card_at(cards, size(cards))
+
+
+@rule
+def insert(cards: Pile, place: int, card: int) -> None:
+    for above in range(size(cards), place, -1):
+        cards[above] = cards[above - 1]
+    cards[place] = card
+    cards[-1] += 1
+
+
+@rule
+def remove(cards: Pile, place: int) -> int:
+    card = card_at(cards, place)
+    cards[-1] -= 1
+    for above in range(place, size(cards)):
+        cards[above] = cards[above + 1]
+    return card
+
+
+@rule
+def move_all(source: Pile, target: Pile) -> None:
+    """Put `source`, in its order, on top of `target`."""
+    for place in range(size(source)):
+        push(target, card_at(source, place))
+    clear(source)
+
+
+@rule
+def shuffle(table: Table, cards: Pile) -> None:
+    for place in range(size(cards) - 1, 0, -1):
+        other = random_below(table, place + 1)
+        cards[place], cards[other] = cards[other], cards[place]
+
+
+@rule
+def reshuffle(table: Table, cards: Pile) -> None:
+    """Sort and then shuffle, so that nothing of the old order leaks into the new one."""
+    for placed in range(1, size(cards)):
+        place = placed
+        while place > 0 and cards[place - 1] > cards[place]:
+            cards[place - 1], cards[place] = cards[place], cards[place - 1]
+            place -= 1
+    shuffle(table, cards)
+
+
+def bottom_first(cards: Pile) -> list[int]:
+    return [card_at(cards, place) for place in range(size(cards))]
+
+
+def top_first(cards: Pile) -> list[int]:
+    return bottom_first(cards)[::-1]
+
+
+def push_all(cards: Pile, added: Iterable[int]) -> None:
+    for card in added:
+        push(cards, card)

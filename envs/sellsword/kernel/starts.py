@@ -1,0 +1,73 @@
+"""The three ways to get a `State`: a seed, a position or a record."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from sellsword.kernel import loops
+from sellsword.kernel.checks import InputError, Model, Seed, between, check_format, quote, seed_or_random
+from sellsword.kernel.files import PathLike, data_or_file
+from sellsword.kernel.game import GameSpec, find_game, registered_game
+from sellsword.kernel.position import FORMAT as POSITION_FORMAT
+from sellsword.kernel.state import RECORD_FORMAT, State
+from sellsword.kernel.table import NONE
+
+
+class Record(Model):
+    format: Annotated[int, between(1, RECORD_FORMAT)] = RECORD_FORMAT
+    game: str
+    version: Annotated[int, between(0, 10**6)] | None = None
+    options: dict[str, Any] = Field(default_factory=dict)
+    seed: Seed | None = None
+    position: dict[str, Any] | None = None
+    actions: tuple[str, ...]
+    forfeited: bool = False
+
+
+def new_game(game: str | GameSpec, seed: int | None = None, **options: Any) -> State:
+    """Deal a game. The same seed and options give the same game everywhere."""
+    found = find_game(game)
+    return State.deal(found, found.parse_options(options), seed_or_random(seed))
+
+
+def from_position(position: Mapping[str, Any] | PathLike) -> State:
+    """Set up a table from what `State.position` gives, or from a JSON file of it.
+
+    If the seat to act has only one legal action, the rules play on to the next real decision.
+    """
+    data = data_or_file(position, "position")
+    if not isinstance(data, Mapping) or "game" not in data:
+        raise InputError(f'a position is a mapping with a "game" key, not {quote(data)}')
+    check_format(data, "position", POSITION_FORMAT)
+    game = registered_game(data["game"])
+    parsed = game.position_format().parse(data, "position")
+    game.check_version(parsed.version, "position")
+    options = game.parse_options(parsed.options)
+    tables = game.blank(options)
+    parsed.write(tables[0])
+    game.compiled(loops.play_one)(tables, NONE)
+    return State(game, options, tables, None)
+
+
+def from_record(record: Mapping[str, Any] | PathLike) -> State:
+    """Replay what `State.record` gives, or a JSON file of it."""
+    data = data_or_file(record, "record")
+    check_format(data, "record", RECORD_FORMAT)
+    parsed = Record.parse(data, "record")
+    game = registered_game(parsed.game)
+    game.check_version(parsed.version, "record")
+    if (parsed.seed is None) == (parsed.position is None):
+        raise InputError("record: must have either a seed or a position")
+    if parsed.position is None:
+        state = State.deal(game, game.parse_options(parsed.options), seed_or_random(parsed.seed))
+    else:
+        state = from_position(parsed.position)
+    for number, action in enumerate(parsed.actions, start=1):
+        try:
+            state.apply(action)
+        except InputError as error:
+            raise InputError(f"record: action {number}: {error}") from None
+    if parsed.forfeited and not state.is_over:
+        state.forfeit()
+    return state

@@ -1,0 +1,264 @@
+"""One table, whole: `State`. One seat's side of it: `Turn`."""
+
+import json
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from sellsword.kernel import loops
+from sellsword.kernel.arrays import Array
+from sellsword.kernel.checks import InputError, integer, seed_or_random
+from sellsword.kernel.game import Facts, GameSpec
+from sellsword.kernel.options import Options
+from sellsword.kernel.position import FORMAT as POSITION_FORMAT
+from sellsword.kernel.table import NONE, Status, all_seats, bit, listed
+from sellsword.kernel.turns import Turns
+
+RECORD_FORMAT = 1
+
+
+class Move(NamedTuple):
+    seat: int
+    action: str
+
+
+class IllegalActionError(InputError):
+    """An action that exists, but is not legal now."""
+
+
+class State:
+    """The whole truth of one table. `new_game`, `from_position` and `from_record` make one."""
+
+    def __init__(
+        self, spec: GameSpec, options: Options, tables: Array, seed: int | None, moves: Iterable[Move] = ()
+    ) -> None:
+        """`tables` holds one table. `moves` led to it, from the deal of `seed` if that is known."""
+        self.spec = spec
+        self.options = options
+        self._tables = tables
+        self._seat = NONE if tables["status"][0] else int(tables["seat"][0])
+        self._moves = list(moves)
+        self._seed = seed
+        # Without a seed, a record starts from here.
+        self._origin = None if seed is not None else (copy_tables(tables), len(self._moves))
+
+    @classmethod
+    def deal(cls, spec: GameSpec, options: Options, seed: int) -> Self:
+        tables = spec.blank(options)
+        spec.compiled(loops.deal_one)(tables, np.uint64(seed))
+        return cls(spec, options, tables, seed)
+
+    def __repr__(self) -> str:
+        moment = "over" if self.is_over else f"seat {self._seat} to act"
+        return f"<State {self.spec.id}, {self.num_players} seats, {self.steps} steps, {moment}>"
+
+    @property
+    def num_players(self) -> int:
+        return self.options.num_players
+
+    @property
+    def steps(self) -> int:
+        return int(self._tables["steps"][0])
+
+    @property
+    def current_seat(self) -> int | None:
+        """The seat to act, or None once the game is over."""
+        return None if self._seat == NONE else self._seat
+
+    @property
+    def is_over(self) -> bool:
+        return self._seat == NONE
+
+    @property
+    def is_truncated(self) -> bool:
+        return bool(self._tables["status"][0] == Status.TRUNCATED)
+
+    @property
+    def returns(self) -> list[float]:
+        """Each seat's reward for the game: zeros until it ends."""
+        table = self._tables[0]
+        return [float(self.spec.payoff(table, seat)) for seat in range(self.num_players)]
+
+    @property
+    def result(self) -> Facts | None:
+        """How the game ended, or None until it does."""
+        if not self.is_over:
+            return None
+        table = self._tables[0]
+        return {
+            "winners": listed(table.winners),
+            "truncated": self.is_truncated,
+            "forfeited": bool(table.status == Status.FORFEITED),
+            "steps": self.steps,
+            **(self.spec.outcome(table) if self.spec.outcome else {}),
+        }
+
+    @property
+    def history(self) -> tuple[Move, ...]:
+        """Every decision so far, secret ones included."""
+        return tuple(self._moves)
+
+    def legal_actions(self) -> list[int]:
+        return sorted(self._tables["offers"][0, : self._tables["offered"][0]].tolist())
+
+    def action_name(self, action: int) -> str:
+        return self.spec.actions[self.spec.action_number(action)]
+
+    def apply(self, action: int | str) -> None:
+        """Play an action, given by number or by name."""
+        number = self.spec.action_number(action)
+        seat = self._acting_seat()
+        next_seat = self.spec.compiled(loops.play_one)(self._tables, number)
+        if next_seat == loops.ILLEGAL:
+            raise self.refusal(number)
+        self._moves.append(Move(seat, self.spec.actions[number]))
+        self._seat = next_seat
+
+    def refusal(self, action: int) -> IllegalActionError:
+        legal = ", ".join(f"{self.spec.actions[number]!r} ({number})" for number in self.legal_actions())
+        name = self.action_name(action)
+        return IllegalActionError(f"{name!r} ({action}) is illegal for seat {self._seat}. Legal: {legal}")
+
+    def forfeit(self) -> None:
+        """End the game as the worst loss for the seat to act."""
+        seat = self._acting_seat()
+        table = self._tables[0]
+        table.winners = 0 if self.spec.cooperative else all_seats(table) - bit(seat)
+        table.status, table.offered = Status.FORFEITED, 0
+        self._seat = NONE
+
+    def observation(self, seat: int) -> Array:
+        return self.observation_and_mask(seat)[0]
+
+    def observation_and_mask(self, seat: int) -> tuple[Array, Array]:
+        """Fresh arrays. The mask is all zero unless `seat` is to act."""
+        layout = self.spec.layout
+        observation = np.empty(layout.size, np.float32)
+        mask = np.zeros(len(self.spec.actions), np.int8)
+        observe = self.spec.compiled(loops.observe_one)
+        observe(self._tables, self._checked(seat), observation.view(layout.dtype), mask)
+        return observation, mask
+
+    def view(self, seat: int) -> Facts:
+        """All that `seat` knows, as JSON-ready data."""
+        seat = self._checked(seat)
+        if self.spec.view:
+            facts = self.spec.view(self._tables[0], seat)
+        else:
+            pieces = self.spec.layout.split(self.observation(seat))
+            facts = {name: values.tolist() for name, values in pieces.items()}
+        return {
+            "game": self.spec.name,
+            "seat": seat,
+            "to_act": self.current_seat,
+            **facts,
+            "result": self.result,
+        }
+
+    def describe(self, seat: int) -> str:
+        """The view of `seat` as text."""
+        return (self.spec.describe or json.dumps)(self.view(seat))
+
+    def turn(self, seat: int | None = None) -> "Turn":
+        """What an agent gets: the side of `seat`, by default the seat to act."""
+        seat = self._acting_seat() if seat is None else self._checked(seat)
+        return Turn(self.resample(seat, seed=0), seat)
+
+    def clone(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__, _tables=copy_tables(self._tables), _moves=self._moves.copy())
+        return twin
+
+    __copy__ = clone
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.clone()
+
+    def resample(self, seat: int, seed: int | None = None) -> Self:
+        """A copy with all that `seat` can't see dealt anew, future random numbers included."""
+        seat = self._checked(seat)
+        tables = copy_tables(self._tables)
+        self.spec.compiled(loops.resample_one)(tables, seat, np.uint64(seed_or_random(seed)))
+        secrets = self.spec.secrets
+        seen = [
+            Move(move.seat, secrets[move.action]) if move.action in secrets and move.seat != seat else move
+            for move in self._moves
+        ]
+        return type(self)(self.spec, self.options, tables, None, seen)
+
+    def position(self) -> Facts:
+        """The table as plain data, hidden cards included, for `from_position`."""
+        return self._position_of(self._tables)
+
+    def record(self) -> Facts:
+        """The game so far as plain data, for `from_record`."""
+        if self._origin is None:
+            start: Facts = {"seed": self._seed}
+            moves = self._moves
+        else:
+            start = {"position": self._position_of(self._origin[0])}
+            moves = self._moves[self._origin[1] :]
+        ending = {"forfeited": True} if self._tables["status"][0] == Status.FORFEITED else {}
+        return {**self._heading(RECORD_FORMAT), **start, "actions": [move.action for move in moves], **ending}
+
+    def _position_of(self, tables: Array) -> Facts:
+        return {**self._heading(POSITION_FORMAT), **self.spec.position_format().read(tables[0])}
+
+    def _heading(self, file_format: int) -> Facts:
+        game = self.spec
+        return {
+            "format": file_format,
+            "game": game.name,
+            "version": game.version,
+            "options": self.options.plain(),
+        }
+
+    def _checked(self, seat: object) -> int:
+        return integer(seat, "seat", 0, self.options.num_players - 1)
+
+    def _acting_seat(self) -> int:
+        if self._seat == NONE:
+            raise InputError("the game is over: no seat is to act. Start a new game")
+        return self._seat
+
+
+class Turn:
+    """One seat's side of a table. It is made from a resampled copy, so it holds nothing that is hidden."""
+
+    def __init__(self, sample: State, seat: int) -> None:
+        self.spec = sample.spec
+        self.options = sample.options
+        self.seat = seat
+        self.observation, self.mask = sample.observation_and_mask(seat)
+        self._sample = sample
+
+    @cached_property
+    def history(self) -> tuple[Move, ...]:
+        """The decisions so far, as this seat saw them."""
+        return self._sample.history
+
+    def legal_actions(self) -> list[int]:
+        return np.flatnonzero(self.mask).tolist()
+
+    def action_name(self, action: int) -> str:
+        return self._sample.action_name(action)
+
+    def view(self) -> Facts:
+        return self._sample.view(self.seat)
+
+    def sample_state(self, seed: int | None = None) -> State:
+        """A whole table that agrees with all that this seat knows."""
+        return self._sample.resample(self.seat, seed)
+
+    def as_batch(self) -> Turns:
+        if self._sample.current_seat != self.seat:
+            raise InputError(f"seat {self.seat} is not to act")
+        only_row = np.zeros(1, np.int64)
+        return Turns(self.spec, self._sample._tables, only_row, self.observation[None], self.mask[None])
+
+
+def copy_tables(tables: Array) -> Any:
+    # NumPy copies a structured array field by field, which is several times slower.
+    return tables.view(np.uint8).copy().view(tables.dtype)

@@ -1,0 +1,135 @@
+"""The record that holds one table's whole state, and the few rules that all games share.
+
+A game subclasses `Table` to name its fields. The class only describes the record: rules get a NumPy record
+with those fields, so copying its bytes copies the game.
+"""
+
+from enum import IntEnum
+from typing import Any, get_type_hints
+
+import numpy as np
+
+from sellsword.kernel.arrays import Row
+from sellsword.kernel.compiler import rule
+
+NONE = -1  # No seat, card or place.
+
+# Scalars are wide so that rules compute the same with and without compilation.
+_SCALARS = {int: np.int64, bool: np.bool_}
+
+
+class Status(IntEnum):
+    RUNNING = 0
+    FINISHED = 1
+    TRUNCATED = 2
+    FORFEITED = 3
+
+
+class Table:
+    rng: np.uint64
+    variant: int  # Which of a batch's sets of options this table plays.
+    num_players: int
+    max_steps: int
+    steps: int
+    seat: int  # The seat to act.
+    status: int
+    winners: int  # A bit per seat.
+    offered: int
+    always_ask: bool  # Ask even if one action is legal, as not asking would give a secret away.
+    offers: Row[int]  # The first `offered` are the legal actions.
+
+
+def numbers(*shape: int) -> Any:
+    """Declare a `Row` or `Grid` of small integers."""
+    return np.dtype((np.int16, shape))
+
+
+def flags(*shape: int) -> Any:
+    """Declare a `Row` or `Grid` of booleans."""
+    return np.dtype((np.int8, shape))  # Numba has no arrays of booleans inside records.
+
+
+def table_dtype(table: type[Table], num_actions: int, marker: str) -> np.dtype[Any]:
+    fields = {
+        name: getattr(table, name, _SCALARS.get(kind, kind)) for name, kind in get_type_hints(table).items()
+    }
+    return record_dtype([*{**fields, "offers": numbers(num_actions + 1), marker: np.uint8}.items()])
+
+
+def record_dtype(fields: Any) -> np.dtype[Any]:
+    """A structured type whose fields read as attributes, in Python as in compiled code."""
+    plain = np.dtype(fields, align=True)
+    if taken := [name for name in plain.names or () if hasattr(np.record, name)]:
+        raise TypeError(f"a field can't be called {taken[0]!r}: NumPy records have such an attribute")
+    return np.dtype((np.record, plain))
+
+
+@rule
+def offer(table: Table, action: int, legal: bool = True) -> None:
+    """Make `action` legal for the seat to act, if `legal`."""
+    # Writing either way spares the processor a branch that it can't predict.
+    table.offers[table.offered] = action
+    table.offered += 1 if legal else 0
+
+
+@rule
+def offer_at(table: Table, place: int) -> int:
+    return int(np.int64(table.offers[place]))
+
+
+@rule
+def finish(table: Table, winners: int) -> None:
+    """End the game. `winners` has a bit for each seat that won."""
+    table.status = Status.FINISHED
+    table.winners = winners
+
+
+@rule
+def is_over(table: Table) -> bool:
+    return table.status != Status.RUNNING
+
+
+@rule
+def clockwise(table: Table, seat: int, places: int) -> int:
+    """The seat that is `places` after `seat`, up to a full circle."""
+    other = np.int64(seat) + places
+    return int(other - table.num_players if other >= table.num_players else other)
+
+
+@rule
+def places_after(table: Table, seat: int, other: int) -> int:
+    """How far clockwise `other` sits from `seat`."""
+    return clockwise(table, other, table.num_players - seat)
+
+
+@rule
+def all_seats(table: Table) -> int:
+    return bit(table.num_players) - 1
+
+
+@rule
+def bit(member: int) -> int:
+    """The set that holds only `member`. Sets of seats, regions and the like are bits of an integer."""
+    return int(np.int64(1) << np.int64(member))
+
+
+@rule
+def has(members: int, member: int) -> bool:
+    return members & bit(member) != 0
+
+
+@rule
+def count(members: int) -> int:
+    total = 0
+    while members:
+        members &= members - 1
+        total += 1
+    return total
+
+
+def listed(members: int) -> list[int]:
+    return [member for member in range(int(members).bit_length()) if has(members, member)]
+
+
+def as_bits(members: Any) -> int:
+    return sum(1 << member for member in set(members))
