@@ -13,7 +13,7 @@ from sellsword.kernel.game import GameSpec
 from sellsword.kernel.state import State
 
 
-class ActionSpace(spaces.Discrete):  # type: ignore[type-arg]
+class ActionSpace(spaces.Discrete):
     """`sample()` without a mask keeps to the legal actions, since RLlib and Tianshou pass none."""
 
     def __init__(self, referee: Referee, seat: int) -> None:

@@ -1,13 +1,8 @@
 """Who plays beside the learner in a Gymnasium environment, and where the learner sits."""
 
-from collections.abc import Sequence
-
-from sellsword.agents.loading import AgentLike, load_agent
-from sellsword.agents.protocol import Agent
+from sellsword.agents.loading import Others, load_others
 from sellsword.kernel.checks import InputError, integer
 from sellsword.kernel.game import GameSpec
-
-Others = AgentLike | Sequence[AgentLike] | None
 
 # A game can end before the learner's first decision. It is then dealt again, but not for ever.
 MOST_DEALS = 1000
@@ -25,17 +20,8 @@ class Company:
         if others is None and not spec.cooperative:
             others = "heuristic-v0" if spec.heuristic else "random"
         self.seat = None if seat is None else integer(seat, "seat", 0, num_players - 1)
-        self.agents: list[Agent] = []
-        if isinstance(others, list | tuple):
-            if len(others) != num_players - 1:
-                raise InputError(
-                    f"{word} must be one agent, or a list of {num_players - 1}: one for each other seat, "
-                    f"clockwise from the learner. It has {len(others)}"
-                )
-            self.agents = [load_agent(other, spec) for other in others]
-        elif others is not None:
-            self.agents = [load_agent(others, spec)] * (num_players - 1)  # type: ignore[arg-type]
-        elif seat is not None:
+        self.agents = load_others(others, spec, num_players)
+        if self.is_solo and seat is not None:
             raise InputError("a fixed seat needs teammates=. Without them the caller plays every seat")
 
     @property

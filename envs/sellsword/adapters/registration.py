@@ -38,5 +38,5 @@ def gymnasium_id(spec: GameSpec) -> str:
 
 
 def env(game: str | GameSpec, **options: Any) -> TableEnv:
-    """The PettingZoo AEC environment of a game. It takes `render_mode`, `on_illegal` and the game's options."""
+    """A game's PettingZoo AEC environment. It takes `render_mode`, `on_illegal` and the game's options."""
     return TableEnv(game, **options)

@@ -5,8 +5,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from sellsword.adapters.company import MOST_DEALS, Company, Others, never_asked
+from sellsword.adapters.company import MOST_DEALS, Company, never_asked
 from sellsword.adapters.referee import RENDER_MODES, Referee, observation_box
+from sellsword.agents.loading import Others
 from sellsword.agents.protocol import Agent, fresh_copy, identity_of
 from sellsword.kernel.arrays import Array
 from sellsword.kernel.checks import InputError, seed_or_random
@@ -81,7 +82,7 @@ class SeatEnv(gymnasium.Env[Array, Any]):
     def _let_others_play(self) -> None:
         game = self.game
         while (seat := game.current_seat) in self._seated:
-            agent = self._seated[seat]  # type: ignore[index]
+            agent = self._seated[seat]
             action = agent.act(game.turn(), self.np_random)
             try:
                 game.apply(action)

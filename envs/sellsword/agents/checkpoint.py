@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from sellsword.agents.network import ACTIVATIONS, Layer, Network, NetworkAgent
+from sellsword.agents.network import ACTIVATIONS, Layer, Network, NetworkAgent, OtherGameError
 from sellsword.kernel.arrays import Array
 from sellsword.kernel.checks import InputError, Model, between, check_format, one_of
 from sellsword.kernel.files import PathLike
@@ -75,7 +75,7 @@ def load_checkpoint(path: PathLike, spec: GameSpec | None = None, greedy: bool =
     header = Header.parse(data, what)
     spec = spec or registered_game(header.game)
     if header.game != spec.name:
-        raise InputError(f"{what} is for {header.game}, not {spec.name}")
+        raise OtherGameError(f"{what} is for {header.game}, not {spec.name}")
     spec.check_version(header.version, what)
     if list(header.observation.items()) != list(_pieces(spec).items()) or header.actions != spec.actions:
         raise InputError(f"{what} was trained on other observations or actions than {spec.id} has")

@@ -1,6 +1,7 @@
 """Agents by name."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
@@ -14,6 +15,7 @@ from sellsword.kernel.files import PathLike, import_source, shipped
 from sellsword.kernel.game import GameSpec, find_game
 
 AgentLike = PathLike | Agent | Policy
+Others = AgentLike | Sequence[AgentLike] | None
 
 _OTHER_FORMS = ("search:PLAYOUTS", "a checkpoint's path", "a run folder", "package.module:name")
 
@@ -31,6 +33,20 @@ def load_agent(agent: AgentLike, game: str | GameSpec | None = None, greedy: boo
     if isinstance(agent, os.PathLike):
         return _from_path(Path(agent), spec, greedy)
     return _from_object(agent, getattr(agent, "__name__", type(agent).__name__), spec, greedy)
+
+
+def load_others(others: Others, spec: GameSpec, num_players: int, greedy: bool = False) -> tuple[Agent, ...]:
+    """An agent for each seat but one, clockwise from that one. None gives no agents."""
+    if others is None:
+        return ()
+    if not isinstance(others, list | tuple):
+        return (load_agent(cast(AgentLike, others), spec, greedy),) * (num_players - 1)
+    if len(others) != num_players - 1:
+        raise InputError(
+            f"give one agent for all other seats, or a list of {num_players - 1} in clockwise order, "
+            f"not a list of {len(others)}"
+        )
+    return tuple(load_agent(other, spec, greedy) for other in others)
 
 
 def built_in_agents(spec: GameSpec | None) -> list[str]:

@@ -1,5 +1,6 @@
 """A policy network, run in NumPy."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -19,8 +20,12 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
 }
 
 
+class OtherGameError(InputError):
+    """A network was trained for another game."""
+
+
 class Layer(NamedTuple):
-    weight: Array  # outputs × inputs, as torch has it
+    weight: Array  # (outputs, inputs), as torch has it
     bias: Array
 
 
@@ -59,8 +64,9 @@ class NetworkAgent(BatchAgent):
         self.sha256 = sha256
 
     def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array:
-        chances = self._policy(turns)
-        return chances.argmax(axis=1) if self.greedy else sample(chances, rng)
+        if self.greedy:
+            return self._policy(turns).argmax(axis=1)  # type: ignore[no-any-return]
+        return sample(self.spec, self._logits(turns), turns.masks, rng)[0]
 
     def chances(self, turns: Turns) -> Array:
         return super().chances(turns) if self.greedy else self._policy(turns)
@@ -74,24 +80,41 @@ class NetworkAgent(BatchAgent):
 
     def check_game(self, spec: GameSpec) -> None:
         if spec.id != self.spec.id:
-            raise InputError(f"agent {self.name} plays {self.spec.id}, not {spec.id}")
+            raise OtherGameError(f"agent {self.name} plays {self.spec.id}, not {spec.id}")
+
+    def _logits(self, turns: Turns) -> Array:
+        self.check_game(turns.spec)
+        return self.network.logits(turns.observations)
 
     def _policy(self, turns: Turns) -> Array:
-        self.check_game(turns.spec)
-        return masked_softmax(self.network.logits(turns.observations), turns.masks)
+        logits = np.where(turns.masks, self._logits(turns).astype(np.float64), -np.inf)
+        weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+        chances: Array = weights / weights.sum(axis=1, keepdims=True)
+        return chances
 
 
-def masked_softmax(logits: Array, masks: Array) -> Array:
-    chances = np.where(masks.view(np.bool_), logits, np.float32(-np.inf))
-    chances -= chances.max(axis=1, keepdims=True)
-    np.exp(chances, out=chances)
-    chances /= chances.sum(axis=1, keepdims=True)
-    return chances
+def sample(spec: GameSpec, logits: Array, masks: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """A legal action for each row, and the log of its probability."""
+    actions, log_chances = np.empty(len(logits), np.int64), np.empty(len(logits), np.float32)
+    spec.compiled(sample_actions)(logits, masks, rng.random(len(logits)), actions, log_chances)
+    return actions, log_chances
 
 
-def sample(chances: Array, rng: np.random.Generator) -> Array:
-    """An action for each row. One whose chance is zero is never drawn."""
-    cumulative = chances.cumsum(axis=1)
-    draws = (1 - rng.random(len(chances), np.float32)) * cumulative[:, -1]
-    actions: Array = (cumulative >= draws[:, None]).argmax(axis=1)
-    return actions
+def sample_actions(logits: Array, masks: Array, draws: Array, actions: Array, log_chances: Array) -> None:
+    # Few actions are legal at a time, so this is several times faster than a softmax over whole rows.
+    legal, weights = np.empty(masks.shape[1] + 1, np.int64), np.empty(masks.shape[1])
+    for row in range(len(logits)):
+        choices, peak, total = 0, -np.inf, 0.0
+        for action in range(masks.shape[1]):
+            legal[choices] = action
+            choices += 1 if masks[row, action] else 0
+        for choice in range(choices):
+            peak = max(peak, logits[row, legal[choice]])
+        for choice in range(choices):
+            total += math.exp(logits[row, legal[choice]] - peak)
+            weights[choice] = total
+        chosen = 0
+        while chosen < choices - 1 and weights[chosen] <= draws[row] * total:
+            chosen += 1
+        actions[row] = legal[chosen]
+        log_chances[row] = logits[row, legal[chosen]] - peak - math.log(total)

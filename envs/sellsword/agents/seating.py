@@ -83,7 +83,7 @@ class Seating:
             )
             raise AgentError(agent.name, f"raised {error!r}", int(table)) from error
 
-    def _fails_at(self, agent: BatchAgent, table: int) -> bool:
+    def _fails_at(self, agent: BatchAgent, table: object) -> bool:
         try:
             agent.act_batch(self.batch.turns(self._all_tables == table), np.random.default_rng(0))
         except Exception:

@@ -49,6 +49,7 @@ __all__ = [
     "numbers",
     "offer",
     "offer_at",
+    "one_of",
     "piece",
     "pile",
     "piles",

@@ -26,7 +26,7 @@ class Batch:
     The arrays below are **reused** by every step: copy what you keep.
 
     - `observations`, `masks`, `seats`: for the seat to act at each table.
-    - `rewards` (tables × the game's most seats), `terminated`, `truncated`: of the last step.
+    - `rewards` (a column for each seat that the game can have), `terminated`, `truncated`: of the last step.
     - `seeds`: the seed of the game now being played at each table.
 
     A table whose game ends restarts at once. `final_game` reads the ended game until the next step.
@@ -61,6 +61,10 @@ class Batch:
     @property
     def num_players(self) -> Array:
         return self._tables["num_players"].copy()
+
+    @property
+    def num_legal(self) -> Array:
+        return self._tables["offered"].copy()
 
     def set_options(self, **options: Any) -> None:
         """Choose the options of the games that are dealt from now on."""

@@ -19,7 +19,7 @@ def scramble(value: np.uint64) -> np.uint64:
     mixed: np.uint64 = np.add(value, _GOLDEN_GAMMA)
     mixed = np.multiply(mixed ^ (mixed >> np.uint64(30)), _FIRST_MIX)
     mixed = np.multiply(mixed ^ (mixed >> np.uint64(27)), _SECOND_MIX)
-    return mixed ^ (mixed >> np.uint64(31))
+    return np.uint64(mixed ^ (mixed >> np.uint64(31)))
 
 
 @rule

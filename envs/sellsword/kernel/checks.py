@@ -47,10 +47,10 @@ def integer(value: object, what: str, low: int, high: int) -> int:
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, int | np.integer):
-        kind = type(value).__name__
-        raise InputError(f"{what} must be an integer from {low} to {high}, not the {kind} {quote(value)}")
+        found = f"the {type(value).__name__} {quote(value)}"
+        raise InputError(f"{what} must be an integer from {low:,} to {high:,}, not {found}".lstrip())
     if not low <= value <= high:
-        raise InputError(f"{what} must be from {low} to {high}, not {quote(int(value))}")
+        raise InputError(f"{what} must be from {low:,} to {high:,}, not {quote(int(value))}".lstrip())
     return int(value)
 
 
@@ -70,29 +70,19 @@ def seed_or_random(seed: object) -> int:
     return integer(seed, "seed", 0, MAX_SEED)
 
 
-def _whole(value: object) -> int:
-    """People write a count as 1000000, 1e6 or 1_000_000, and sometimes in quotes."""
+def whole(value: object) -> object:
+    """A count as an int, if it is one. People write 1000000, 1e6 or 1_000_000, and sometimes in quotes."""
     number = value
     if isinstance(value, str):
         with suppress(ValueError):
             number = float(value)
             number = int(value)
-    if isinstance(number, float) and number.is_integer():
-        return int(number)
-    if isinstance(number, int | np.integer) and not isinstance(number, bool):
-        return int(number)
-    raise ValueError(f"must be a whole number, not {quote(value)}")
+    return int(number) if isinstance(number, float) and number.is_integer() else number
 
 
 def between(low: int, high: int) -> BeforeValidator:
     """Annotates a model's field as a whole number in a range."""
-
-    def check(value: object) -> int:
-        if not low <= (number := _whole(value)) <= high:
-            raise ValueError(f"must be from {low:,} to {high:,}, not {quote(number)}")
-        return number
-
-    return BeforeValidator(check)
+    return BeforeValidator(lambda value: integer(whole(value), "", low, high))
 
 
 def one_of(what: str, valid: Collection[str], **aliases: str) -> BeforeValidator:

@@ -1,11 +1,15 @@
 """Reading the files that users hand in, and writing files that are whole or absent."""
 
+import csv
 import importlib
+import io
 import json
 import os
 import re
 import sys
+import tomllib
 import uuid
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -17,6 +21,7 @@ PathLike = str | os.PathLike[str]
 MAX_TEXT_BYTES = 64 * 2**20
 PARTIAL_SUFFIX = ".partial"
 
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _STRING_OR_DIGIT_SEPARATOR = re.compile(r'("(?:[^"\\]|\\.)*+"?)|(?<=\d)_(?=\d)')
 
 
@@ -47,6 +52,14 @@ def read_json(path: PathLike, what: str) -> Any:
         raise InputError(f"{what} {path} is not valid JSON: {error}") from error
 
 
+def read_toml(path: PathLike, what: str) -> dict[str, Any]:
+    text = read_text(path, what)
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{what} {path} is not valid TOML: {error}") from error
+
+
 def data_or_file(source: object, what: str) -> Any:
     return read_json(source, what) if isinstance(source, str | os.PathLike) else source
 
@@ -70,6 +83,19 @@ def write_whole(path: PathLike, content: bytes | str) -> None:
 
 def write_json(path: PathLike, data: object) -> None:
     write_whole(path, json.dumps(data, indent=1, ensure_ascii=False) + "\n")
+
+
+def write_csv(path: PathLike, rows: Sequence[Mapping[str, object]]) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe, so that it stays text."""
+
+    def as_text(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
+
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    text = io.StringIO()
+    lines: list[Sequence[object]] = [columns, *([row.get(column) for column in columns] for row in rows)]
+    csv.writer(text).writerows(map(as_text, line) for line in lines)
+    write_whole(path, text.getvalue())
 
 
 def shipped(folder: str) -> Path:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, get_args, get_origin
 import numpy as np
 from pydantic import Field, field_validator
 
-from sellsword.kernel.checks import InputError, Model, between
+from sellsword.kernel.checks import InputError, Model, between, integer, whole
 
 
 class Options(Model):
@@ -14,17 +14,15 @@ class Options(Model):
 
     seats: ClassVar[range] = range(2, 5)
 
-    num_players: Annotated[int, between(-(2**31), 2**31)] = Field(4, description="how many seats")
+    num_players: int = Field(4, description="how many seats")
     max_steps: Annotated[int, between(1, 10**9)] = Field(
         2000, description="decisions after which the game is truncated"
     )
 
-    @field_validator("num_players")
+    @field_validator("num_players", mode="before")
     @classmethod
-    def _fit_the_table(cls, num_players: int) -> int:
-        if num_players not in cls.seats:
-            raise ValueError(f"must be from {cls.seats[0]} to {cls.seats[-1]}, not {num_players}")
-        return num_players
+    def _fit_the_table(cls, num_players: object) -> int:
+        return integer(whole(num_players), "", cls.seats[0], cls.seats[-1])
 
     def configure(self, table: Any) -> None:
         """Write the options into a blank table. Numbers and flags go to the fields of their names."""

@@ -78,11 +78,15 @@ class Position(position.Position):
         table.ending = number_or_none(ENDINGS, self.ending)
         table.token = self.token
         table.passed, table.finalists = as_bits(self.passed), as_bits(self.finalists)
+        if self.finalists:
+            table.passed |= all_seats(table) - table.finalists
         table.refill_due = self.refill_due or table.phase in (Phase.DISCARD, Phase.KEEP)
         table.kept = number_or_none(CARD_NAMES, self.kept)
         self._write_map(table)
         self._write_cards(table)
-        if self.status in ("running", "truncated"):
+        require((self.status == "finished") == bool(self.ending), "a finished game, and no other, has an ending")
+        require(self.status != "finished" or self.winners, "a finished game has winners")
+        if self.status != "finished":
             _check_decision(table)
 
     def _write_map(self, table: Table) -> None:
@@ -125,7 +129,6 @@ class Position(position.Position):
 def _check_decision(table: Table) -> None:
     """The rules must be able to go on from here."""
     phase, seat = table.phase, table.seat
-    require(table.ending == NONE, "only a finished game has an ending")
     require(table.kept == NONE or phase == Phase.KEEP, 'a card is kept in the phase "keep" only')
     for other in range(table.num_players):
         won = table.regions[other] >= conquest.regions_to_win(table)
@@ -142,9 +145,6 @@ def _check_decision(table: Table) -> None:
         if table.finalists:
             require(
                 count(table.finalists) > 1 and phase != Phase.POPE, "a final battle has 2+ seats and no Pope"
-            )
-            require(
-                table.passed | table.finalists == all_seats(table), "all but the finalists must have passed"
             )
         return
 

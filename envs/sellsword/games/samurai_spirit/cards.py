@@ -43,7 +43,7 @@ _PENALTIES = [[PENALTY_NAMES.index(name) for name in row["penalties"].split("+")
 # Such as "3 hat barricade flames" or "1 doll".
 CARD_NAMES = tuple(
     " ".join(
-        filter(None, [row["value"], row["symbol"], row["penalties"], row["flames"] == "yes" and "flames"])
+        filter(None, [row["value"], row["symbol"], row["penalties"], "flames" * (row["flames"] == "yes")])
     )
     for row in _ROWS
 )

@@ -10,29 +10,28 @@ from sellsword.games.samurai_spirit.cards import (
     Penalty,
     Symbol,
 )
-from sellsword.games.samurai_spirit.table import Difficulty, Family, Table
+from sellsword.games.samurai_spirit.table import ROUNDS, Difficulty, Family, Table
 from sellsword.kernel import NONE, Row, bit, count, lookup, piles, rule
 
 FATAL = 20.0
-LOAD = 0.12  # Of each point in a line.
-KIAI: Row[float] = lookup([1.0, 0.8, 0.9, 0.4, 0.4, 0.8, 0.4])
+KIAI: Row[float] = lookup([2.0, 2.8, 0.42, 0.4, 1.3, 0.16, 0.13])
 
 
 @rule
 def farm(table: Table) -> float:
-    return FATAL if piles.size(table.farms) == 1 else 0.6 + 3 / piles.size(table.farms)
+    return FATAL if piles.size(table.farms) == 1 else 0.7 + 8.5 / piles.size(table.farms)
 
 
 @rule
 def barricade(table: Table) -> float:
-    return 0.8 if table.barricades else farm(table)
+    return 0.38 + 1.5 / table.barricades if table.barricades else farm(table)
 
 
 @rule
 def wound(table: Table, seat: int) -> float:
     if table.animal[seat]:
-        return FATAL if table.wounded[seat] else 2.0
-    return 0.1 if table.wounded[seat] else 0.3
+        return FATAL if table.wounded[seat] else 2.1 + 1.1 * (ROUNDS - table.round_number)
+    return 0.76 if table.wounded[seat] else 0.5
 
 
 @rule
@@ -42,7 +41,7 @@ def missing(table: Table, seat: int, symbol: int) -> float:
         return wound(table, seat)
     if symbol == Symbol.FARM:
         return farm(table)
-    return FATAL if piles.size(table.families) == 1 else 4.0
+    return FATAL if piles.size(table.families) == 1 else 9.7 + 3.7 * (ROUNDS - table.round_number)
 
 
 @rule
@@ -58,7 +57,7 @@ def all_missing(table: Table, seat: int) -> float:
 def leaving(table: Table, seat: int) -> float:
     """Of being out of the round: the defences that he might still have found."""
     draws = piles.size(table.raiders) / (table.num_players - count(table.passed))
-    return all_missing(table, seat) * min(0.25 * draws, 0.7)
+    return all_missing(table, seat) * min(0.034 * draws, 0.83)
 
 
 @rule
@@ -68,7 +67,7 @@ def penalties(table: Table, seat: int, card: int) -> float:
         return 0.0
     if piles.size(table.raiders) < _turns_until(table, seat):
         return 0.0
-    return _penalty(table, seat, FIRST_PENALTY[card]) + _penalty(table, seat, SECOND_PENALTY[card])
+    return 3.2 * (_penalty(table, seat, FIRST_PENALTY[card]) + _penalty(table, seat, SECOND_PENALTY[card]))
 
 
 @rule
@@ -89,15 +88,15 @@ def _penalty(table: Table, seat: int, penalty: int) -> float:
     if penalty == Penalty.WOUND:
         return wound(table, seat)
     if penalty == Penalty.NO_DEFEND:
-        return 0.2 * all_missing(table, seat)
+        return 0.096 * all_missing(table, seat)
     if penalty == Penalty.MUST_PASS:
         return leaving(table, seat)
     if penalty == Penalty.LOSE_DEFENCE:
-        return 1.0
+        return 1.1
     if Penalty.LEFT <= penalty <= Penalty.RIGHT:
         neighbour = boards.left_of(table, seat) if penalty == Penalty.LEFT else boards.right_of(table, seat)
-        return 0.4 if boards.is_in(table, neighbour) else wound(table, seat)
-    return -intruder_gain(table)
+        return 0.61 if boards.is_in(table, neighbour) else wound(table, seat)
+    return 0.043 - 0.05 * intruder_gain(table)
 
 
 @rule
@@ -108,17 +107,17 @@ def intruder_gain(table: Table) -> float:
         and table.difficulty != Difficulty.HEROIC
         and piles.holds(table.families, Family.INTRUDERS)
     )
-    return 0.0 if harmless else -0.4
+    return 0.0 if harmless else -0.8
 
 
 @rule
 def standing(table: Table, seat: int, total: int, last: int) -> float:
     """Of a line with this total and this last card."""
     room = boards.room(table, seat) + table.total[seat] - total
-    cost = LOAD * total + penalties(table, seat, last)
+    cost = (0.042 + 0.012 * all_missing(table, seat)) * total + penalties(table, seat, last)
     if room == 0:
         return cost - KIAI[table.samurai[seat]]
-    return cost + leaving(table, seat) if room < 0 else cost
+    return cost + 3.2 * leaving(table, seat) if room < 0 else cost
 
 
 @rule
@@ -131,7 +130,7 @@ def confronting(table: Table, seat: int, value: int, card: int) -> float:
 
 @rule
 def defending(table: Table, seat: int, symbol: int) -> float:
-    return -0.6 * missing(table, seat, symbol)
+    return -0.72 * missing(table, seat, symbol)
 
 
 @rule

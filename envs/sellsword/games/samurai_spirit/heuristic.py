@@ -12,7 +12,7 @@ from sellsword.kernel import NONE, Grid, Row, bit, clockwise, lookup, offer_at, 
 # By round, the share of each value in the stack.
 VALUE_ODDS: Grid[float] = lookup([[0.25] * 4 + [0, 0], [0.22] * 4 + [0.12, 0], [0.195] * 4 + [0.11, 0.11]])
 SYMBOL_ODDS: Row[float] = lookup([0.25, 0.28, 0.31])
-TALENT: Row[float] = lookup([0.2, 0.2, 0.0, 0.0, 0.2, 0.05, 0.25])
+TALENT: Row[float] = lookup([0.047, 0.047, 0.042, 0.032, 0.15, 0.23, 0.19])
 
 
 @rule
@@ -38,7 +38,7 @@ def _cost(table: Table, seat: int, action: int) -> float:
     if phase == Phase.SECOND_FIGHT:
         return _draw_cost(table, seat) + costs.intruder_gain(table)
     if phase == Phase.SPARE_TOKENS:
-        return 0.6 - _talent_gain(table, seat, action - Action.SPEND)
+        return 0.73 - _talent_gain(table, seat, action - Action.SPEND)
     if phase == Phase.PENALTY:
         return 0.0 if action == Action.IGNORE_PENALTY else 1.0
     if phase == Phase.LOSE_DEFENCE:
@@ -52,9 +52,13 @@ def _action_cost(table: Table, seat: int, action: int) -> float:
     if action == Action.FIGHT:
         return _draw_cost(table, seat) + costs.intruder_gain(table)
     if action == Action.PASS:
-        return 0.1 + costs.leaving(table, seat) - costs.penalties(table, seat, boards.last_card(table, seat))
+        return (
+            0.22
+            + 6.1 * costs.leaving(table, seat)
+            - 0.39 * costs.penalties(table, seat, boards.last_card(table, seat))
+        )
     receiver = clockwise(table, seat, action - Action.SUPPORT)
-    lost_draw = 0.05 * costs.all_missing(table, receiver)
+    lost_draw = 0.06 + 0.088 * costs.all_missing(table, seat)
     return lost_draw - _talent_gain(table, receiver, table.samurai[seat])
 
 
@@ -79,7 +83,9 @@ def _draw_cost(table: Table, seat: int) -> float:
     top = piles.peek(table.raiders, 0)
     if table.face_up[top]:
         return costs.receiving(table, seat, top)
-    confronting = 0.25 * costs.barricade(table) + 0.2 * costs.wound(table, seat)  # An average card's penalty.
+    confronting = 0.086 * costs.barricade(table) + 0.082 * costs.wound(
+        table, seat
+    )  # An average card's penalty.
     for value in range(1, VALUES + 1):
         odds = VALUE_ODDS[table.round_number - 1, value - 1]
         confronting += odds * costs.confronting(table, seat, value, NONE) if odds else 0.0
@@ -100,7 +106,7 @@ def _talent_gain(table: Table, seat: int, talent: int) -> float:
         return costs.penalties(table, seat, last)
     if boards.room(table, seat) < 0:
         return 0.0
-    return TALENT[talent] * (1 + 0.2 * costs.all_missing(table, seat))
+    return TALENT[talent] * (1 + 0.24 * costs.all_missing(table, seat))
 
 
 @rule
@@ -169,4 +175,4 @@ def _thinning_cost(table: Table) -> float:
     wanted = 0.0
     for seat in range(table.num_players):
         wanted += costs.all_missing(table, seat) if boards.is_in(table, seat) else 0.0
-    return wanted / piles.size(table.raiders) - 0.6
+    return wanted / piles.size(table.raiders) - 0.62

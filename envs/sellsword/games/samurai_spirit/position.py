@@ -126,7 +126,6 @@ class Position(position.Position):
         table.cause = number_or_none(CAUSES, self.cause)
         self._write_samurai(table)
         self._write_village(table)
-        table.rng = self.rng  # Building the village drew on it.
         self._write_cards(table)
         self._write_turn(table)
         if self.status != "finished":
@@ -150,7 +149,9 @@ class Position(position.Position):
         require(not table.spare & ~absent, "spare tokens are those of absent samurai, and must be turned on")
 
     def _write_village(self, table: Table) -> None:
+        rng = table.rng
         village.build(table)
+        table.rng = rng  # Shuffling the village must not change what happens next.
         if self.barricades is not None:
             require(
                 self.barricades <= table.barricades, f"this game has at most {table.barricades} barricades"

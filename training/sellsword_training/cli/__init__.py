@@ -1,0 +1,59 @@
+"""The `sellsword` command. Its modules import the library inside each command, to keep `--help` quick."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+
+import typer
+
+from sellsword_training.cli import evaluating, listing, training
+from sellsword_training.extras import MissingExtraError
+
+BAD_INPUT, SYSTEM_FAILURE, INTERRUPTED = 2, 1, 130
+
+app = typer.Typer(
+    help="Train and evaluate agents for card games.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("train")(training.train)
+app.command("eval")(evaluating.evaluate)
+app.command("tournament")(evaluating.tournament)
+app.command("exploit")(training.exploit)
+app.command("suite")(evaluating.suite)
+app.command("report")(evaluating.report)
+app.command("import-sb3")(training.import_sb3)
+app.command("list")(listing.list_all)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. An expected failure is one line on standard error, and no traceback."""
+    words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: _say(f"warning: {message}")
+            return app(words, prog_name="sellsword", standalone_mode=False) or 0
+    except typer.Abort:
+        return INTERRUPTED
+    except OSError as error:
+        _say(f"error: {error}")
+        return SYSTEM_FAILURE
+    except Exception as error:
+        if (problem := _bad_input(error)) is None:
+            raise
+        _say(f"error: {problem}")
+        return BAD_INPUT
+
+
+def _bad_input(error: Exception) -> str | None:
+    if hasattr(error, "format_message"):  # Typer's own errors of usage.
+        return f"{error.format_message()} See --help."
+    from sellsword import InputError
+
+    return str(error) if isinstance(error, InputError | MissingExtraError) else None
+
+
+def _say(text: str) -> None:
+    print("sellsword:", " ".join(text.splitlines()), file=sys.stderr)

@@ -1,0 +1,3 @@
+from sellsword_training.cli import main
+
+raise SystemExit(main())

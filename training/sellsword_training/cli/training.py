@@ -1,0 +1,102 @@
+"""The commands that need torch."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Abort, Argument, Option
+
+import sellsword_training as library
+from sellsword_training.cli.arguments import (
+    Agent,
+    Game,
+    GameOptions,
+    Greedy,
+    Json,
+    Players,
+    Resume,
+    Seed,
+    Settings,
+    count_option,
+    game_options,
+    key_values,
+)
+from sellsword_training.cli.evaluating import saving_failures
+from sellsword_training.cli.output import show
+
+if TYPE_CHECKING:
+    from sellsword_training.ppo.training import Run
+
+
+def train(
+    config: Annotated[str, Argument(help="A recipe from `sellsword list`, a TOML file, or a run to resume.")],
+    out: Annotated[Path | None, Option(metavar="DIR", help="The run folder. [default: runs/RECIPE]")] = None,
+    settings: Settings = None,
+    resume: Resume = False,
+) -> None:
+    """Train an agent with self-play PPO."""
+    with _saying_how_to_resume(), saving_failures():
+        _conclude(library.train(config, out, resume, overrides=key_values(settings)))
+
+
+def exploit(
+    game: Game,
+    agent: Agent,
+    steps: Annotated[int, count_option("The training budget.")] = 10_000_000,
+    players: Players = None,
+    games: Annotated[int, count_option("For measuring the best response.")] = 4000,
+    seed: Seed = 0,
+    option: GameOptions = None,
+    greedy: Greedy = False,
+    out: Annotated[Path | None, Option(metavar="DIR", help="The run folder. [default: runs/exploit]")] = None,
+    settings: Settings = None,
+    resume: Resume = False,
+    as_json: Json = False,
+) -> None:
+    """Train a best response to a frozen agent: a lower bound on its exploitability."""
+    from sellsword_training.evaluation.run_files import default_folder
+
+    options, overrides = game_options(players, option, game), key_values(settings)
+    folder = out or default_folder("exploit", resume)
+    with _saying_how_to_resume(), saving_failures():
+        result = library.exploit(
+            game, agent, steps, games, seed, greedy, folder, resume, False, overrides, **options
+        )
+    show(result, as_json)
+
+
+def import_sb3(
+    model: Annotated[Path, Argument(help="A .zip saved by MaskablePPO, with an MlpPolicy.")],
+    out: Annotated[Path | None, Option(metavar="FILE", help="[default: MODEL with .safetensors]")] = None,
+    game: Annotated[str | None, Option(help="Needed only if the model's spaces fit several games.")] = None,
+) -> None:
+    """Turn a stock MaskablePPO model into a checkpoint. The zip must be trusted: reading it runs code."""
+    print(f"Wrote {library.import_sb3(model, out, game)}")
+
+
+def _conclude(run: "Run") -> None:
+    from sellsword.adapters.registration import gymnasium_id
+    from sellsword_training.evaluation.wording import company, percent
+
+    spec = run.recipe.spec
+    print(f"Trained {run.steps:,} steps in {run.seconds / 60:.1f} minutes: {run.checkpoint}")
+    for result in run.evaluations:
+        rate = percent(result.win_rate, result.win_rate_ci)
+        print(f"  wins {rate} {company(result)}, over {result.games:,} games")
+    role = "teammates" if spec.cooperative else "opponents"
+    arguments = {**run.recipe.options, role: run.checkpoint.as_posix()}
+    call = ", ".join([repr(gymnasium_id(spec)), *(f"{name}={value!r}" for name, value in arguments.items())])
+    print(f"Load it as {role}:\n  import gymnasium, sellsword; env = gymnasium.make({call})")
+
+
+@contextmanager
+def _saying_how_to_resume() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt as stop:
+        print(str(stop) or "Stopped. --resume goes on from the last save.", file=sys.stderr)
+        raise Abort from None
+    except OSError as error:
+        raise OSError(f"{error}. Any earlier save is whole: put that right, then use --resume") from error

@@ -1,0 +1,1 @@
+"""Matches, tournaments, the benchmark suite and their statistics. Nothing here needs torch."""

@@ -1,0 +1,134 @@
+"""Playing a fixed list of deals to the end."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sellsword.agents.protocol import Agent, BatchAgent
+from sellsword.agents.seating import AgentError, Seating
+from sellsword.kernel.arrays import Array
+from sellsword.kernel.batch import Batch
+from sellsword.kernel.checks import InputError
+from sellsword.kernel.game import GameSpec
+from sellsword.kernel.options import Options
+from sellsword.kernel.starts import new_game
+
+Row = dict[str, Any]
+
+# Deals and agents draw from streams of their own, and neither is one that training uses.
+_DEAL_STREAM, _AGENT_STREAM = 0xDEA1, 0xA6E7
+_MOST_TABLES_PER_PART = 1024
+_FEWEST_PARTS = 4
+
+
+class EvaluationError(InputError):
+    """An agent failed. `sellsword.from_record(error.record)` is the game at that moment."""
+
+    def __init__(self, message: str, record: dict[str, Any]) -> None:
+        super().__init__(message, record)
+        self.record = record
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+@dataclass(frozen=True)
+class Match:
+    """An agent and `others`, clockwise from it. Without others it plays every seat."""
+
+    spec: GameSpec
+    options: Options
+    agent: Agent
+    others: tuple[Agent, ...]
+    games: int
+    seed: int
+
+    @property
+    def rotations(self) -> int:
+        """Each deal is played with the agent in every seat."""
+        return len(self.others) + 1
+
+    @property
+    def deals(self) -> int:
+        return math.ceil(self.games / self.rotations)
+
+    @property
+    def is_built_in(self) -> bool:
+        return all(isinstance(agent, BatchAgent) and agent.built_in for agent in (self.agent, *self.others))
+
+    def parts(self) -> list["Part"]:
+        """The split depends on the match alone, so the result is the same however the parts are run."""
+        seeds = np.random.SeedSequence(self.seed, spawn_key=[_DEAL_STREAM]).generate_state(
+            self.deals, np.uint64
+        )
+        seeds >>= np.uint64(16)  # Short enough for a spreadsheet to keep every digit.
+        size = min(math.ceil(self.deals / _FEWEST_PARTS), _MOST_TABLES_PER_PART // self.rotations)
+        return [Part(self, first, seeds[first : first + size]) for first in range(0, self.deals, size)]
+
+
+@dataclass(frozen=True)
+class Part:
+    match: Match
+    first_deal: int
+    seeds: Array
+
+
+def play(part: Part) -> list[Row]:
+    """A row for each game, in the order of deal and seat."""
+    match = part.match
+    seeds = part.seeds.repeat(match.rotations)
+    own_seats = np.arange(len(seeds)) % match.rotations
+    batch = Batch(match.spec, len(seeds), seed=0, **match.options.plain())
+    batch.reset(seeds)
+    seating = _seat_agents(match, batch, own_seats)
+    rng = np.random.default_rng(
+        np.random.SeedSequence(match.seed, spawn_key=[_AGENT_STREAM, part.first_deal])
+    )
+
+    rows: list[Row] = [{}] * len(seeds)
+    playing = np.ones(len(seeds), np.bool_)
+    actions = np.zeros(len(seeds), np.int64)
+    played: list[Array] = []
+    while playing.any():
+        try:
+            seating.choose(actions, rng, playing)
+        except AgentError as error:
+            moves = [int(step[error.table]) for step in played]
+            raise _failure(match, error, int(seeds[error.table]), moves) from error.__cause__
+        seating.step(actions, playing)
+        played.append(actions.astype(np.int16))
+        for table in np.flatnonzero(batch.terminated | batch.truncated).tolist():
+            seat, result = int(own_seats[table]), batch.final_game(table).result or {}
+            winners = result.pop("winners")
+            share = 1.0 if match.spec.cooperative else 1 / max(len(winners), 1)
+            rows[table] = {
+                "deal": part.first_deal + table // match.rotations,
+                "seed": int(seeds[table]),
+                "seat": seat if match.others else None,
+                "win": share if seat in winners else 0.0,
+                "return": round(float(batch.rewards[table, seat]), 6),
+                **{name: value for name, value in result.items() if not isinstance(value, list | dict)},
+            }
+            del rows[table]["forfeited"]
+            playing[table] = False
+    return rows
+
+
+def _seat_agents(match: Match, batch: Batch, own_seats: Array) -> Seating:
+    clockwise = [match.agent, *match.others]
+    distinct = {id(agent): agent for agent in clockwise}  # One call then serves all of an agent's seats.
+    seating = Seating(batch, list(distinct.values()))
+    numbers = np.array([list(distinct).index(id(agent)) for agent in clockwise])
+    seats = np.arange(match.options.num_players)
+    seating.line_ups[:, seats] = numbers[(seats - own_seats[:, None]) % match.rotations]
+    return seating
+
+
+def _failure(match: Match, error: AgentError, seed: int, moves: list[int]) -> EvaluationError:
+    game = new_game(match.spec, seed, **match.options.plain())
+    for action in moves:
+        game.apply(action)
+    where = f"in seat {game.current_seat}, after {len(moves)} actions of the deal with seed {seed}"
+    return EvaluationError(f"{error} ({where}; evaluation seed {match.seed})", game.record())

@@ -1,0 +1,101 @@
+"""What the evaluations return. Each is also a JSON file with a `kind` and a `format`."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from sellsword.kernel.checks import Model, between, check_format, choice
+from sellsword.kernel.files import PathLike, read_json
+
+FORMAT = 1
+
+Interval = tuple[float, float]
+
+
+class Identity(Model):
+    name: str
+    sha256: str | None = None  # Of a checkpoint's file.
+
+
+class Rate(Model):
+    win_rate: float
+    win_rate_ci: Interval
+
+
+class Result(Model):
+    format: Annotated[int, between(1, FORMAT)] = FORMAT
+    sellsword: str
+    play: Literal["sampled", "greedy"]
+
+
+class GameResult(Result):
+    game: str
+    version: int
+    options: dict[str, Any]
+    seed: int
+
+
+class Evaluation(GameResult):
+    kind: Literal["eval"] = "eval"
+    agent: Identity
+    others: tuple[Identity, ...]  # Clockwise from the agent. Empty when it plays every seat of a team.
+    games: int
+    deals: int
+    win_rate: float  # A win shared by k rivals counts 1/k, and a truncated game 0.
+    win_rate_ci: Interval
+    par: float | None  # A co-operative game has none.
+    by_seat: tuple[Rate, ...]
+    truncated: int
+    mean_return: float
+    means: dict[str, float]  # Of the numbers in the games' results, over the games that have them.
+    counts: dict[str, dict[str, int]]  # Of the words in them.
+    rows: tuple[dict[str, Any], ...] = Field((), exclude=True, repr=False)  # One per game.
+
+
+class Rating(Model):
+    rating: float
+    rating_ci: Interval
+
+
+class Tournament(GameResult):
+    kind: Literal["tournament"] = "tournament"
+    agents: tuple[Identity, ...]
+    games: int  # For each cell.
+    par: float | None
+    matrix: tuple[tuple[Rate | None, ...], ...]  # The row's agent in one seat, the column's in all others.
+    ratings: tuple[Rating, ...]  # Empty for a co-operative game.
+    truncated: int
+
+
+class Exploitation(GameResult):
+    kind: Literal["exploit"] = "exploit"
+    target: Identity
+    steps: int
+    seconds: float
+    par: float  # In a co-operative game, the target's own win rate at every seat.
+    gain: float
+    gain_ci: Interval
+    best_response: Evaluation
+
+
+class SuiteScore(Result):
+    kind: Literal["suite"] = "suite"
+    suite: str
+    tasks: dict[str, Evaluation]
+    skipped: tuple[str, ...]  # Tasks of a game that none of the given agents plays.
+    mean_win_rate: float
+
+
+KINDS: dict[str, type[Result]] = {
+    "eval": Evaluation,
+    "tournament": Tournament,
+    "exploit": Exploitation,
+    "suite": SuiteScore,
+}
+
+
+def read_result(path: PathLike) -> Result:
+    data = read_json(path, "result")
+    check_format(data, f"result {path}", FORMAT)
+    kind = choice(data.get("kind") if isinstance(data, dict) else None, f"kind of result in {path}:", KINDS)
+    return KINDS[kind].parse(data, f"result {path}")

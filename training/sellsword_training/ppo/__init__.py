@@ -1,0 +1,1 @@
+"""Self-play PPO. This is the only package that imports torch."""

@@ -1,0 +1,164 @@
+"""A recipe: the whole configuration of a run."""
+
+import copy
+import itertools
+import math
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from sellsword.kernel.checks import InputError, Model, Seed, between, check_format, quote, unknown
+from sellsword.kernel.files import PathLike, read_toml, shipped
+from sellsword.kernel.game import GameSpec, find_game
+from sellsword.kernel.threads import MAX_THREADS
+
+FORMAT = 1
+SNAPSHOTS = "snapshots"  # As an opponent: the run's own past selves.
+
+MAX_PARAMETERS = 100_000_000
+MAX_ROLLOUT = 2**22
+MAX_MIX = 4096
+
+RecipeLike = PathLike | Mapping[str, Any]
+
+
+def _as_names(value: object) -> object:
+    listed = value if isinstance(value, list | tuple) else [value]
+    return [os.fspath(name) if isinstance(name, os.PathLike) else name for name in listed]
+
+
+Steps = Annotated[int, between(1, 10**13)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Weight = Annotated[float, Field(ge=0, le=100)]
+Widths = Annotated[tuple[Annotated[int, between(1, 16384)], ...], Field(max_length=32)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
+
+
+class Stage(Model):
+    until: Share = Field(description="the share of the run at which this stage ends")
+    options: dict[str, Any] = Field(description="options that replace the run's own until then")
+
+
+class Recipe(Model):
+    format: Annotated[int, between(1, FORMAT)] = Field(FORMAT, description="the version of this format")
+    game: str = Field(description="the game's name")
+    options: dict[str, Any] = Field({}, description="the game's options")
+    mix: dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]] = Field(
+        {}, description="lists of values for options; the tables share out all their combinations"
+    )
+    seed: Seed = Field(0, description="seeds the weights, the deals and the sampling")
+    total_steps: Steps = Field(10_000_000, description="decisions to play, frozen opponents' included")
+    device: str = Field("auto", description="`auto`, `cpu`, `cuda` or another torch device")
+    threads: Annotated[int, between(0, MAX_THREADS)] = Field(
+        0, description="for torch; 0 is all cores, up to 8"
+    )
+
+    trunk: Widths = Field((256, 256), description="widths of the layers that policy and value share")
+    policy_layers: Widths = Field((), description="widths of the policy's own layers")
+    value_layers: Widths = Field((), description="widths of the value's own layers")
+
+    tables: Annotated[int, between(1, 2**16)] = Field(1024, description="games played at once")
+    rollout_steps: Annotated[int, between(1, 2**16)] = Field(32, description="decisions per table per update")
+    minibatch: Annotated[int, between(2, MAX_ROLLOUT)] = Field(
+        2048, description="decisions per gradient step"
+    )
+    epochs: Annotated[int, between(1, 100)] = Field(1, description="passes over each rollout")
+    learning_rate: Annotated[float, Field(gt=0, le=1)] = Field(1e-3, description="it falls in a line to 0")
+    entropy: Weight = Field(0.02, description="weight of the entropy bonus at the start")
+    final_entropy: Weight | None = Field(None, description="its weight at the end, if that differs")
+    gamma: Share = Field(1.0, description="discount per own decision")
+    gae_lambda: Share = Field(0.9, description="how far advantages look ahead")
+    clip_range: Annotated[float, Field(gt=0, le=1)] = Field(0.2, description="PPO's clip")
+    value_weight: Weight = Field(0.5, description="weight of the value loss")
+    max_grad_norm: Annotated[float, Field(gt=0)] = Field(0.5, description="gradients are clipped to this")
+
+    opponents: Names = Field(
+        (SNAPSHOTS,), description="frozen opponents or teammates, equally likely: `snapshots` and any agents"
+    )
+    opponent_share: Share = Field(0.2, description="share of games with one learner among frozen agents")
+    snapshot_every: Steps = Field(1_000_000, description="steps between snapshots")
+    pool_snapshots: Annotated[int, between(1, 1000)] = Field(5, description="how many of the newest play")
+
+    shaping: Weight = Field(0.0, description="reward per unit of the game's measure of progress")
+    final_shaping: Weight | None = Field(None, description="that reward at the end, if it differs")
+    curriculum: tuple[Stage, ...] = Field((), description="stages, each with `until` and `options`")
+
+    baselines: Names | None = Field(
+        None, description="agents to be evaluated against, or beside; by default `heuristic` and `random`"
+    )
+    eval_every: Steps = Field(1_000_000, description="steps between evaluations")
+    eval_games: Annotated[int, between(0, 10**6)] = Field(400, description="games in each; 0 for none")
+    final_eval_games: Annotated[int, between(0, 10**6)] = Field(2000, description="games in the last one")
+    save_seconds: Annotated[float, Field(ge=0)] = Field(30, description="time between saves")
+
+    @property
+    def spec(self) -> GameSpec:
+        return find_game(self.game)
+
+    def table_options(self, done: float) -> list[dict[str, Any]]:
+        """The distinct options of the tables, when the share `done` of the run has been played."""
+        stage = next((stage.options for stage in self.curriculum if done < stage.until), {})
+        mixed = (dict(zip(self.mix, values, strict=True)) for values in itertools.product(*self.mix.values()))
+        return [{**self.options, **combination, **stage} for combination in mixed]
+
+    def plain(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_none=True)
+
+    @model_validator(mode="after")
+    def _check_the_whole(self) -> Self:
+        spec = self.spec
+        ends = [stage.until for stage in self.curriculum]
+        if ends != sorted(set(ends)):
+            raise ValueError(f"the curriculum's stages must end in rising order, not at {ends}")
+        if math.prod(map(len, self.mix.values())) > min(self.tables, MAX_MIX):
+            raise ValueError(f"mix has more combinations than {min(self.tables, MAX_MIX)} tables can hold")
+        for options in [self.options, *(one for done in [0, *ends] for one in self.table_options(done))]:
+            spec.parse_options(options)
+        if (self.shaping or self.final_shaping) and spec.progress is None:
+            raise ValueError(f"shaping needs a measure of progress, and {spec.name} has none")
+        if self.tables * self.rollout_steps > MAX_ROLLOUT:
+            raise ValueError(f"tables times rollout_steps must be at most {MAX_ROLLOUT:,}")
+        heads = ((*self.policy_layers, len(spec.actions)), (*self.value_layers, 1))
+        shared = (spec.layout.size, *self.trunk)
+        chains = [shared, *((shared[-1], *head) for head in heads)]
+        if (size := sum(a * b for chain in chains for a, b in itertools.pairwise(chain))) > MAX_PARAMETERS:
+            raise ValueError(f"the network has {size:,} weights, and the limit is {MAX_PARAMETERS:,}")
+        return self
+
+
+def recipe_names() -> list[str]:
+    return sorted(file.stem for file in shipped("configs").glob("*.toml"))
+
+
+def read_recipe(source: RecipeLike) -> tuple[str, dict[str, Any]]:
+    """A name for the run, and the settings as written. `source` is settings, a file or a shipped name."""
+    if isinstance(source, Mapping):
+        return "run", dict(source)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"a recipe is a name, a TOML file or a mapping, not {quote(source)}")
+    file = Path(source)
+    if source in recipe_names():
+        file = shipped("configs") / f"{source}.toml"
+    elif not file.suffix and len(file.parts) <= 1 and not os.path.isfile(file):  # noqa: PTH113
+        raise unknown("recipe", str(source), [*recipe_names(), "a TOML file"])
+    return file.stem, read_toml(file, "recipe")
+
+
+def parse_recipe(settings: Mapping[str, Any], overrides: Mapping[str, Any], name: str) -> Recipe:
+    """`overrides` may reach into tables with dots, as in `options.rules`, or name a game's option directly."""
+    merged = copy.deepcopy(dict(settings))
+    check_format(merged, f"recipe {name}", FORMAT)
+    game = overrides.get("game", merged.get("game"))
+    game_options = find_game(game).options.model_fields if game else {}
+    for key, value in overrides.items():
+        *tables, last = ["options", key] if key in game_options else key.split(".")
+        place = merged
+        for table in tables:
+            place = place.setdefault(table, {})
+            if not isinstance(place, dict):
+                raise InputError(f"can't set {key}: {table} is not a table")
+        place[last] = value
+    return Recipe.parse(merged, f"recipe {name}")

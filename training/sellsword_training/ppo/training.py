@@ -1,0 +1,236 @@
+"""`train`: a run from start to end."""
+
+import os
+import shlex
+import signal
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from threadpoolctl import threadpool_limits
+
+from sellsword.agents.checkpoint import RUN_AGENT
+from sellsword.agents.loading import AgentLike, load_agent
+from sellsword.agents.protocol import Agent
+from sellsword.kernel.checks import InputError, quote
+from sellsword.kernel.files import PathLike, write_csv, write_whole
+from sellsword_training.evaluation.match import default_baseline, evaluate
+from sellsword_training.evaluation.results import Evaluation
+from sellsword_training.evaluation.run_files import CONFIG, LOG, WIN_RATE, default_folder, final_result_path
+from sellsword_training.evaluation.workers import available_cores
+from sellsword_training.ppo import folder as run_folder
+from sellsword_training.ppo.learner import find_device
+from sellsword_training.ppo.monitor import Monitor
+from sellsword_training.ppo.recipe import SNAPSHOTS, Recipe, RecipeLike, parse_recipe, read_recipe
+from sellsword_training.ppo.trainer import Trainer, passes_a_multiple
+
+# The settings that a resumed run may change. The others define what it learns.
+ADJUSTABLE = (
+    "total_steps",
+    "device",
+    "threads",
+    "eval_every",
+    "eval_games",
+    "final_eval_games",
+    "save_seconds",
+)
+
+# Regular evaluations use other deals than the last one, which therefore chose nothing.
+_REGULAR_SEED, _FINAL_SEED = 1, 0
+_MOST_DEFAULT_THREADS = 8
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    recipe: Recipe
+    steps: int
+    seconds: float
+    evaluations: tuple[Evaluation, ...]
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.folder / RUN_AGENT
+
+    def __fspath__(self) -> str:
+        """A run names its agent wherever a path does."""
+        return str(self.folder)
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a run, which was saved first."""
+
+
+def train(
+    config: RecipeLike,
+    out: PathLike | None = None,
+    resume: bool = False,
+    quiet: bool = False,
+    overrides: Mapping[str, Any] | None = None,
+    **settings: Any,
+) -> Run:
+    """Train an agent. `config` is a recipe's name, file or settings, or with `resume` a run folder.
+
+    `settings`, such as `seed=1`, replace the recipe's. `overrides` does the same for keys with dots in them.
+    """
+    if resume and isinstance(config, str | os.PathLike) and (Path(config) / CONFIG).is_file():
+        config, out = Path(config) / CONFIG, out or config
+    name, written = read_recipe(config)
+    folder = default_folder(name, resume) if out is None else Path(out).expanduser()
+    changes = {**(overrides or {}), **settings}
+    recipe = parse_recipe(written, changes, name)
+    if resume and (stored := run_folder.read_config(folder)):
+        recipe = _resumed(Recipe.parse(stored, f"recipe of {folder}"), recipe, changes, folder)
+    return run(recipe, [name for name in recipe.opponents if name != SNAPSHOTS], folder, resume, quiet)
+
+
+def run(recipe: Recipe, opponents: Sequence[AgentLike], folder: Path, resume: bool, quiet: bool) -> Run:
+    # Whatever can be refused is refused before the folder is touched.
+    frozen = [load_agent(opponent, recipe.spec) for opponent in opponents]
+    baselines = _baselines(recipe)
+    find_device(recipe.device)
+    threads = recipe.threads or min(available_cores(), _MOST_DEFAULT_THREADS)
+
+    with run_folder.claim(folder, resume), _limit_threads(threads):
+        trainer = Trainer(recipe, frozen, folder)
+        rows = _restore(trainer, folder)
+        run_folder.write_config(folder, recipe)
+        with Monitor(folder, recipe.total_steps, trainer.steps, rows, quiet) as monitor:
+            monitor.say(f"Training {recipe.spec.id} on {trainer.learner.device}, in {folder}")
+            _learn(trainer, monitor, baselines, folder, threads)
+        final = _evaluate(
+            recipe, folder / RUN_AGENT, baselines, recipe.final_eval_games, _FINAL_SEED, threads
+        )
+        for number, evaluation in enumerate(final.values(), start=1):
+            write_whole(final_result_path(folder, number), evaluation.model_dump_json(indent=1))
+    return Run(folder, recipe, trainer.steps, rows[-1]["seconds"], tuple(final.values()))
+
+
+def _learn(
+    trainer: Trainer, monitor: Monitor, baselines: Mapping[str, Agent | None], folder: Path, threads: int
+) -> None:
+    recipe = trainer.recipe
+    seconds = monitor.rows[-1]["seconds"] if monitor.rows else 0.0
+    with _catch_ctrl_c() as stop:
+        last_save = _save(trainer, monitor, folder)
+        while not trainer.is_finished:
+            started, before = time.monotonic(), trainer.steps
+            figures = trainer.update()
+            speed = (trainer.steps - before) / (time.monotonic() - started)
+            if passes_a_multiple(before, trainer.steps, recipe.eval_every) or trainer.is_finished:
+                results = _evaluate(
+                    recipe, trainer.agent(), baselines, recipe.eval_games, _REGULAR_SEED, threads
+                )
+                figures |= {WIN_RATE + name: result.win_rate for name, result in results.items()}
+            seconds += time.monotonic() - started
+            monitor.log(
+                {"steps": trainer.steps, "seconds": round(seconds, 2), "steps_per_second": speed, **figures}
+            )
+
+            stopping = stop.is_set()
+            if stopping or trainer.is_finished or time.monotonic() - last_save >= recipe.save_seconds:
+                last_save = _save(trainer, monitor, folder)
+            if stopping:
+                command = f"sellsword train {shlex.quote(str(folder))} --resume"
+                raise Interrupted(f"Stopped and saved at {trainer.steps:,} steps. To go on: {command}")
+
+
+def _save(trainer: Trainer, monitor: Monitor, folder: Path) -> float:
+    arrays, data = trainer.state_dict()
+    run_folder.write_state(folder, arrays, {**data, "log": monitor.rows, "recipe": trainer.recipe.plain()})
+    trainer.save_agent(folder / RUN_AGENT)
+    write_csv(folder / LOG, monitor.rows)
+    return time.monotonic()
+
+
+def _restore(trainer: Trainer, folder: Path) -> list[dict[str, float]]:
+    """Go on from the folder's last save, if it has one. Returns the log so far."""
+    rows: list[dict[str, float]] = []
+    if saved := run_folder.read_state(folder):
+        arrays, data = saved
+        _check_same_run(Recipe.parse(data["recipe"], f"saved state of {folder}"), trainer.recipe, folder)
+        trainer.load_state_dict(arrays, data)
+        rows = data["log"]
+    run_folder.drop_snapshots_after(folder, trainer.steps)
+    return rows
+
+
+def _resumed(stored: Recipe, asked: Recipe, changes: Mapping[str, Any], folder: Path) -> Recipe:
+    """A resumed run keeps its stored recipe, so the settings that it was started with need not be repeated."""
+    if asked.spec is not stored.spec:
+        raise InputError(f"{folder} is a run of {stored.game}, not of {asked.game}")
+    recipe = parse_recipe(stored.plain(), changes, str(folder))
+    _check_same_run(stored, recipe, folder)
+    return recipe
+
+
+def _check_same_run(stored: Recipe, asked: Recipe, folder: Path) -> None:
+    for key, value in stored:
+        if key not in ADJUSTABLE and getattr(asked, key) != value:
+            raise InputError(
+                f"{folder} was started with {key} = {quote(value)}, not {quote(getattr(asked, key))}. "
+                f"A resumed run can change only {', '.join(ADJUSTABLE)}"
+            )
+
+
+def _baselines(recipe: Recipe) -> dict[str, Agent | None]:
+    """Who else sits at the table in evaluations, by the words for it in the log."""
+    spec = recipe.spec
+    if spec.cooperative:
+        teammates = {f"beside {name}": load_agent(name, spec) for name in recipe.baselines or ()}
+        return {"as the whole team": None, **teammates}
+    names = [default_baseline(spec), "random"] if recipe.baselines is None else recipe.baselines
+    return {f"against {name}": load_agent(name, spec) for name in names}
+
+
+def _evaluate(
+    recipe: Recipe,
+    agent: AgentLike,
+    baselines: Mapping[str, Agent | None],
+    games: int,
+    seed: int,
+    threads: int,
+) -> dict[str, Evaluation]:
+    role = "teammates" if recipe.spec.cooperative else "against"
+    common: dict[str, Any] = {"games": games, "seed": seed, "threads": threads, **recipe.options}
+    return {
+        name: evaluate(recipe.spec, agent, **{**common, role: others})
+        for name, others in baselines.items()
+        if games
+    }
+
+
+@contextmanager
+def _limit_threads(threads: int) -> Iterator[None]:
+    """Torch gets the cores. NumPy, which runs the frozen agents in between, must not spin against it."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        with threadpool_limits(1, "blas"):
+            yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
+def _catch_ctrl_c() -> Iterator[threading.Event]:
+    """The first Ctrl-C or SIGTERM asks for a stop after this update. A second one stops at once."""
+    stop = threading.Event()
+
+    def ask_to_stop(number: int, frame: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    handlers = {number: signal.signal(number, ask_to_stop) for number in numbers}
+    try:
+        yield stop
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
