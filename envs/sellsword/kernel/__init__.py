@@ -6,9 +6,10 @@ from sellsword.kernel.chance import random_below
 from sellsword.kernel.checks import between, one_of
 from sellsword.kernel.compiler import rule
 from sellsword.kernel.game import Facts, GameSpec
-from sellsword.kernel.layout import Observation, piece, share
+from sellsword.kernel.layout import Observation, piece
 from sellsword.kernel.options import Options
 from sellsword.kernel.piles import Pile, pile
+from sellsword.kernel.shares import share, write_shares
 from sellsword.kernel.table import (
     NONE,
     Table,
@@ -20,6 +21,7 @@ from sellsword.kernel.table import (
     flags,
     has,
     is_over,
+    lowest,
     numbers,
     offer,
     offer_at,
@@ -46,6 +48,7 @@ __all__ = [
     "has",
     "is_over",
     "lookup",
+    "lowest",
     "numbers",
     "offer",
     "offer_at",
@@ -57,4 +60,5 @@ __all__ = [
     "random_below",
     "rule",
     "share",
+    "write_shares",
 ]

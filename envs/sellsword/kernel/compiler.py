@@ -22,7 +22,7 @@ Function = Callable[..., Any]
 F = TypeVar("F", bound=Function)
 
 # Rules never divide by zero, and checking for it would keep their loops from being vectorised.
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 # Each game's table has one field of a unique name, its marker, so the game is part of the table's type.
 _HOOKS_BY_MARKER: dict[str, Mapping[str, Function]] = {}

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from sellsword.kernel.arrays import Array, Row
-from sellsword.kernel.compiler import rule
 from sellsword.kernel.table import record_dtype
 
 
@@ -54,9 +53,3 @@ class Layout:
     def records(self, observations: Array) -> Array:
         """The same memory as `observations`, as records that compiled code can fill."""
         return observations.reshape(-1).view(self.dtype)
-
-
-@rule
-def share(amount: float, whole: float) -> float:
-    """`amount / whole` for an observation, capped at 1."""
-    return min(np.float32(amount) / np.float32(whole), np.float32(1))  # type: ignore[return-value]

@@ -127,6 +127,11 @@ def count(members: int) -> int:
     return total
 
 
+@rule
+def lowest(members: int) -> int:
+    return count((members - 1) & ~members)
+
+
 def listed(members: int) -> list[int]:
     return [member for member in range(int(members).bit_length()) if has(members, member)]
 

@@ -18,8 +18,7 @@ def group_to_win(table: Table) -> int:
 @rule
 def would_win(table: Table, seat: int, region: int) -> bool:
     """Whether taking the free `region` wins the game."""
-    enough = table.regions[seat] + 1 >= regions_to_win(table)
-    return enough | (table.group_with[seat, region] >= group_to_win(table))
+    return table.wins_with[seat, region] > 0
 
 
 @rule
@@ -42,13 +41,27 @@ def conquer(table: Table, seat: int, region: int) -> None:
     table.largest_group[seat] = max(table.largest_group[seat], table.group_with[seat, region])
     owned = 0
     for other in range(REGIONS):
-        if table.owner[other] == seat:
-            owned |= bit(other)
-    for other in range(REGIONS):
-        table.group_with[seat, other] = group_size(owned, other)
+        owned |= bit(other) if table.owner[other] == seat else 0
+    for other in range(table.num_players):
+        table.group_with[other, region] = table.wins_with[other, region] = 0
+        table.rival_group_with[other, region] = table.rival_wins_with[other, region] = 0
+    for free in range(REGIONS):
+        if table.owner[free] == NONE:
+            _note_prospect(table, seat, free, group_size(owned, free))
+
+
+@rule
+def _note_prospect(table: Table, seat: int, region: int, group: int) -> None:
+    wins = 1 if table.regions[seat] + 1 >= regions_to_win(table) or group >= group_to_win(table) else 0
+    table.group_with[seat, region], table.wins_with[seat, region] = group, wins
+    for rival in range(table.num_players):
+        if rival != seat:  # A seat's prospects only ever grow.
+            table.rival_group_with[rival, region] = max(table.rival_group_with[rival, region], group)
+            table.rival_wins_with[rival, region] = max(table.rival_wins_with[rival, region], wins)
 
 
 @rule
 def clear_map(table: Table) -> None:
     table.owner.fill(NONE)
     table.group_with.fill(1)
+    table.rival_group_with.fill(1)

@@ -33,11 +33,18 @@ def holds_mercenary(table: Table, seat: int) -> bool:
 
 
 @rule
+def known_copies(table: Table, seat: int, card: int) -> int:
+    return table.known[seat, card] if card < MERCENARIES else 0
+
+
+@rule
 def release(table: Table, seat: int, card: int, copies: int) -> None:
     """Take cards out of a hand, face up."""
     table.hand[seat, card] -= copies
-    if card < MERCENARIES:
-        table.known[seat, card] = max(table.known[seat, card] - copies, 0)
+    were_known = min(known_copies(table, seat, card), copies)
+    table.face_down[card] -= copies - were_known
+    if were_known:
+        table.known[seat, card] -= were_known
 
 
 @rule
@@ -51,6 +58,7 @@ def discard_hand_except(table: Table, seat: int, first_kept: int, second_kept: i
 @rule
 def shuffle_in_discards(table: Table) -> None:
     for card in range(KINDS):
+        table.face_down[card] += table.discards[card]
         for _ in range(table.discards[card]):
             piles.push(table.draw_pile, card)
     table.discards.fill(0)
@@ -61,6 +69,7 @@ def shuffle_in_discards(table: Table) -> None:
 def shuffle_whole_deck(table: Table) -> None:
     table.hand.fill(0)
     table.known.fill(0)
+    table.face_down.fill(0)
     piles.clear(table.draw_pile)
     for card in range(KINDS):
         table.discards[card] = COPIES[card]
@@ -70,13 +79,12 @@ def shuffle_whole_deck(table: Table) -> None:
 @rule
 def fill_hands(table: Table, seats: int) -> None:
     """Deal `seats` up to 10 plus their regions, one card at a time clockwise from the token holder."""
-    dealing = True
-    while dealing:
-        dealing = False
-        for places in range(table.num_players):
-            seat = clockwise(table, table.token, places)
-            if has(seats, seat) and hand_size(table, seat) < HAND_SIZE + table.regions[seat]:
-                if piles.size(table.draw_pile) == 0:
-                    shuffle_in_discards(table)
-                table.hand[seat, piles.pop(table.draw_pile)] += 1
-                dealing = True
+    seat = table.token
+    while seats:
+        if hand_size(table, seat) >= HAND_SIZE + table.regions[seat]:
+            seats &= ~bit(seat)
+        elif has(seats, seat):
+            if piles.size(table.draw_pile) == 0:
+                shuffle_in_discards(table)
+            table.hand[seat, piles.pop(table.draw_pile)] += 1
+        seat = clockwise(table, seat, 1)

@@ -1,6 +1,6 @@
 """The map: 17 regions and 34 borders."""
 
-from sellsword.kernel import Row, bit, count, has, lookup, rule
+from sellsword.kernel import Row, bit, count, lookup, lowest, rule
 from sellsword.kernel.table import as_bits
 
 # Each border is listed once.
@@ -26,7 +26,6 @@ _BORDERS = {
 
 REGION_NAMES = tuple(_BORDERS)
 REGIONS = len(REGION_NAMES)
-ALL_REGIONS = bit(REGIONS) - 1
 
 NEIGHBOURS: Row[int] = lookup(
     as_bits(
@@ -39,10 +38,9 @@ NEIGHBOURS: Row[int] = lookup(
 @rule
 def group_size(regions: int, region: int) -> int:
     """The size of the connected group that `region` forms with `regions`."""
-    group, grown = 0, bit(region)
-    while grown != group:
-        group = grown
-        for member in range(REGIONS):
-            if has(group, member):
-                grown |= NEIGHBOURS[member] & regions
+    group, unvisited = bit(region), bit(region)
+    while unvisited:
+        member = lowest(unvisited)
+        joining = NEIGHBOURS[member] & regions & ~group
+        group, unvisited = group | joining, (unvisited | joining) - bit(member)
     return count(group)

@@ -1,7 +1,7 @@
 """What a seat can't see, and how to deal it anew."""
 
-from sellsword.games.condottiere.cards import COPIES, KINDS, LINE_KINDS, MERCENARIES
-from sellsword.games.condottiere.hands import hand_size
+from sellsword.games.condottiere.cards import KINDS
+from sellsword.games.condottiere.hands import hand_size, known_copies
 from sellsword.games.condottiere.table import Table
 from sellsword.kernel import NONE, piles, random_below, rule
 
@@ -9,13 +9,7 @@ from sellsword.kernel import NONE, piles, random_below, rule
 @rule
 def unseen(table: Table, seat: int, card: int) -> int:
     """How many copies of `card` may be in the draw pile or in any other hand, for all that `seat` knows."""
-    copies = COPIES[card] - table.discards[card] - table.hand[seat, card]
-    for other in range(table.num_players):
-        if card < LINE_KINDS:
-            copies -= table.line[other, card]
-        if card < MERCENARIES and other != seat:
-            copies -= table.known[other, card]
-    return copies
+    return table.face_down[card] - table.hand[seat, card] + known_copies(table, seat, card)
 
 
 @rule
@@ -36,7 +30,7 @@ def resample(table: Table, seat: int) -> None:
 def _redraw_hand(table: Table, seat: int) -> None:
     size = hand_size(table, seat)
     for card in range(KINDS):
-        table.hand[seat, card] = table.known[seat, card] if card < MERCENARIES else 0
+        table.hand[seat, card] = known_copies(table, seat, card)
     for _ in range(size - hand_size(table, seat)):
         table.hand[seat, piles.pop(table.draw_pile)] += 1
 

@@ -1,8 +1,8 @@
 """The battle lines: what a card does to them, and how strong they are."""
 
 from sellsword.games.condottiere.cards import LINE_KINDS, MERCENARIES, PRINTED, Card
-from sellsword.games.condottiere.table import Season, Table
-from sellsword.kernel import NONE, Row, all_seats, bit, count, has, rule
+from sellsword.games.condottiere.table import SEATS, Season, Table
+from sellsword.kernel import NONE, Row, all_seats, bit, count, has, lowest, rule
 
 SPRING_BONUS = 3
 
@@ -31,16 +31,22 @@ def has_drummer(table: Table, seat: int) -> bool:
 
 
 @rule
+def on_table(table: Table, card: int) -> int:
+    """Its copies in all lines."""
+    copies = 0
+    for seat in range(SEATS):  # Absent seats have none, and a fixed bound compiles to straight code.
+        copies += table.line[seat, card]
+    return copies
+
+
+@rule
 def score_lines(table: Table) -> None:
     """Bring the season, the highest Mercenary and the strengths up to date."""
-    table.season, table.highest = Season.NEITHER, NONE
-    for seat in range(table.num_players):
-        if table.line[seat, Card.WINTER]:
-            table.season = Season.WINTER
-        if table.line[seat, Card.SPRING]:
-            table.season = Season.SPRING
-        for card in range(MERCENARIES):
-            table.highest = max(table.highest, card if table.line[seat, card] else NONE)
+    table.highest = NONE
+    for card in range(MERCENARIES):
+        table.highest = card if on_table(table, card) else table.highest
+    table.season = Season.SPRING if on_table(table, Card.SPRING) else Season.NEITHER
+    table.season = Season.WINTER if on_table(table, Card.WINTER) else table.season
     for seat in range(table.num_players):
         table.strength[seat] = line_strength(table, seat, table.season, has_drummer(table, seat))
 
@@ -49,9 +55,8 @@ def score_lines(table: Table) -> None:
 def lead(table: Table, seat: int) -> int:
     """How far a line is ahead of the best other one."""
     best_rival = 0
-    for other in range(table.num_players):
-        if other != seat:
-            best_rival = max(best_rival, table.strength[other])
+    for other in range(SEATS):
+        best_rival = max(best_rival, 0 if other == seat else table.strength[other])
     return table.strength[seat] - best_rival
 
 
@@ -63,8 +68,8 @@ def most_courtesans(table: Table) -> int:
 
 @rule
 def discard_from_lines(table: Table, card: int) -> None:
-    for seat in range(table.num_players):
-        table.discards[card] += table.line[seat, card]
+    table.discards[card] += on_table(table, card)
+    for seat in range(SEATS):
         table.line[seat, card] = 0
 
 
@@ -79,15 +84,15 @@ def discard_lines(table: Table) -> None:
 @rule
 def leaders(table: Table, scores: Row[int], seats: int) -> int:
     """Those of `seats` that have the highest score."""
-    best, ahead = -1, 0
-    for seat in range(table.num_players):
-        if has(seats, seat) and scores[seat] >= best:
-            ahead = bit(seat) if scores[seat] > best else ahead | bit(seat)
-            best = scores[seat]
-    return ahead
+    best, ahead = 0, 0
+    for seat in range(SEATS):
+        best = max(best, scores[seat] if has(seats, seat) else 0)
+    for seat in range(SEATS):
+        ahead |= bit(seat) if scores[seat] == best else 0
+    return ahead & seats
 
 
 @rule
 def sole(seats: int) -> int:
     """The only one of `seats`, or NONE on a tie."""
-    return count(seats - 1) if count(seats) == 1 else NONE
+    return lowest(seats) if count(seats) == 1 else NONE

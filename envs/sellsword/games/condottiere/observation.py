@@ -6,9 +6,23 @@ from sellsword.games.condottiere.cards import COPIES, DECK, KINDS, LINE_KINDS, M
 from sellsword.games.condottiere.italy import REGIONS
 from sellsword.games.condottiere.knowledge import unseen
 from sellsword.games.condottiere.table import SEATS, Phase, Season, Table
-from sellsword.kernel import NONE, Grid, Row, clockwise, has, lookup, piece, piles, places_after, rule, share
+from sellsword.kernel import (
+    NONE,
+    Grid,
+    Row,
+    clockwise,
+    has,
+    lookup,
+    piece,
+    piles,
+    places_after,
+    rule,
+    share,
+    write_shares,
+)
 
 LEADS: Row[int] = lookup([-20, -14, -9, -5, -4, -3, -2, -1, 0, 1, 2, 3, 5, 7, 11, 15, 21])
+MOST_COPIES = max(COPIES)
 FULL_HAND = 15
 FULL_STRENGTH = 60
 
@@ -22,8 +36,8 @@ class Observation(kernel.Observation):
     to_act: Row[float] = piece("the seat to act", SEATS)
     token: Row[float] = piece("the token holder", SEATS)
 
-    hand: Row[float] = piece("own cards, out of each kind's copies", KINDS)
-    holds: Grid[float] = piece("whether it holds at least one, and at least two, of each kind", 2, KINDS)
+    hand: Row[float] = piece("own cards of each kind, out of 16", KINDS)
+    holds: Grid[float] = piece("the same out of 1, and out of 3", 2, KINDS)
     hand_strength: float = piece("the printed strength of the hand, out of 60")
     keeping: float = piece("the acting seat has kept its first card")
     kept: Row[float] = piece("that card, if the viewer kept it", KINDS)
@@ -76,10 +90,8 @@ def _observe_seat(table: Table, seat: int, row: int, out: Observation) -> None:
     out.seated[row] = 1
     out.hand_size[row] = share(held, FULL_HAND)
     out.has_cards[row] = held > 0
-    for card in range(MERCENARIES):
-        out.known[row, card] = share(table.known[seat, card], 2)
-    for card in range(LINE_KINDS):
-        out.line[row, card] = share(table.line[seat, card], 4)
+    write_shares(out.known[row], table.known[seat], 2)
+    write_shares(out.line[row], table.line[seat], 4)
     out.in_battle[row] = not has(table.passed, seat)
     out.strength[row] = share(table.strength[seat], FULL_STRENGTH)
     out.regions[row] = share(table.regions[seat], conquest.regions_to_win(table))
@@ -91,14 +103,13 @@ def _observe_seat(table: Table, seat: int, row: int, out: Observation) -> None:
 
 @rule
 def _observe_cards(table: Table, viewer: int, out: Observation) -> None:
+    write_shares(out.hand, table.hand[viewer], MOST_COPIES)
+    write_shares(out.holds[0], table.hand[viewer], 1)
+    write_shares(out.holds[1], table.hand[viewer], 3)
     printed = 0
     for card in range(KINDS):
-        held = table.hand[viewer, card]
-        out.hand[card] = share(held, COPIES[card])
-        out.holds[0, card] = held >= 1
-        out.holds[1, card] = held >= 2
         out.unseen[card] = share(unseen(table, viewer, card), COPIES[card])
-        printed += held * PRINTED[card]
+        printed += table.hand[viewer, card] * PRINTED[card]
     out.hand_strength = share(printed, FULL_STRENGTH)
     out.draw_pile = share(piles.size(table.draw_pile), DECK)
     if table.kept != NONE:
@@ -129,12 +140,10 @@ def _observe_map(table: Table, viewer: int, out: Observation) -> None:
         out.battle[table.battle] = 1
     if table.pope != NONE:
         out.pope[table.pope] = 1
-    for row in range(table.num_players):
-        seat, side = clockwise(table, viewer, row), min(row, 1)
-        for region in range(REGIONS):
-            free = table.owner[region] == NONE
-            group = share(table.group_with[seat, region] * free, conquest.group_to_win(table))
-            wins = share(free & conquest.would_win(table, seat, region), 1)
-            out.owner[row, region] = table.owner[region] == seat
-            out.group_with[side, region] = max(out.group_with[side, region], group)
-            out.wins_with[side, region] = max(out.wins_with[side, region], wins)
+    for region in range(REGIONS):
+        if table.owner[region] != NONE:
+            out.owner[places_after(table, viewer, table.owner[region]), region] = 1
+    write_shares(out.group_with[0], table.group_with[viewer], conquest.group_to_win(table))
+    write_shares(out.group_with[1], table.rival_group_with[viewer], conquest.group_to_win(table))
+    write_shares(out.wins_with[0], table.wins_with[viewer], 1)
+    write_shares(out.wins_with[1], table.rival_wins_with[viewer], 1)

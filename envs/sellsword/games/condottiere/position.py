@@ -84,7 +84,9 @@ class Position(position.Position):
         table.kept = number_or_none(CARD_NAMES, self.kept)
         self._write_map(table)
         self._write_cards(table)
-        require((self.status == "finished") == bool(self.ending), "a finished game, and no other, has an ending")
+        require(
+            (self.status == "finished") == bool(self.ending), "a finished game, and no other, has an ending"
+        )
         require(self.status != "finished" or self.winners, "a finished game has winners")
         if self.status != "finished":
             _check_decision(table)
@@ -120,6 +122,9 @@ class Position(position.Position):
                 held = table.hand[seat, CARD_NAMES.index(name)]
                 require(names.count(name) <= held, f"seat {seat} is known to hold {name}, and does not")
             _count_into(table.known[seat], names)
+        face_up = [name for names in (*self.lines, *self.known, self.discards) for name in names]
+        for card, name in enumerate(CARD_NAMES):
+            table.face_down[card] = COPIES[card] - face_up.count(name)
         seasons = table.line[:, Card.WINTER].sum(), table.line[:, Card.SPRING].sum()
         require(not all(seasons), "winter and spring can't both be in the lines")
         require(table.kept == NONE or table.hand[table.seat, table.kept], "the kept card must be in the hand")

@@ -56,10 +56,16 @@ class Table(kernel.Table):
     # These follow from the fields above. They are kept because every observation needs them.
     season: int
     highest: int  # The highest Mercenary on the table, or NONE.
+    face_down: Row[int] = numbers(KINDS)  # In the draw pile, or in a hand and not known to all.
     strength: Row[int] = numbers(SEATS)
     regions: Row[int] = numbers(SEATS)
     largest_group: Row[int] = numbers(SEATS)
-    group_with: Grid[int] = numbers(SEATS, REGIONS)  # The group that each region would be in, if owned.
+    group_with: Grid[int] = numbers(
+        SEATS, REGIONS
+    )  # The group that a free region would join, itself included.
+    wins_with: Grid[int] = numbers(SEATS, REGIONS)  # 1 where a free region would win the game.
+    rival_group_with: Grid[int] = numbers(SEATS, REGIONS)  # The most of these among all other seats.
+    rival_wins_with: Grid[int] = numbers(SEATS, REGIONS)
 
 
 class Options(kernel.Options):

@@ -164,7 +164,8 @@ class Position(position.Position):
             if given is not None:
                 whole = sorted(spell_out(piles.top_first(lots), names))
                 require(
-                    Counter(given) <= Counter(whole), f"{list(given)} is not a part of this game's {whole}"
+                    Counter(given) <= Counter(whole),
+                    f"the village can't have {list(given)}: it starts with {whole}",
                 )
                 piles.clear(lots)
                 _stack_up(lots, given, names)
