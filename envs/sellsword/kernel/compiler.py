@@ -22,7 +22,7 @@ Function = Callable[..., Any]
 F = TypeVar("F", bound=Function)
 
 # Rules never divide by zero, and checking for it would keep their loops from being vectorised.
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 # Each game's table has one field of a unique name, its marker, so the game is part of the table's type.
 _HOOKS_BY_MARKER: dict[str, Mapping[str, Function]] = {}
@@ -62,7 +62,7 @@ def compile_entry(entry: Function, marker: str, title: str) -> Function:
     Numba's own cache key misses edits in other files and the bounds-check switch. Ours is in the function's
     name, which also gives each game its own cache files, so processes that compile at once can't mix them up.
     """
-    named = _renamed(entry, fingerprint(entry, marker, numba.config.BOUNDSCHECK))
+    named = _renamed(entry, fingerprint(entry, marker, str((_OPTIONS, numba.config.BOUNDSCHECK))))
     named.__dict__["notice"] = f"Compiling {entry.__name__} for {title}. This happens once."
     try:
         return cast(Function, numba.njit(named, cache=True, nogil=True, **_OPTIONS))
