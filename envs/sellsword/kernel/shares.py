@@ -10,7 +10,7 @@ from numba.extending import intrinsic, overload
 from sellsword.kernel.arrays import Row
 from sellsword.kernel.compiler import rule
 
-_LANES = 4
+_LANES = 8
 
 
 @rule

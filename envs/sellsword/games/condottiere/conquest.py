@@ -36,7 +36,7 @@ def any_region_to_attack(table: Table) -> bool:
 
 @rule
 def conquer(table: Table, seat: int, region: int) -> None:
-    table.owner[region] = seat
+    table.owner[region], table.owns[seat, region] = seat, 1
     table.regions[seat] += 1
     table.largest_group[seat] = max(table.largest_group[seat], table.group_with[seat, region])
     owned = 0

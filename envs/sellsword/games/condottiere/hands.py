@@ -8,18 +8,10 @@ HAND_SIZE = 10
 
 
 @rule
-def hand_size(table: Table, seat: int) -> int:
-    total = 0
-    for card in range(KINDS):
-        total += table.hand[seat, card]
-    return total
-
-
-@rule
 def seats_with_cards(table: Table) -> int:
     seats = 0
     for seat in range(table.num_players):
-        if hand_size(table, seat):
+        if table.hand_size[seat]:
             seats |= bit(seat)
     return seats
 
@@ -33,18 +25,19 @@ def holds_mercenary(table: Table, seat: int) -> bool:
 
 
 @rule
-def known_copies(table: Table, seat: int, card: int) -> int:
-    return table.known[seat, card] if card < MERCENARIES else 0
+def receive(table: Table, seat: int, card: int) -> None:
+    table.hand[seat, card] += 1
+    table.hand_size[seat] += 1
 
 
 @rule
 def release(table: Table, seat: int, card: int, copies: int) -> None:
     """Take cards out of a hand, face up."""
     table.hand[seat, card] -= copies
-    were_known = min(known_copies(table, seat, card), copies)
+    table.hand_size[seat] -= copies
+    were_known = min(table.known[seat, card], copies)
     table.face_down[card] -= copies - were_known
-    if were_known:
-        table.known[seat, card] -= were_known
+    table.known[seat, card] -= were_known
 
 
 @rule
@@ -68,6 +61,7 @@ def shuffle_in_discards(table: Table) -> None:
 @rule
 def shuffle_whole_deck(table: Table) -> None:
     table.hand.fill(0)
+    table.hand_size.fill(0)
     table.known.fill(0)
     table.face_down.fill(0)
     piles.clear(table.draw_pile)
@@ -81,10 +75,10 @@ def fill_hands(table: Table, seats: int) -> None:
     """Deal `seats` up to 10 plus their regions, one card at a time clockwise from the token holder."""
     seat = table.token
     while seats:
-        if hand_size(table, seat) >= HAND_SIZE + table.regions[seat]:
+        if table.hand_size[seat] >= HAND_SIZE + table.regions[seat]:
             seats &= ~bit(seat)
         elif has(seats, seat):
             if piles.size(table.draw_pile) == 0:
                 shuffle_in_discards(table)
-            table.hand[seat, piles.pop(table.draw_pile)] += 1
+            receive(table, seat, piles.pop(table.draw_pile))
         seat = clockwise(table, seat, 1)

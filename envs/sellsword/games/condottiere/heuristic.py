@@ -68,7 +68,7 @@ def _region_to_attack(table: Table, seat: int) -> int:
     rival_cards = 0
     for rival in range(table.num_players):
         if rival != seat:
-            rival_cards = max(rival_cards, hands.hand_size(table, rival))
+            rival_cards = max(rival_cards, table.hand_size[rival])
     odds = (_hand_worth(table, seat) + 1) / (_hand_worth(table, seat) + 4.0 * rival_cards + 1)
     best, best_score = NONE, -ALL_IN
     for region in range(REGIONS):
@@ -203,7 +203,7 @@ def _pursuit(table: Table, seat: int) -> int:
     """The strength that rivals who can still play are likely to reach, or NONE if none can."""
     pursuit = NONE
     for rival in range(table.num_players):
-        held = hands.hand_size(table, rival)
+        held = table.hand_size[rival]
         if rival != seat and held and not has(table.passed, rival):
             pursuit = max(pursuit, table.strength[rival] + 8 + 2 * held)
     return pursuit
@@ -255,7 +255,7 @@ def _hand_worth(table: Table, seat: int) -> float:
 @rule
 def _rivals_hold_cards(table: Table, seat: int) -> bool:
     for rival in range(table.num_players):
-        if rival != seat and hands.hand_size(table, rival):
+        if rival != seat and table.hand_size[rival]:
             return True
     return False
 

@@ -1,7 +1,6 @@
 """What a seat can't see, and how to deal it anew."""
 
 from sellsword.games.condottiere.cards import KINDS
-from sellsword.games.condottiere.hands import hand_size, known_copies
 from sellsword.games.condottiere.table import Table
 from sellsword.kernel import NONE, piles, random_below, rule
 
@@ -9,7 +8,7 @@ from sellsword.kernel import NONE, piles, random_below, rule
 @rule
 def unseen(table: Table, seat: int, card: int) -> int:
     """How many copies of `card` may be in the draw pile or in any other hand, for all that `seat` knows."""
-    return table.face_down[card] - table.hand[seat, card] + known_copies(table, seat, card)
+    return table.face_down[card] - table.hand[seat, card] + table.known[seat, card]
 
 
 @rule
@@ -28,16 +27,15 @@ def resample(table: Table, seat: int) -> None:
 
 @rule
 def _redraw_hand(table: Table, seat: int) -> None:
-    size = hand_size(table, seat)
     for card in range(KINDS):
-        table.hand[seat, card] = known_copies(table, seat, card)
-    for _ in range(size - hand_size(table, seat)):
+        table.hand[seat, card] = table.known[seat, card]
+    for _ in range(table.hand_size[seat] - table.known[seat].sum()):
         table.hand[seat, piles.pop(table.draw_pile)] += 1
 
 
 @rule
 def _random_held_card(table: Table, seat: int) -> int:
-    place = random_below(table, hand_size(table, seat))
+    place = random_below(table, table.hand_size[seat])
     card = 0
     while place >= table.hand[seat, card]:
         place -= table.hand[seat, card]

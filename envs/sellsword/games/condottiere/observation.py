@@ -1,7 +1,9 @@
 """A seat's view as a vector. Rows by seat start with the viewer and go clockwise; absent seats are zero."""
 
+import numpy as np
+
 from sellsword import kernel
-from sellsword.games.condottiere import conquest, hands, lines
+from sellsword.games.condottiere import conquest, lines
 from sellsword.games.condottiere.cards import COPIES, DECK, KINDS, LINE_KINDS, MERCENARIES, PRINTED
 from sellsword.games.condottiere.italy import REGIONS
 from sellsword.games.condottiere.knowledge import unseen
@@ -21,7 +23,11 @@ from sellsword.kernel import (
     write_shares,
 )
 
-LEADS: Row[int] = lookup([-20, -14, -9, -5, -4, -3, -2, -1, 0, 1, 2, 3, 5, 7, 11, 15, 21])
+LEADS = (-20, -14, -9, -5, -4, -3, -2, -1, 0, 1, 2, 3, 5, 7, 11, 15, 21)
+LOWEST_LEAD = LEADS[0] - 1
+LEAD_STEPS: Grid[int] = lookup(
+    [np.int16(lead >= step) for step in LEADS] for lead in range(LOWEST_LEAD, LEADS[-1] + 1)
+)
 MOST_COPIES = max(COPIES)
 FULL_HAND = 15
 FULL_STRENGTH = 60
@@ -86,12 +92,13 @@ def observe(table: Table, viewer: int, out: Observation) -> None:
 
 @rule
 def _observe_seat(table: Table, seat: int, row: int, out: Observation) -> None:
-    held = hands.hand_size(table, seat)
+    held = table.hand_size[seat]
     out.seated[row] = 1
     out.hand_size[row] = share(held, FULL_HAND)
     out.has_cards[row] = held > 0
     write_shares(out.known[row], table.known[seat], 2)
     write_shares(out.line[row], table.line[seat], 4)
+    write_shares(out.owner[row], table.owns[seat], 1)
     out.in_battle[row] = not has(table.passed, seat)
     out.strength[row] = share(table.strength[seat], FULL_STRENGTH)
     out.regions[row] = share(table.regions[seat], conquest.regions_to_win(table))
@@ -124,8 +131,7 @@ def _observe_battle(table: Table, viewer: int, out: Observation) -> None:
     if table.highest != NONE:
         out.highest[table.highest] = 1
     lead = lines.lead(table, viewer)
-    for step in range(len(LEADS)):
-        out.lead[step] = lead >= LEADS[step]
+    write_shares(out.lead, LEAD_STEPS[min(max(lead - LOWEST_LEAD, 0), len(LEAD_STEPS) - 1)], 1)
     best = table.strength[viewer] - min(lead, 0)
     for row in range(table.num_players):
         out.strongest[row] = table.strength[clockwise(table, viewer, row)] == best
@@ -140,9 +146,6 @@ def _observe_map(table: Table, viewer: int, out: Observation) -> None:
         out.battle[table.battle] = 1
     if table.pope != NONE:
         out.pope[table.pope] = 1
-    for region in range(REGIONS):
-        if table.owner[region] != NONE:
-            out.owner[places_after(table, viewer, table.owner[region]), region] = 1
     write_shares(out.group_with[0], table.group_with[viewer], conquest.group_to_win(table))
     write_shares(out.group_with[1], table.rival_group_with[viewer], conquest.group_to_win(table))
     write_shares(out.wins_with[0], table.wins_with[viewer], 1)

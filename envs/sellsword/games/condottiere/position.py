@@ -117,6 +117,8 @@ class Position(position.Position):
         for grid, given in ((table.hand, self.hands), (table.line, self.lines)):
             for seat, names in enumerate(given):
                 _count_into(grid[seat], names)
+        for seat, names in enumerate(self.hands):
+            table.hand_size[seat] = len(names)
         for seat, names in enumerate(self.known):
             for name in set(names):
                 held = table.hand[seat, CARD_NAMES.index(name)]

@@ -132,7 +132,7 @@ def play(table: Table, card: int) -> None:
 @rule
 def take_back(table: Table, mercenary: int) -> None:
     table.line[table.seat, mercenary] -= 1
-    table.hand[table.seat, mercenary] += 1
+    hands.receive(table, table.seat, mercenary)
     table.known[table.seat, mercenary] += 1
     lines.score_lines(table)
 
@@ -189,7 +189,7 @@ def ask_next_to_discard(table: Table, already_asked: int) -> None:
     """Ask each seat with cards in turn, clockwise from the token holder. Then see who still has some."""
     for places in range(already_asked, table.num_players):
         seat = clockwise(table, table.token, places)
-        if hands.hand_size(table, seat):
+        if table.hand_size[seat]:
             ask(table, seat, Phase.DISCARD)
             return
     holders = hands.seats_with_cards(table)

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 from pydantic import Field
 
 from sellsword import kernel
-from sellsword.games.condottiere.cards import DECK, KINDS, LINE_KINDS, MERCENARIES
+from sellsword.games.condottiere.cards import DECK, KINDS, LINE_KINDS
 from sellsword.games.condottiere.italy import REGIONS
 from sellsword.kernel import Grid, Pile, Row, numbers, one_of, pile
 
@@ -49,7 +49,7 @@ class Table(kernel.Table):
     owner: Row[int] = numbers(REGIONS)
     hand: Grid[int] = numbers(SEATS, KINDS)
     line: Grid[int] = numbers(SEATS, LINE_KINDS)
-    known: Grid[int] = numbers(SEATS, MERCENARIES)  # Taken back by a Scarecrow, so all know them.
+    known: Grid[int] = numbers(SEATS, KINDS)  # Mercenaries that a Scarecrow took back, so all know them.
     discards: Row[int] = numbers(KINDS)
     draw_pile: Pile = pile(DECK)
 
@@ -58,6 +58,8 @@ class Table(kernel.Table):
     highest: int  # The highest Mercenary on the table, or NONE.
     face_down: Row[int] = numbers(KINDS)  # In the draw pile, or in a hand and not known to all.
     strength: Row[int] = numbers(SEATS)
+    hand_size: Row[int] = numbers(SEATS)
+    owns: Grid[int] = numbers(SEATS, REGIONS)  # 1 or 0.
     regions: Row[int] = numbers(SEATS)
     largest_group: Row[int] = numbers(SEATS)
     group_with: Grid[int] = numbers(

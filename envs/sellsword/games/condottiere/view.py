@@ -3,7 +3,6 @@
 from collections import Counter
 
 from sellsword.games.condottiere.cards import CARD_NAMES
-from sellsword.games.condottiere.hands import hand_size
 from sellsword.games.condottiere.knowledge import unseen
 from sellsword.games.condottiere.position import ENDINGS, Position, spell_out
 from sellsword.games.condottiere.table import Season, Table
@@ -18,7 +17,7 @@ def view(table: Table, seat: int) -> Facts:
     return {
         **Position.public(table, "hands", "kept", "draw_pile", "ending"),
         "hand": spell_out(table.hand[seat]),
-        "hand_sizes": [int(hand_size(table, other)) for other in seats],
+        "hand_sizes": [int(table.hand_size[other]) for other in seats],
         "keeping": bool(table.kept != NONE),
         "kept": name_or_none(CARD_NAMES, table.kept) if seat == table.seat else None,
         "draw_pile_size": piles.size(table.draw_pile),

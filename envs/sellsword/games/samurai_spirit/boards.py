@@ -3,7 +3,7 @@
 from sellsword.games.samurai_spirit import village
 from sellsword.games.samurai_spirit.cards import SYMBOL, VALUE, Penalty
 from sellsword.games.samurai_spirit.samurai import KIAI_VALUE, Samurai
-from sellsword.games.samurai_spirit.table import Table
+from sellsword.games.samurai_spirit.table import SEATS, Table
 from sellsword.kernel import NONE, bit, clockwise, has, piles, rule
 
 
@@ -83,10 +83,9 @@ def talents(table: Table, seat: int) -> int:
 def tokens_held(table: Table, seat: int) -> int:
     """A bit for the talent of each other samurai whose token he holds."""
     held = 0
-    for lender in range(table.num_players):
-        if lender != seat and table.token_at[lender] == seat:
-            held |= bit(table.samurai[lender])
-    return held
+    for lender in range(SEATS):  # A fixed bound compiles to straight code.
+        held |= bit(table.samurai[lender]) if table.token_at[lender] == seat else 0
+    return held & ~bit(table.samurai[seat])
 
 
 @rule

@@ -59,5 +59,12 @@ VALUES = max(VALUE)
 # Plunderers join in round 1, lieutenants (5) in round 2 and bosses (6) in round 3.
 JOINS_IN_ROUND: Row[int] = lookup(max(1, value - 3) for value in VALUE)
 
+# A card counter's tallies: one for each value and symbol, then one of the cards with flames, then one of all.
+KIND: Row[int] = lookup(
+    (VALUE[card] - 1) * (SYMBOLS + 1) + SYMBOL[card] % (SYMBOLS + 1) for card in range(DECK)
+)
+KINDS = VALUES * (SYMBOLS + 1)
+BURNING, ALL = KINDS, KINDS + 1
+
 # The penalties that share a card with a different one, so that their order is a choice.
 PAIRED_PENALTIES = sorted({penalty for pair in _PENALTIES if len(set(pair)) == 2 for penalty in pair})

@@ -43,7 +43,7 @@ def decide(table: Table, action: int) -> None:
     """Afterwards `table.card` is NONE, unless there is another decision to make."""
     seat, card = table.seat, table.card
     if action == Action.REDRAW:
-        stacks.reveal(table, card)
+        table.face_up[card] = True
         piles.insert(table.raiders, 0, card)
         table.card, table.redrawn = stacks.turn_up(table, table.raiders), True
     elif Action.HAND_LEFT <= action <= Action.HAND_RIGHT:

@@ -6,20 +6,10 @@ from sellsword.kernel import Pile, piles, rule
 
 
 @rule
-def unseen_count(table: Table) -> int:
-    """How many face-down cards nobody has seen yet."""
-    unseen = 0
-    for stack in (table.raiders, table.intruders):
-        for place in range(piles.size(stack)):
-            unseen += 0 if table.seen[stack[place]] else 1
-    return unseen
-
-
-@rule
 def resample(table: Table, seat: int) -> None:
     piles.reshuffle(table, table.farms)
     piles.reshuffle(table, table.families)
-    stacks.draw_unseen(table, unseen_count(table))
+    stacks.draw_unseen(table, table.unseen)
     for stack in (table.raiders, table.intruders):
         _box_seen_face_down(table, stack)
     piles.reshuffle(table, table.box)

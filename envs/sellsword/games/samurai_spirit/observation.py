@@ -1,11 +1,13 @@
 """A seat's view as a vector. Rows by seat start with the viewer and go clockwise; absent seats are zero."""
 
 from sellsword import kernel
-from sellsword.games.samurai_spirit import boards, stacks, village
+from sellsword.games.samurai_spirit import boards, village
 from sellsword.games.samurai_spirit.cards import (
-    DECK,
+    ALL,
+    BURNING,
     FIRST_PENALTY,
     FLAMES,
+    KINDS,
     PENALTIES,
     SECOND_PENALTY,
     SYMBOL,
@@ -14,7 +16,6 @@ from sellsword.games.samurai_spirit.cards import (
     VALUES,
     Penalty,
 )
-from sellsword.games.samurai_spirit.knowledge import unseen_count
 from sellsword.games.samurai_spirit.samurai import SAMURAI
 from sellsword.games.samurai_spirit.table import (
     FAMILIES,
@@ -44,6 +45,7 @@ from sellsword.kernel import (
 
 STEPS = 6  # A count is also given as "at least 1, 2, ... 6", since its last few matter most.
 TOP_CARDS = 3
+MOST_OF_A_KIND = 8
 ROOMS = VALUES + 3
 RESTRICTIONS = Penalty.MUST_PASS - Penalty.NO_DEFEND + 1
 
@@ -80,9 +82,7 @@ class Observation(kernel.Observation):
     turns_left: Row[float] = piece("at least 1 ... 6 raiders for each samurai who is in", STEPS)
     intruders: float = piece("intruders, out of 12")
     flames: float = piece("flames expected among the intruders, out of 6")
-    face_down: Grid[float] = piece(
-        "cards expected face down, by value and symbol, out of 5", VALUES, SYMBOLS + 1
-    )
+    face_down: Row[float] = piece("cards expected face down, by value and then symbol, out of 8", KINDS)
     next_value: Row[float] = piece("the chance of each value on the next draw", VALUES)
     next_symbol: Row[float] = piece("the chance of a hat, a farm, a doll or none on it", SYMBOLS + 1)
     top_value: Grid[float] = piece("the value of each of the top 3 raiders, if face up", TOP_CARDS, VALUES)
@@ -175,55 +175,38 @@ def _observe_stacks(table: Table, out: Observation) -> None:
     _observe_steps(raiders, max(table.num_players - count(table.passed), 1), out.turns_left)
     out.intruders = share(piles.size(table.intruders), 12)
 
-    face_down, flames = _count_face_down(table, out.face_down)
-    burning, hidden_intruders = 0, 0
+    # The chance that an unseen candidate is in this game, and then that a given face-down card is the one.
+    in_game = share(table.unseen, max(table.candidates[ALL], 1))
+    each = share(1, max(table.unseen + table.seen_face_down[ALL], 1))
+    burning = (table.candidates[BURNING] * in_game + table.seen_face_down[BURNING]) * each
+    flames = 0.0
     for place in range(piles.size(table.intruders)):
         card = table.intruders[place]
-        burning += 1 if table.face_up[card] and FLAMES[card] else 0
-        hidden_intruders += 0 if table.face_up[card] else 1
-    out.flames = share(burning + hidden_intruders * flames / max(face_down, 1), 6)
+        flames += FLAMES[card] if table.face_up[card] else burning
+    out.flames = share(flames, 6)
 
     for depth in range(min(raiders, TOP_CARDS)):
         card = piles.peek(table.raiders, depth)
         if table.face_up[card]:
             out.top_value[depth, VALUE[card] - 1] = 1
             out.top_symbol[depth, SYMBOL[card]] = 1
-    blind_draw = raiders > 0 and not table.face_up[piles.peek(table.raiders, 0)]
-    chance_of_each = share(blind_draw, max(face_down, 1))
+    blind = each * share(raiders > 0 and not table.face_up[piles.peek(table.raiders, 0)], 1)
+    for kind in range(KINDS):
+        out.face_down[kind] = (table.candidates[kind] * in_game + table.seen_face_down[kind]) / MOST_OF_A_KIND
     for value in range(VALUES):
-        for symbol in range(SYMBOLS + 1):
-            out.next_value[value] += out.face_down[value, symbol] * chance_of_each
-            out.next_symbol[symbol] += out.face_down[value, symbol] * chance_of_each
-            out.face_down[value, symbol] = share(out.face_down[value, symbol], 5)
-        out.next_value[value] = share(out.next_value[value] + out.top_value[0, value], 1)
+        expected = _sum_of(out.face_down, value * (SYMBOLS + 1), 1, SYMBOLS + 1)
+        out.next_value[value] = share(expected * MOST_OF_A_KIND * blind + out.top_value[0, value], 1)
     for symbol in range(SYMBOLS + 1):
-        out.next_symbol[symbol] = share(out.next_symbol[symbol] + out.top_symbol[0, symbol], 1)
+        expected = _sum_of(out.face_down, symbol, SYMBOLS + 1, VALUES)
+        out.next_symbol[symbol] = share(expected * MOST_OF_A_KIND * blind + out.top_symbol[0, symbol], 1)
 
 
 @rule
-def _count_face_down(table: Table, expected: Grid[float]) -> tuple[int, float]:
-    """Fill `expected` by value and symbol. Returns the number of face-down cards, and the flames expected."""
-    unseen, candidates, burning = unseen_count(table), 0, 0
-    for card in range(DECK):
-        candidate = stacks.may_be_unseen(table, card)
-        expected[VALUE[card] - 1, SYMBOL[card]] += candidate
-        candidates += 1 if candidate else 0
-        burning += 1 if candidate & FLAMES[card] else 0
-    chance_in_game = share(unseen, max(candidates, 1))
-    for value in range(VALUES):
-        for symbol in range(SYMBOLS + 1):
-            expected[value, symbol] *= chance_in_game
-
-    seen, seen_burning = 0, 0
-    if table.round_number > 1 or unseen < piles.size(table.raiders) + piles.size(table.intruders):
-        for stack in (table.raiders, table.intruders):
-            for place in range(piles.size(stack)):
-                card = stack[place]
-                if table.seen[card] and not table.face_up[card]:
-                    expected[VALUE[card] - 1, SYMBOL[card]] += 1
-                    seen += 1
-                    seen_burning += 1 if FLAMES[card] else 0
-    return unseen + seen, burning * unseen / max(candidates, 1) + seen_burning
+def _sum_of(values: Row[float], first: int, stride: int, terms: int) -> float:
+    total = values[first]
+    for term in range(1, terms):
+        total += values[first + term * stride]
+    return total
 
 
 @rule

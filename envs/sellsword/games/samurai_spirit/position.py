@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, ClassVar
 
-from sellsword.games.samurai_spirit import boards, kiai, penalties, rules, village
+from sellsword.games.samurai_spirit import boards, kiai, penalties, rules, stacks, village
 from sellsword.games.samurai_spirit.cards import (
     CARD_NAMES,
     JOINS_IN_ROUND,
@@ -14,7 +14,7 @@ from sellsword.games.samurai_spirit.cards import (
     VALUE,
 )
 from sellsword.games.samurai_spirit.samurai import SAMURAI_NAMES
-from sellsword.games.samurai_spirit.table import ROUNDS, Back, Cause, Family, Phase, Table, Then
+from sellsword.games.samurai_spirit.table import ROUNDS, SEATS, Back, Cause, Family, Phase, Table, Then
 from sellsword.kernel import NONE, Facts, Pile, between, one_of, piles, position
 from sellsword.kernel.position import Seat, name_or_none, names_of, number_or_none, require, require_seats
 from sellsword.kernel.table import as_bits, listed
@@ -143,7 +143,8 @@ class Position(position.Position):
         table.passed = as_bits(self.passed)
         for seat in range(table.num_players):
             table.animal[seat], table.wounded[seat] = seat in self.animal, seat in self.wounded
-            table.token_at[seat] = self.token_at[seat] if self.token_at else seat
+        for seat in range(SEATS):
+            table.token_at[seat] = self.token_at[seat] if seat < len(self.token_at) else seat
         absent = rules.absent_tokens(table)
         table.spare = absent if self.spare is None else as_bits(map(SAMURAI_NAMES.index, self.spare))
         require(not table.spare & ~absent, "spare tokens are those of absent samurai, and must be turned on")
@@ -193,6 +194,7 @@ class Position(position.Position):
         _stack_up(table.raiders, self.raiders)
         _stack_up(table.intruders, self.intruders)
         _stack_up(table.discards, self.discards)
+        stacks.count_cards(table)
         table.card = number_or_none(CARD_NAMES, self.card)
         for seat, names in enumerate(self.lines):
             piles.push_all(table.line[seat], map(CARD_NAMES.index, names))

@@ -2,7 +2,7 @@
 
 from sellsword.games.samurai_spirit import stacks, village
 from sellsword.games.samurai_spirit.cards import FLAMES, Symbol
-from sellsword.games.samurai_spirit.table import ROUNDS, Difficulty, Family, Table
+from sellsword.games.samurai_spirit.table import ROUNDS, SEATS, Difficulty, Family, Table
 from sellsword.kernel import NONE, all_seats, finish, is_over, piles, random_below, rule
 
 
@@ -13,7 +13,7 @@ def start_round(table: Table) -> None:
     table.passed = 0
     table.total.fill(0)
     table.defence.fill(NONE)
-    for seat in range(table.num_players):
+    for seat in range(SEATS):
         table.token_at[seat] = seat
     stacks.draw_unseen(table, _newcomers(table))
     piles.move_all(table.box, table.raiders)

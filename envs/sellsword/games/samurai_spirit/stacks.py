@@ -1,15 +1,25 @@
 """The raider stack, the intruders and the discards, and what the table has seen of them."""
 
-from sellsword.games.samurai_spirit.cards import DECK, JOINS_IN_ROUND, SYMBOL, Symbol
+from sellsword.games.samurai_spirit.cards import (
+    ALL,
+    BURNING,
+    DECK,
+    FLAMES,
+    JOINS_IN_ROUND,
+    KIND,
+    SYMBOL,
+    Symbol,
+)
 from sellsword.games.samurai_spirit.table import Table
-from sellsword.kernel import Pile, piles, random_below, rule
+from sellsword.kernel import Pile, Row, piles, random_below, rule
 
 
 @rule
 def turn_up(table: Table, stack: Pile) -> int:
     """Take the top card of a stack, for all to see."""
     card = piles.pop(stack)
-    table.seen[card], table.face_up[card] = True, False
+    reveal(table, card)
+    table.face_up[card] = False
     return card
 
 
@@ -26,7 +36,38 @@ def send_intruder(table: Table) -> None:
 
 @rule
 def reveal(table: Table, card: int) -> None:
+    """Show a card of the stack or of the intruders."""
+    if not table.seen[card]:
+        table.unseen -= 1
+        _tally(table.candidates, card, -1)
+    elif not table.face_up[card]:
+        _tally(table.seen_face_down, card, -1)
     table.seen[card] = table.face_up[card] = True
+
+
+@rule
+def count_cards(table: Table) -> None:
+    """Work out afresh what the face-down cards could be."""
+    table.unseen = 0
+    table.candidates.fill(0)
+    table.seen_face_down.fill(0)
+    for card in range(DECK):
+        if may_be_unseen(table, card):
+            _tally(table.candidates, card, 1)
+    for stack in (table.raiders, table.intruders):
+        for place in range(piles.size(stack)):
+            card = piles.card_at(stack, place)
+            if not table.seen[card]:
+                table.unseen += 1
+            elif not table.face_up[card]:
+                _tally(table.seen_face_down, card, 1)
+
+
+@rule
+def _tally(tallies: Row[int], card: int, change: int) -> None:
+    tallies[KIND[card]] += change
+    tallies[BURNING] += change * FLAMES[card]
+    tallies[ALL] += change
 
 
 @rule
@@ -40,6 +81,7 @@ def shuffle_raiders(table: Table) -> None:
     for place in range(piles.size(table.raiders)):
         table.face_up[table.raiders[place]] = False
     piles.shuffle(table, table.raiders)
+    count_cards(table)
 
 
 @rule

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import Field, field_validator, model_validator
 
 from sellsword import kernel
-from sellsword.games.samurai_spirit.cards import DECK, SYMBOLS
+from sellsword.games.samurai_spirit.cards import ALL, DECK, SYMBOLS
 from sellsword.games.samurai_spirit.samurai import SAMURAI, SAMURAI_NAMES
 from sellsword.kernel import Grid, Pile, Row, flags, numbers, one_of, pile, piles
 from sellsword.kernel.position import names_of
@@ -126,6 +126,11 @@ class Table(kernel.Table):
     seen: Row[bool] = flags(DECK)  # Known to be in this game.
     face_up: Row[bool] = flags(DECK)  # Its place in the stack or among the intruders is known.
     box: Pile = pile(DECK)  # Room to draw lots in. It is empty between decisions.
+
+    # These follow from the fields above. They are kept because every observation needs them.
+    unseen: int  # How many face-down cards nobody has seen.
+    candidates: Row[int] = numbers(ALL + 1)  # Tallies of the raiders that those could be.
+    seen_face_down: Row[int] = numbers(ALL + 1)  # Tallies of the other face-down cards.
 
 
 class Options(kernel.Options):

@@ -2,7 +2,6 @@
 
 from sellsword.games.samurai_spirit import boards, village
 from sellsword.games.samurai_spirit.cards import CARD_NAMES
-from sellsword.games.samurai_spirit.knowledge import unseen_count
 from sellsword.games.samurai_spirit.position import BACKS, CAUSES, FAMILY_NAMES, Position, spell_out
 from sellsword.games.samurai_spirit.progress import rounds_survived
 from sellsword.games.samurai_spirit.table import ROUNDS, Table
@@ -20,7 +19,7 @@ def view(table: Table, seat: int) -> Facts:
         "raiders": _as_seen(table, table.raiders),
         "intruders": _as_seen(table, table.intruders),
         "seen_face_down": spell_out(card for card in stacked if table.seen[card] and not table.face_up[card]),
-        "unseen_count": unseen_count(table),
+        "unseen_count": int(table.unseen),
         "most_barricades": int(village.most_barricades(table)),
         "totals": [int(table.total[other]) for other in seats],
         "kiai_values": [int(table.total[other] + boards.room(table, other)) for other in seats],
