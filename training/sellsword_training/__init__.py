@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from sellsword_training.ppo.exploit import exploit
     from sellsword_training.ppo.import_sb3 import import_sb3
     from sellsword_training.ppo.training import train
+    from sellsword_training.ppo.vec_env import SB3VecEnv
 
-__all__ = ["evaluate", "exploit", "import_sb3", "report", "score_suite", "tournament", "train"]
+__all__ = ["SB3VecEnv", "evaluate", "exploit", "import_sb3", "report", "score_suite", "tournament", "train"]
 
 _HOMES = {
     "evaluate": "evaluation.match",
@@ -24,6 +25,7 @@ _HOMES = {
     "score_suite": "evaluation.suite",
     "tournament": "evaluation.tournament",
     "train": "ppo.training",
+    "SB3VecEnv": "ppo.vec_env",
 }
 
 

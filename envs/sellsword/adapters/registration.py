@@ -27,6 +27,7 @@ def register_game(spec: GameSpec) -> GameSpec:
         gymnasium.register(
             gymnasium_id(spec),
             entry_point="sellsword.adapters.single:SeatEnv",
+            vector_entry_point="sellsword.adapters.vector:SeatVectorEnv",
             order_enforce=False,  # The environment says itself what is wrong.
             kwargs=game,
         )

@@ -32,11 +32,20 @@ class Seating:
 
     def __init__(self, batch: Batch, agents: Sequence[Agent]) -> None:
         self.batch = batch
-        self.agents = list(agents)
+        # One call then serves all the seats of an agent that is given twice.
+        self.agents = list({id(agent): agent for agent in agents}.values())
         self.line_ups = np.full((len(batch), batch.spec.max_players), CALLER)
         self._all_tables = np.arange(len(batch))
         self._histories: dict[int, list[Move]] = {}
         self._seated: dict[int, dict[int, Agent]] = {}
+
+    def seat_clockwise(self, where: Array, first_seats: Array, agents: Sequence[Agent | None]) -> None:
+        """Seat `agents` from each table's first seat on. None stands for the caller."""
+        places = {id(agent): place for place, agent in enumerate(self.agents)}
+        line_up = np.array([CALLER if agent is None else places[id(agent)] for agent in agents])
+        self.line_ups[where, : len(agents)] = line_up[
+            (np.arange(len(agents)) - first_seats[:, None]) % len(agents)
+        ]
 
     def acting(self) -> Array:
         """Who is to act at each table."""

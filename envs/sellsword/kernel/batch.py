@@ -80,7 +80,7 @@ class Batch:
         """Deal new games. With one seed per table, each is the game that `new_game` deals from its seed."""
         rows = self._rows(where)
         self.seeds[rows] = self._seed_per_table(seeds)[rows]
-        self._run(rows, np.full(self.num_tables, NONE))
+        self._run(rows, np.full(self.num_tables, loops.DEAL))
 
     def step(self, actions: ArrayLike, where: ArrayLike | None = None) -> None:
         """Play one action at every table, or at those `where` is true. If one is illegal, none is played."""
@@ -92,6 +92,10 @@ class Batch:
             action = integer(given[row], f"table {row}: action", 0, len(self.spec.actions) - 1)
             raise IllegalActionError(f"table {row}: {self.game(row).refusal(action)}")
         self._run(rows, checked)
+
+    def forfeit(self, where: ArrayLike) -> None:
+        """A step that ends the games `where` is true, as the worst loss for the seat to act."""
+        self._run(self._rows(where), np.full(self.num_tables, loops.FORFEIT))
 
     def game(self, table: int, history: Sequence[Move] = ()) -> State:
         """A copy of the game being played at a table. A batch keeps no `history`, so pass it if needed."""
@@ -170,7 +174,7 @@ class Batch:
         self._variants = variants
         self._blanks = np.zeros(len(variants), self.spec.dtype)
         for number, variant in enumerate(variants):
-            variant.configure(self._blanks[number])
+            self._blanks[number] = self.spec.blank(variant)[0]
         self._blanks["variant"] = np.arange(len(variants))
 
     def _seed_per_table(self, seeds: Any) -> Array:

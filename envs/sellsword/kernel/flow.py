@@ -7,7 +7,7 @@ import numpy as np
 from sellsword.kernel.chance import scramble
 from sellsword.kernel.compiler import hook, rule
 from sellsword.kernel.layout import Observation
-from sellsword.kernel.table import Status, Table, is_over, offer_at
+from sellsword.kernel.table import Status, Table, all_seats, bit, count, has, is_over, offer_at
 
 
 @hook
@@ -24,8 +24,6 @@ def resample(table: Table, seat: int) -> None: ...
 def heuristic(table: Table) -> Any: ...
 @hook
 def progress(table: Table) -> Any: ...
-@hook
-def payoff(table: Table, seat: int) -> Any: ...
 
 
 @rule
@@ -43,6 +41,22 @@ def advance(table: Table, action: int) -> None:
     if table.steps >= table.max_steps and not is_over(table):
         table.status = Status.TRUNCATED
         table.offered = 0
+
+
+@rule
+def forfeit(table: Table) -> None:
+    """End the game as the worst loss for the seat to act."""
+    table.winners = 0 if table.cooperative else all_seats(table) - bit(table.seat)
+    table.status, table.offered = Status.FORFEITED, 0
+
+
+@rule
+def payoff(table: Table, seat: int) -> float:
+    """A team gets 1 for a win. Among rivals a sole winner gets 1, and the rewards sum to zero."""
+    won = 1.0 if has(table.winners, seat) else 0.0
+    if table.cooperative or table.winners == 0:
+        return won
+    return (table.num_players * won / count(table.winners) - 1) / (table.num_players - 1)
 
 
 @rule

@@ -15,7 +15,7 @@ from sellsword.kernel.files import import_source
 from sellsword.kernel.layout import Layout, Observation
 from sellsword.kernel.options import Options
 from sellsword.kernel.position import Position
-from sellsword.kernel.table import Table, count, has, offer_at, table_dtype
+from sellsword.kernel.table import Table, offer_at, table_dtype
 
 Facts = dict[str, Any]
 
@@ -28,19 +28,6 @@ def _no_progress(table: Table) -> float:
 @rule
 def _random_offer(table: Table) -> int:
     return offer_at(table, random_below(table, table.offered))
-
-
-@rule
-def _team_payoff(table: Table, seat: int) -> float:
-    return 1.0 if has(table.winners, seat) else 0.0
-
-
-@rule
-def _zero_sum_payoff(table: Table, seat: int) -> float:
-    if table.winners == 0:
-        return 0.0
-    share = 1 / count(table.winners) if has(table.winners, seat) else 0.0
-    return (table.num_players * share - 1) / (table.num_players - 1)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -92,10 +79,6 @@ class GameSpec:
     def max_players(self) -> int:
         return self.options.seats[-1]
 
-    @property
-    def payoff(self) -> Callable[[Any, int], float]:
-        return _team_payoff if self.cooperative else _zero_sum_payoff
-
     @cached_property
     def layout(self) -> Layout:
         return Layout(self.observation)
@@ -114,6 +97,7 @@ class GameSpec:
     def blank(self, options: Options) -> Array:
         """An array of one table, not yet dealt."""
         tables = np.zeros(1, self.dtype)
+        tables[0].cooperative = self.cooperative
         options.configure(tables[0])
         return tables
 
@@ -156,7 +140,6 @@ class GameSpec:
             "resample": self.resample,
             "heuristic": self.heuristic or _random_offer,
             "progress": self.progress or _no_progress,
-            "payoff": self.payoff,
         }
         shapes = table_dtype(self.table, len(self.actions), "marker"), self.layout.dtype
         return install_hooks(self.name, hooks, str(shapes))

@@ -9,6 +9,7 @@ from sellsword.kernel.compiler import rule
 from sellsword.kernel.table import NONE, Status, is_over
 
 ILLEGAL = -2
+DEAL, FORFEIT = -1, -2  # In place of an action, for `step_tables`.
 
 
 def deal_one(tables: Array, seed: np.uint64) -> None:
@@ -61,19 +62,21 @@ def step_tables(
     terminated: Array,
     truncated: Array,
 ) -> None:
-    """Play an action at each of `rows`, and restart games that end. The action `NONE` deals a new game."""
+    """Play an action at each of `rows`, and restart games that end."""
     for row in rows:
         table = tables[row]
-        if actions[row] != NONE:
+        if actions[row] == FORFEIT:
+            flow.forfeit(table)
+        elif actions[row] != DEAL:
             flow.advance(table, actions[row])
-            if is_over(table):
-                finals[row] = table
-                truncated[row] = table.status == Status.TRUNCATED
-                terminated[row] = not truncated[row]
-                for seat in range(table.num_players):
-                    rewards[row, seat] = flow.payoff(table, seat)
-                seeds[row] = following_seed(seeds[row])
-        if actions[row] == NONE or is_over(table):
+        if is_over(table):
+            finals[row] = table
+            truncated[row] = table.status == Status.TRUNCATED
+            terminated[row] = not truncated[row]
+            for seat in range(table.num_players):
+                rewards[row, seat] = flow.payoff(table, seat)
+            seeds[row] = following_seed(seeds[row])
+        if is_over(table) or actions[row] == DEAL:
             tables[row] = blanks[variants[row]]
             flow.deal(table, seeds[row])
         _show_acting_seat(row, tables, observations, masks, seats)

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from sellsword.kernel import loops
+from sellsword.kernel import flow, loops
 from sellsword.kernel.arrays import Array
 from sellsword.kernel.checks import InputError, integer, seed_or_random
 from sellsword.kernel.game import Facts, GameSpec
 from sellsword.kernel.options import Options
 from sellsword.kernel.position import FORMAT as POSITION_FORMAT
-from sellsword.kernel.table import NONE, Status, all_seats, bit, listed
+from sellsword.kernel.table import NONE, Status, listed
 from sellsword.kernel.turns import Turns
 
 RECORD_FORMAT = 1
@@ -79,7 +79,7 @@ class State:
     def returns(self) -> list[float]:
         """Each seat's reward for the game: zeros until it ends."""
         table = self._tables[0]
-        return [float(self.spec.payoff(table, seat)) for seat in range(self.num_players)]
+        return [float(flow.payoff(table, seat)) for seat in range(self.num_players)]
 
     @property
     def result(self) -> Facts | None:
@@ -123,10 +123,8 @@ class State:
 
     def forfeit(self) -> None:
         """End the game as the worst loss for the seat to act."""
-        seat = self._acting_seat()
-        table = self._tables[0]
-        table.winners = 0 if self.spec.cooperative else all_seats(table) - bit(seat)
-        table.status, table.offered = Status.FORFEITED, 0
+        self._acting_seat()
+        flow.forfeit(self._tables[0])
         self._seat = NONE
 
     def observation(self, seat: int) -> Array:

@@ -35,6 +35,7 @@ class Table:
     status: int
     winners: int  # A bit per seat.
     offered: int
+    cooperative: bool
     always_ask: bool  # Ask even if one action is legal, as not asking would give a secret away.
     offers: Row[int]  # The first `offered` are the legal actions.
 

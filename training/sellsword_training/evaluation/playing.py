@@ -82,13 +82,15 @@ def play(part: Part) -> list[Row]:
     own_seats = np.arange(len(seeds)) % match.rotations
     batch = Batch(match.spec, len(seeds), seed=0, **match.options.plain())
     batch.reset(seeds)
-    seating = _seat_agents(match, batch, own_seats)
+    playing = np.ones(len(seeds), np.bool_)
+    clockwise = [match.agent, *match.others] if match.others else [match.agent] * match.options.num_players
+    seating = Seating(batch, clockwise)
+    seating.seat_clockwise(playing, own_seats, clockwise)
     rng = np.random.default_rng(
         np.random.SeedSequence(match.seed, spawn_key=[_AGENT_STREAM, part.first_deal])
     )
 
     rows: list[Row] = [{}] * len(seeds)
-    playing = np.ones(len(seeds), np.bool_)
     actions = np.zeros(len(seeds), np.int64)
     played: list[Array] = []
     while playing.any():
@@ -114,16 +116,6 @@ def play(part: Part) -> list[Row]:
             del rows[table]["forfeited"]
             playing[table] = False
     return rows
-
-
-def _seat_agents(match: Match, batch: Batch, own_seats: Array) -> Seating:
-    clockwise = [match.agent, *match.others]
-    distinct = {id(agent): agent for agent in clockwise}  # One call then serves all of an agent's seats.
-    seating = Seating(batch, list(distinct.values()))
-    numbers = np.array([list(distinct).index(id(agent)) for agent in clockwise])
-    seats = np.arange(match.options.num_players)
-    seating.line_ups[:, seats] = numbers[(seats - own_seats[:, None]) % match.rotations]
-    return seating
 
 
 def _failure(match: Match, error: AgentError, seed: int, moves: list[int]) -> EvaluationError:

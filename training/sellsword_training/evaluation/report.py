@@ -10,10 +10,10 @@ import jinja2
 
 from sellsword.kernel.checks import InputError
 from sellsword.kernel.files import PathLike, read_toml, write_csv, write_whole
-from sellsword_training.extras import needing_extra
 from sellsword_training.evaluation.results import Evaluation, Result, SuiteScore, read_result
 from sellsword_training.evaluation.run_files import CONFIG, WIN_RATE, final_results_of, read_log
 from sellsword_training.evaluation.wording import company, setting, sheets
+from sellsword_training.extras import needing_extra
 
 # Runs that differ in these alone are seeds of one experiment.
 _INCIDENTAL = ("seed", "device", "threads", "save_seconds")

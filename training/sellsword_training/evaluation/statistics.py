@@ -48,7 +48,7 @@ def fit_ratings(
 
     deals = by_deal.shape[1]
     resampled = [
-        fit(rng.standard_exponential(deals), *rng.gamma(0.5, size=(2, len(pairs))))
+        fit(rng.standard_exponential((deals,)), *rng.gamma(0.5, size=(2, len(pairs))))
         for _ in range(RATING_RESAMPLES)
     ]
     return fit(np.ones(deals), 0.5, 0.5), np.quantile(resampled, TAILS, axis=0).T

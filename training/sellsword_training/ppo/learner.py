@@ -14,6 +14,7 @@ from stable_baselines3.common.logger import Logger
 from sellsword.adapters.referee import observation_box
 from sellsword.kernel.arrays import Array
 from sellsword.kernel.checks import InputError, quote
+from sellsword_training.ppo.optimiser import MuonWithAdam
 from sellsword_training.ppo.policy import Policy, Trunk
 from sellsword_training.ppo.recipe import Recipe
 
@@ -76,7 +77,6 @@ class Learner:
                 "features_extractor_kwargs": {"widths": recipe.trunk},
                 "net_arch": {"pi": list(recipe.policy_layers), "vf": list(recipe.value_layers)},
                 "activation_fn": torch.nn.ReLU,
-                "optimizer_kwargs": {"eps": 1e-5, "fused": True},
             },
             device=self.device,
             _init_setup_model=False,
@@ -89,6 +89,8 @@ class Learner:
             ppo._setup_model()
         assert isinstance(ppo.policy, Policy)
         self.policy = ppo.policy
+        hidden = self.policy.hidden_weights() if recipe.optimiser == "muon" else []
+        self.policy.optimizer = MuonWithAdam(list(self.policy.parameters()), hidden)
 
     def logits_and_values(self, observations: Array) -> tuple[Array, Array]:
         with torch.inference_mode():

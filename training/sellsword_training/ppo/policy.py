@@ -28,6 +28,10 @@ class Trunk(BaseFeaturesExtractor):
 
 
 class Policy(MaskableActorCriticPolicy):
+    def hidden_weights(self) -> list[Tensor]:
+        parts = [*self.features_extractor.modules(), *self.mlp_extractor.modules()]
+        return [part.weight for part in parts if isinstance(part, nn.Linear)]
+
     def logits_and_values(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         for_policy, for_value = self.mlp_extractor(self.features_extractor(observations))
         return self.action_net(for_policy), self.value_net(for_value).flatten()

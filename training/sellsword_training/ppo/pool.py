@@ -17,7 +17,7 @@ class Pool:
     def __init__(self, recipe: Recipe, batch: Batch, named: Sequence[Agent]) -> None:
         self.seating = Seating(batch, named)
         self._recipe = recipe
-        self._named = len(named)
+        self._named = len(self.seating.agents)
 
     def add_snapshot(self, snapshot: Agent) -> None:
         self.seating.agents.append(snapshot)

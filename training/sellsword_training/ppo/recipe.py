@@ -10,7 +10,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from sellsword.kernel.checks import InputError, Model, Seed, between, check_format, quote, unknown
+from sellsword.kernel.checks import InputError, Model, Seed, between, check_format, one_of, quote, unknown
 from sellsword.kernel.files import PathLike, read_toml, shipped
 from sellsword.kernel.game import GameSpec, find_game
 from sellsword.kernel.threads import MAX_THREADS
@@ -56,7 +56,7 @@ class Recipe(Model):
         0, description="for torch; 0 is all cores, up to 8"
     )
 
-    trunk: Widths = Field((256, 256), description="widths of the layers that policy and value share")
+    trunk: Widths = Field((128, 128), description="widths of the layers that policy and value share")
     policy_layers: Widths = Field((), description="widths of the policy's own layers")
     value_layers: Widths = Field((), description="widths of the value's own layers")
 
@@ -66,9 +66,12 @@ class Recipe(Model):
         2048, description="decisions per gradient step"
     )
     epochs: Annotated[int, between(1, 100)] = Field(1, description="passes over each rollout")
-    learning_rate: Annotated[float, Field(gt=0, le=1)] = Field(1e-3, description="it falls in a line to 0")
-    entropy: Weight = Field(0.02, description="weight of the entropy bonus at the start")
-    final_entropy: Weight | None = Field(None, description="its weight at the end, if that differs")
+    optimiser: Annotated[str, one_of("optimiser", ("muon", "adam"))] = Field(
+        "muon", description="for the hidden layers' weights: `muon` or `adam`"
+    )
+    learning_rate: Annotated[float, Field(gt=0, le=1)] = Field(4e-3, description="it falls in a line to 0")
+    entropy: Weight = Field(0.04, description="weight of the entropy bonus at the start")
+    final_entropy: Weight = Field(0.0, description="its weight at the end")
     gamma: Share = Field(1.0, description="discount per own decision")
     gae_lambda: Share = Field(0.9, description="how far advantages look ahead")
     clip_range: Annotated[float, Field(gt=0, le=1)] = Field(0.2, description="PPO's clip")

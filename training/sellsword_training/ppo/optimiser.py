@@ -1,0 +1,49 @@
+"""Muon for the hidden layers' weights, and Adam for all else.
+
+Muon (Jordan et al., 2024) orthogonalises the momentum, so rare directions in the input learn as fast as
+common ones. `torch.optim.Muon` does that in bfloat16, which most CPUs multiply very slowly.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+_MOMENTUM = 0.9
+_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+_ITERATIONS = 5
+_ADAM_STEP_SIZE = 0.2  # The typical size of Adam's steps, so that one learning rate serves both.
+
+
+class MuonWithAdam(torch.optim.Adam):
+    def __init__(self, parameters: Sequence[Tensor], hidden: Sequence[Tensor]) -> None:
+        super().__init__(parameters, eps=1e-5, fused=True)
+        self._hidden = hidden
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> None:  # type: ignore[override]
+        for weights in self._hidden:
+            gradient, weights.grad = weights.grad, None  # Adam skips what has no gradient.
+            assert gradient is not None
+            state = self.state[weights]
+            if not state:  # Adam expects a step count in every state that it loads.
+                state.update(step=torch.zeros(()), momentum=torch.zeros_like(weights))
+            momentum = state["momentum"].lerp_(gradient, 1 - _MOMENTUM)
+            size = self.param_groups[0]["lr"] * _ADAM_STEP_SIZE * max(weights.shape) ** 0.5
+            weights.sub_(orthogonalised(gradient.lerp(momentum, _MOMENTUM)), alpha=size)
+        super().step()
+
+
+def orthogonalised(matrix: Tensor) -> Tensor:
+    """`matrix` with all its singular values brought near 1."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return orthogonalised(matrix.T).T
+    linear, cubic, quintic = _NEWTON_SCHULZ
+    matrix = matrix / (matrix.norm() + 1e-12)
+    for _ in range(_ITERATIONS):
+        gram = matrix @ matrix.T
+        matrix = torch.addmm(
+            matrix, torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic), matrix, beta=linear
+        )
+    return matrix
