@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from sellsword.adapters.referee import RENDER_MODES, Referee, observation_box
+from sellsword.adapters.referee import Referee, observation_box, render_metadata
 from sellsword.kernel.arrays import Array
 from sellsword.kernel.checks import InputError, unknown
 from sellsword.kernel.game import GameSpec
@@ -30,15 +30,20 @@ class TableEnv(AECEnv):  # type: ignore[misc]
     """Every seat of one table. Seat 0 is the agent `player_0`."""
 
     def __init__(
-        self, game: str | GameSpec, render_mode: str | None = None, on_illegal: str = "raise", **options: Any
+        self,
+        game: str | GameSpec,
+        render_mode: str | None = None,
+        on_illegal: str = "raise",
+        render_all_hands: bool = False,
+        **options: Any,
     ) -> None:
         super().__init__()
-        self._referee = referee = Referee(game, on_illegal, render_mode, options)
+        self._referee = referee = Referee(game, on_illegal, render_mode, render_all_hands, options)
         spec = referee.spec
         self.render_mode = referee.render_mode
         self.metadata = {
             "name": f"{spec.name}_v{spec.version}",
-            "render_modes": RENDER_MODES,
+            **render_metadata(spec),
             "is_parallelizable": False,
         }
         self._seats = {f"player_{seat}": seat for seat in range(referee.options.num_players)}
@@ -108,7 +113,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         return self._referee.render(self._seats.get(getattr(self, "agent_selection", ""), 0))
 
     def close(self) -> None:
-        pass
+        self._referee.screen.close()
 
     def _select_next(self) -> None:
         game = self._referee.state
@@ -119,6 +124,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
             self._cumulative_rewards = self.rewards.copy()
             self.truncations = dict.fromkeys(self.agents, game.is_truncated)
             self.terminations = dict.fromkeys(self.agents, not game.is_truncated)
+        self._referee.show(seat or 0)
 
     def _seat_of(self, agent: str) -> int:
         if not isinstance(agent, str) or agent not in self._seats:

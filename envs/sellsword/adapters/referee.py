@@ -6,17 +6,25 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from sellsword.adapters.screen import Screen
+from sellsword.kernel.arrays import Array
 from sellsword.kernel.chance import following_seed
-from sellsword.kernel.checks import InputError, choice, seed_or_random
+from sellsword.kernel.checks import InputError, choice, quote, seed_or_random
 from sellsword.kernel.game import GameSpec, find_game
 from sellsword.kernel.state import IllegalActionError, State
 
-RENDER_MODES = ["ansi"]
+RENDER_MODES = ["ansi", "human", "rgb_array"]
+RENDER_FPS = 2
 ON_ILLEGAL = ("raise", "forfeit")
 
 
 def observation_box(spec: GameSpec, copies: int = 1) -> spaces.Box:
     return spaces.Box(0.0, 1.0, (copies * spec.layout.size,), np.float32)
+
+
+def render_metadata(spec: GameSpec) -> dict[str, Any]:
+    modes = [mode for mode in RENDER_MODES if spec.draw or mode != "rgb_array"]
+    return {"render_modes": modes, "render_fps": RENDER_FPS}
 
 
 def warn_of_forfeit(problem: object) -> None:
@@ -26,12 +34,23 @@ def warn_of_forfeit(problem: object) -> None:
 
 class Referee:
     def __init__(
-        self, game: str | GameSpec, on_illegal: str, render_mode: str | None, options: dict[str, Any]
+        self,
+        game: str | GameSpec,
+        on_illegal: str,
+        render_mode: str | None,
+        all_hands: bool,
+        options: dict[str, Any],
     ) -> None:
         self.spec = find_game(game)
         self.options = self.spec.parse_options(options)
         self.forfeits = choice(on_illegal, "on_illegal", ON_ILLEGAL) == "forfeit"
         self.render_mode = None if render_mode is None else choice(render_mode, "render_mode", RENDER_MODES)
+        if self.render_mode == "rgb_array":
+            self.spec.drawing()
+        if not isinstance(all_hands, bool):
+            raise InputError(f"render_all_hands must be True or False, not {quote(all_hands)}")
+        self.screen = Screen(self.spec)
+        self._all_hands = all_hands
         self._state: State | None = None
         self._seed: int | None = None
         self._has_warned = False
@@ -67,8 +86,24 @@ class Referee:
             return True
         return False
 
-    def render(self, seat: int) -> str | None:
+    def render(self, seat: int) -> str | Array | None:
         if self.render_mode is None:
             warnings.warn('render() needs a render_mode, such as "ansi"', stacklevel=3)
             return None
-        return self.state.describe(seat)
+        if self.render_mode == "rgb_array":
+            return self.state.picture(seat, self._all_hands)
+        if self.render_mode == "ansi":
+            return self._text(seat)
+        self.show(seat)
+        return None
+
+    def show(self, seat: int) -> None:
+        """In the mode `human`, every step is shown unasked."""
+        if self.render_mode != "human":
+            return
+        if not self.screen.show(self.state, seat, self._all_hands, 1 / RENDER_FPS):
+            print(self._text(seat), end="\n\n")
+
+    def _text(self, seat: int) -> str:
+        seats = range(self.options.num_players) if self._all_hands else [seat]
+        return "\n\n".join(dict.fromkeys(map(self.state.describe, seats)))

@@ -39,5 +39,8 @@ def gymnasium_id(spec: GameSpec) -> str:
 
 
 def env(game: str | GameSpec, **options: Any) -> TableEnv:
-    """A game's PettingZoo AEC environment. It takes `render_mode`, `on_illegal` and the game's options."""
+    """A game's PettingZoo AEC environment.
+
+    It takes `render_mode`, `render_all_hands`, `on_illegal` and the game's options.
+    """
     return TableEnv(game, **options)

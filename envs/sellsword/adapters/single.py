@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 
 from sellsword.adapters.company import MOST_DEALS, Company, never_asked
-from sellsword.adapters.referee import RENDER_MODES, Referee, observation_box
+from sellsword.adapters.referee import RENDER_FPS, RENDER_MODES, Referee, observation_box, render_metadata
 from sellsword.agents.loading import Others
 from sellsword.agents.protocol import Agent, fresh_copy, identity_of
 from sellsword.kernel.arrays import Array
@@ -18,7 +18,7 @@ from sellsword.kernel.state import State
 class SeatEnv(gymnasium.Env[Array, Any]):
     """The learner's seat is drawn for each game, unless `seat` fixes it."""
 
-    metadata = {"render_modes": RENDER_MODES, "render_fps": 2}  # noqa: RUF012
+    metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
 
     def __init__(
         self,
@@ -28,13 +28,15 @@ class SeatEnv(gymnasium.Env[Array, Any]):
         seat: int | None = None,
         render_mode: str | None = None,
         on_illegal: str = "forfeit",
+        render_all_hands: bool = False,
         **options: Any,
     ) -> None:
-        self._referee = referee = Referee(game, on_illegal, render_mode, options)
+        self._referee = referee = Referee(game, on_illegal, render_mode, render_all_hands, options)
         self._company = Company(referee.spec, referee.options.num_players, opponents, teammates, seat)
         self._seated: dict[int, Agent] = {}
         self.seat = 0  # In solo play, the seat that is to act.
         self.render_mode = referee.render_mode
+        self.metadata = render_metadata(referee.spec)
         self.observation_space = observation_box(referee.spec)
         self.action_space = gymnasium.spaces.Discrete(len(referee.spec.actions))
 
@@ -52,6 +54,7 @@ class SeatEnv(gymnasium.Env[Array, Any]):
             self._take_seats()
             self._let_others_play()
             if not self.game.is_over:
+                self._referee.show(self.seat)
                 return self._observe(forfeited=False)
         raise never_asked()
 
@@ -61,6 +64,7 @@ class SeatEnv(gymnasium.Env[Array, Any]):
             raise InputError("the game is over: call reset()")
         forfeited = self._referee.play(action)
         self._let_others_play()
+        self._referee.show(self.seat)
         observation, info = self._observe(forfeited)
         if game.current_seat is not None:
             return observation, 0.0, False, False, info
@@ -71,6 +75,9 @@ class SeatEnv(gymnasium.Env[Array, Any]):
 
     def render(self) -> Any:
         return self._referee.render(self.seat)
+
+    def close(self) -> None:
+        self._referee.screen.close()
 
     def _take_seats(self) -> None:
         company, seats = self._company, self.game.num_players

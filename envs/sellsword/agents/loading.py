@@ -7,12 +7,13 @@ from typing import cast
 
 from sellsword.agents.checkpoint import RUN_AGENT, load_checkpoint
 from sellsword.agents.network import NetworkAgent
-from sellsword.agents.protocol import Agent, FunctionAgent, Policy
+from sellsword.agents.protocol import Agent, FunctionAgent, Policy, identity_of
 from sellsword.agents.scripted import HeuristicAgent, RandomAgent
 from sellsword.agents.search import SearchAgent
 from sellsword.kernel.checks import InputError, quote, unknown
 from sellsword.kernel.files import PathLike, import_source, shipped
 from sellsword.kernel.game import GameSpec, find_game
+from sellsword.kernel.starts import Player
 
 AgentLike = PathLike | Agent | Policy
 Others = AgentLike | Sequence[AgentLike] | None
@@ -47,6 +48,20 @@ def load_others(others: Others, spec: GameSpec, num_players: int, greedy: bool =
             f"not a list of {len(others)}"
         )
     return tuple(load_agent(other, spec, greedy) for other in others)
+
+
+def load_recorded(player: Player, spec: GameSpec) -> Agent:
+    """The agent that a record names. A file must never cause an import, so this loads no user's code."""
+    name = player.name
+    if name in built_in_agents(spec) or name.partition(":")[0] in ("search", "search-v0"):
+        agent = _by_name(name, spec, greedy=False)
+    elif os.path.exists(os.path.expanduser(name)):  # noqa: PTH110, PTH111 (pathlib raises on odd names)
+        agent = _from_path(Path(name), spec, greedy=False)
+    else:
+        raise InputError(f"the record's agent {quote(name)} is not built in, and is no checkpoint here")
+    if player.sha256 not in (None, identity_of(agent).get("sha256")):
+        raise InputError(f"the checkpoint {quote(name)} has changed since it played this game")
+    return agent
 
 
 def built_in_agents(spec: GameSpec | None) -> list[str]:

@@ -5,7 +5,7 @@ from sellsword.kernel.arrays import Grid, Row, lookup
 from sellsword.kernel.chance import random_below
 from sellsword.kernel.checks import between, one_of
 from sellsword.kernel.compiler import rule
-from sellsword.kernel.game import Facts, GameSpec
+from sellsword.kernel.game import Facts, GameSpec, Move
 from sellsword.kernel.layout import Observation, piece
 from sellsword.kernel.options import Options
 from sellsword.kernel.piles import Pile, pile
@@ -33,6 +33,7 @@ __all__ = [
     "Facts",
     "GameSpec",
     "Grid",
+    "Move",
     "Observation",
     "Options",
     "Pile",

@@ -81,6 +81,11 @@ def write_whole(path: PathLike, content: bytes | str) -> None:
         partial.unlink(missing_ok=True)
 
 
+def refuse_to_replace(path: PathLike, advice: str = "choose another name") -> None:
+    if os.path.lexists(os.path.expanduser(path)):  # noqa: PTH111 (pathlib raises on odd names)
+        raise InputError(f"{path} already exists: {advice}")
+
+
 def write_json(path: PathLike, data: object) -> None:
     write_whole(path, json.dumps(data, indent=1, ensure_ascii=False) + "\n")
 

@@ -1,13 +1,14 @@
 """The contract between a game and the kernel, and the registry of games."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sellsword.kernel.arrays import Array
+from sellsword.kernel.canvas import Canvas
 from sellsword.kernel.chance import random_below
 from sellsword.kernel.checks import InputError, choice, integer, unknown
 from sellsword.kernel.compiler import Function, compile_entry, install_hooks, rule
@@ -18,6 +19,11 @@ from sellsword.kernel.position import Position
 from sellsword.kernel.table import Table, offer_at, table_dtype
 
 Facts = dict[str, Any]
+
+
+class Move(NamedTuple):
+    seat: int
+    action: str
 
 
 @rule
@@ -55,6 +61,14 @@ class GameSpec:
     view: Callable[[Any, int], Facts] | None = None  # What a seat knows, as JSON-ready data.
     describe: Callable[[Facts], str] | None = None  # A view as text.
     outcome: Callable[[Any], Facts] | None = None  # What the game adds to a result.
+
+    # For people. These get views and never the table, so they can't show what is hidden.
+    draw: Callable[[Facts, Sequence[Facts]], Canvas] | None = None  # A view; to show all hands, every seat's.
+    narrate: Callable[[Facts, Move, Facts], list[str]] | None = (
+        None  # One move, forced or not, between views.
+    )
+    annotate: Callable[[Facts, str], str] | None = None  # A note on a legal action, or "".
+    glossary: Mapping[str, str] = field(default_factory=dict)  # Help by topic, in lower case.
 
     def __repr__(self) -> str:
         return f"<GameSpec {self.id}>"
@@ -107,6 +121,10 @@ class GameSpec:
             return self._action_numbers[choice(action, "action", self._action_numbers)]
         return integer(action, "action", 0, len(self.actions) - 1)
 
+    def as_seen(self, move: Move, seat: int) -> Move:
+        secret = move.seat != seat and move.action in self.secrets
+        return Move(move.seat, self.secrets[move.action]) if secret else move
+
     def compiled(self, entry: Function) -> Function:
         """One of the kernel's loops as native code for this game."""
         if entry not in self._entries:
@@ -117,6 +135,13 @@ class GameSpec:
         if self.position is None:
             raise InputError(f"{self.name} has no position format")
         return self.position
+
+    def drawing(self) -> Callable[[Facts, Sequence[Facts]], Canvas]:
+        if self.draw is None:
+            raise InputError(
+                f"{self.name} has no pictures, as its GameSpec has no draw. It can be shown as text"
+            )
+        return self.draw
 
     def check_version(self, version: int | None, what: str) -> None:
         if version not in (None, self.version):

@@ -28,6 +28,14 @@ def play_one(tables: Array, action: int) -> int:
     return NONE if is_over(table) else int(table.seat)
 
 
+def play_one_move(tables: Array, action: int) -> int:
+    """Play a legal action and no more. Returns the action that the rules would take next, or `NONE`."""
+    table = tables[0]
+    flow.apply(table, action)
+    flow.refresh_offers(table)
+    return int(table.offers[0]) if table.offered == 1 and not table.always_ask else NONE
+
+
 def observe_one(tables: Array, seat: int, observations: Array, mask: Array) -> None:
     table = tables[0]
     flow.fill_observation(table, seat, observations[0])

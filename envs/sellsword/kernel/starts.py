@@ -14,6 +14,13 @@ from sellsword.kernel.state import RECORD_FORMAT, State
 from sellsword.kernel.table import NONE
 
 
+class Player(Model):
+    """Who played a seat: `human`, or an agent as a report names it."""
+
+    name: str
+    sha256: str | None = None
+
+
 class Record(Model):
     format: Annotated[int, between(1, RECORD_FORMAT)] = RECORD_FORMAT
     game: str
@@ -23,6 +30,7 @@ class Record(Model):
     position: dict[str, Any] | None = None
     actions: tuple[str, ...]
     forfeited: bool = False
+    players: tuple[Player, ...] = ()  # By seat, if known.
 
 
 def new_game(game: str | GameSpec, seed: int | None = None, **options: Any) -> State:
@@ -50,11 +58,15 @@ def from_position(position: Mapping[str, Any] | PathLike) -> State:
     return State(game, options, tables, None)
 
 
-def from_record(record: Mapping[str, Any] | PathLike) -> State:
-    """Replay what `State.record` gives, or a JSON file of it."""
+def read_record(record: Record | Mapping[str, Any] | PathLike) -> Record:
     data = data_or_file(record, "record")
     check_format(data, "record", RECORD_FORMAT)
-    parsed = Record.parse(data, "record")
+    return Record.parse(data, "record")
+
+
+def from_record(record: Record | Mapping[str, Any] | PathLike) -> State:
+    """Replay what `State.record` gives, or a JSON file of it."""
+    parsed = read_record(record)
     game = registered_game(parsed.game)
     game.check_version(parsed.version, "record")
     if (parsed.seed is None) == (parsed.position is None):
@@ -63,6 +75,8 @@ def from_record(record: Mapping[str, Any] | PathLike) -> State:
         state = State.deal(game, game.parse_options(parsed.options), seed_or_random(parsed.seed))
     else:
         state = from_position(parsed.position)
+    if len(parsed.players) not in (0, state.num_players):
+        raise InputError(f"record: players has {len(parsed.players)} entries, for {state.num_players} seats")
     for number, action in enumerate(parsed.actions, start=1):
         try:
             state.apply(action)

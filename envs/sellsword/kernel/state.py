@@ -3,25 +3,22 @@
 import json
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from sellsword.kernel import flow, loops
 from sellsword.kernel.arrays import Array
+from sellsword.kernel.canvas import Canvas
 from sellsword.kernel.checks import InputError, integer, seed_or_random
 from sellsword.kernel.game import Facts, GameSpec
+from sellsword.kernel.game import Move as Move
 from sellsword.kernel.options import Options
 from sellsword.kernel.position import FORMAT as POSITION_FORMAT
 from sellsword.kernel.table import NONE, Status, listed
 from sellsword.kernel.turns import Turns
 
 RECORD_FORMAT = 1
-
-
-class Move(NamedTuple):
-    seat: int
-    action: str
 
 
 class IllegalActionError(InputError):
@@ -116,6 +113,17 @@ class State:
         self._moves.append(Move(seat, self.spec.actions[number]))
         self._seat = next_seat
 
+    def unfold(self, action: int | str) -> "list[tuple[Move, State]]":
+        """An action and the forced moves that would follow it, each with the table that it leaves."""
+        last = self.clone()
+        last.apply(action)
+        move, tables, stages = last._moves[-1], copy_tables(self._tables), []
+        play = self.spec.compiled(loops.play_one_move)
+        while (forced := play(tables, self.spec.action_number(move.action))) != NONE:
+            stages.append((move, State(self.spec, self.options, copy_tables(tables), None)))
+            move = Move(int(tables["seat"][0]), self.spec.actions[forced])
+        return [*stages, (move, last)]
+
     def refusal(self, action: int) -> IllegalActionError:
         legal = ", ".join(f"{self.spec.actions[number]!r} ({number})" for number in self.legal_actions())
         name = self.action_name(action)
@@ -159,6 +167,17 @@ class State:
         """The view of `seat` as text."""
         return (self.spec.describe or json.dumps)(self.view(seat))
 
+    def canvas(self, seat: int, all_hands: bool = False) -> Canvas:
+        """The view of `seat` as shapes. `all_hands` adds what the other seats see."""
+        revealed = [self.view(other) for other in range(self.num_players)] if all_hands else []
+        return self.spec.drawing()(self.view(seat), revealed)
+
+    def picture(self, seat: int, all_hands: bool = False) -> Array:
+        """The canvas as RGB bytes, of shape (height, width, 3)."""
+        from sellsword.kernel.painting import paint
+
+        return np.array(paint(self.canvas(seat, all_hands)))
+
     def turn(self, seat: int | None = None) -> "Turn":
         """What an agent gets: the side of `seat`, by default the seat to act."""
         seat = self._acting_seat() if seat is None else self._checked(seat)
@@ -179,11 +198,7 @@ class State:
         seat = self._checked(seat)
         tables = copy_tables(self._tables)
         self.spec.compiled(loops.resample_one)(tables, seat, np.uint64(seed_or_random(seed)))
-        secrets = self.spec.secrets
-        seen = [
-            Move(move.seat, secrets[move.action]) if move.action in secrets and move.seat != seat else move
-            for move in self._moves
-        ]
+        seen = [self.spec.as_seen(move, seat) for move in self._moves]
         return type(self)(self.spec, self.options, tables, None, seen)
 
     def position(self) -> Facts:

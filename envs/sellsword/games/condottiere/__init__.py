@@ -2,8 +2,11 @@
 
 from sellsword.games.condottiere import (
     actions,
+    drawing,
+    glossary,
     heuristic,
     knowledge,
+    narration,
     observation,
     position,
     rules,
@@ -29,4 +32,8 @@ SPEC = GameSpec(
     view=view.view,
     describe=view.describe,
     outcome=view.outcome,
+    draw=drawing.draw,
+    narrate=narration.narrate,
+    annotate=narration.annotate,
+    glossary=glossary.GLOSSARY,
 )

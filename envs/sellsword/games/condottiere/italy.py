@@ -1,7 +1,7 @@
 """The map: 17 regions and 34 borders."""
 
 from sellsword.kernel import Row, bit, count, lookup, lowest, rule
-from sellsword.kernel.table import as_bits
+from sellsword.kernel.table import as_bits, listed
 
 # Each border is listed once.
 _BORDERS = {
@@ -33,6 +33,10 @@ NEIGHBOURS: Row[int] = lookup(
     )
     for name, borders in _BORDERS.items()
 )
+
+
+def neighbours_of(region: str) -> list[str]:
+    return [REGION_NAMES[other] for other in listed(NEIGHBOURS[REGION_NAMES.index(region)])]
 
 
 @rule

@@ -2,8 +2,11 @@
 
 from sellsword.games.samurai_spirit import (
     actions,
+    drawing,
+    glossary,
     heuristic,
     knowledge,
+    narration,
     observation,
     position,
     progress,
@@ -31,4 +34,8 @@ SPEC = GameSpec(
     view=view.view,
     describe=view.describe,
     outcome=view.outcome,
+    draw=drawing.draw,
+    narrate=narration.narrate,
+    annotate=narration.annotate,
+    glossary=glossary.GLOSSARY,
 )
