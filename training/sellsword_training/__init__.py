@@ -14,13 +14,25 @@ if TYPE_CHECKING:
     from sellsword_training.ppo.import_sb3 import import_sb3
     from sellsword_training.ppo.training import train
     from sellsword_training.ppo.vec_env import SB3VecEnv
+    from sellsword_training.watching.replay import replay
 
-__all__ = ["SB3VecEnv", "evaluate", "exploit", "import_sb3", "report", "score_suite", "tournament", "train"]
+__all__ = [
+    "SB3VecEnv",
+    "evaluate",
+    "exploit",
+    "import_sb3",
+    "replay",
+    "report",
+    "score_suite",
+    "tournament",
+    "train",
+]
 
 _HOMES = {
     "evaluate": "evaluation.match",
     "exploit": "ppo.exploit",
     "import_sb3": "ppo.import_sb3",
+    "replay": "watching.replay",
     "report": "evaluation.report",
     "score_suite": "evaluation.suite",
     "tournament": "evaluation.tournament",

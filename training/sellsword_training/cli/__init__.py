@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import typer
 
-from sellsword_training.cli import evaluating, listing, training
+from sellsword_training.cli import evaluating, listing, training, watching
 from sellsword_training.extras import MissingExtraError
 
 BAD_INPUT, SYSTEM_FAILURE, INTERRUPTED = 2, 1, 130
 
 app = typer.Typer(
-    help="Train and evaluate agents for card games.",
+    help="Train, evaluate and play agents for card games.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -24,6 +24,8 @@ app.command("tournament")(evaluating.tournament)
 app.command("exploit")(training.exploit)
 app.command("suite")(evaluating.suite)
 app.command("report")(evaluating.report)
+app.command("play")(watching.play)
+app.command("replay")(watching.replay)
 app.command("import-sb3")(training.import_sb3)
 app.command("list")(listing.list_all)
 

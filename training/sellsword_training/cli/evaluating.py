@@ -42,6 +42,7 @@ def evaluate(
     greedy: Greedy = False,
     threads: Threads = None,
     csv: Annotated[Path | None, Option(metavar="FILE", help="Also write a row for each game.")] = None,
+    records: Annotated[Path | None, Option(metavar="DIR", help="Also save each game, for `replay`.")] = None,
     as_json: Json = False,
 ) -> None:
     """Measure an agent's win rate, in every seat of a fixed list of deals."""
@@ -58,6 +59,7 @@ def evaluate(
             seed,
             greedy,
             threads,
+            records,
             **options,
         )
     show(result, as_json)

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from sellsword.agents.protocol import Agent, identity_of
 from sellsword.kernel.arrays import Array
 from sellsword.kernel.chance import MAX_SEED
 from sellsword.kernel.checks import InputError, integer, whole
+from sellsword.kernel.files import PathLike
 from sellsword.kernel.game import GameSpec, find_game
 from sellsword_training.evaluation.playing import Match, Row
 from sellsword_training.evaluation.results import Evaluation, Identity, Rate
@@ -31,14 +34,21 @@ def evaluate(
     seed: int = 0,
     greedy: bool = False,
     threads: int | None = None,
+    records: PathLike | None = None,
     **options: Any,
 ) -> Evaluation:
     """Play `agent` in every seat of a fixed list of deals. `games` is rounded up to whole deals.
 
     A competitive game is played `against` others, by default the heuristic. A co-operative one is played beside
     `teammates`, or without them by `agent` at every seat. Either is one agent, or a list clockwise from `agent`.
+    `records` is a new or empty folder, for a record of each game.
     """
     match = make_match(game, agent, against, teammates, games, seed, greedy, options)
+    if records is not None:
+        folder = Path(records).expanduser()
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise InputError(f"records must be a new or empty folder, and {records} is not")
+        match = replace(match, records=folder)
     return summarise(match, play_matches([match], threads)[0], greedy)
 
 

@@ -2,15 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sellsword.agents.protocol import Agent, BatchAgent
+from sellsword.agents.protocol import Agent, BatchAgent, identity_of
 from sellsword.agents.seating import AgentError, Seating
 from sellsword.kernel.arrays import Array
 from sellsword.kernel.batch import Batch
 from sellsword.kernel.checks import InputError
+from sellsword.kernel.files import write_json
 from sellsword.kernel.game import GameSpec
 from sellsword.kernel.options import Options
 from sellsword.kernel.starts import new_game
@@ -44,6 +46,7 @@ class Match:
     others: tuple[Agent, ...]
     games: int
     seed: int
+    records: Path | None = None  # A folder for a record of each game.
 
     @property
     def rotations(self) -> int:
@@ -115,7 +118,19 @@ def play(part: Part) -> list[Row]:
             }
             del rows[table]["forfeited"]
             playing[table] = False
+            if match.records:
+                _save(match, match.records, rows[table], [int(step[table]) for step in played])
     return rows
+
+
+def _save(match: Match, folder: Path, row: Row, moves: list[int]) -> None:
+    record = new_game(match.spec, row["seed"], **match.options.plain()).record()
+    clockwise, own = [match.agent, *match.others], row["seat"] or 0
+    record["actions"] = [match.spec.actions[action] for action in moves]
+    record["players"] = [
+        identity_of(clockwise[(seat - own) % match.rotations]) for seat in range(match.options.num_players)
+    ]
+    write_json(folder / f"deal-{row['deal']}{f'-seat-{own}' if match.others else ''}.json", record)
 
 
 def _failure(match: Match, error: AgentError, seed: int, moves: list[int]) -> EvaluationError:

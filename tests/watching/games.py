@@ -1,0 +1,47 @@
+"""Seeded games to look at."""
+
+import dataclasses
+from collections.abc import Iterator
+
+import numpy as np
+
+import sellsword
+from sellsword.agents.checkpoint import save_checkpoint
+from sellsword.agents.network import Layer, Network
+from sellsword.kernel.game import GAMES as SPECS
+
+GAMES = ("condottiere", "samurai_spirit")
+
+
+def decisions(name, seed, agent="heuristic", **options) -> Iterator[tuple[sellsword.State, int]]:
+    """Each position of a game, and the action that is then played."""
+    game, player = sellsword.new_game(name, seed, **options), sellsword.load_agent(agent)
+    rng = np.random.default_rng(seed)
+    while not game.is_over:
+        action = player.act(game.turn(), rng)
+        yield game.clone(), action
+        game.apply(action)
+
+
+def finished(name, seed, **options):
+    *_, (game, action) = decisions(name, seed, **options)
+    game.apply(action)
+    return game
+
+
+def strip_to_text(monkeypatch, name="condottiere"):
+    """Make a game like a user's own, with nothing for people. It needs no compiling of its own."""
+    spec = dataclasses.replace(
+        SPECS[name], draw=None, narrate=None, annotate=None, glossary={}, describe=None
+    )
+    monkeypatch.setitem(SPECS, name, spec)
+
+
+def write_checkpoint(path, name, value):
+    """It passes nine times as often as it does any other one thing."""
+    spec = SPECS[name]
+    bias = np.zeros(len(spec.actions), np.float32)
+    bias[spec.action_number("pass")] = np.log(9)
+    policy = Layer(np.zeros((len(bias), spec.layout.size), np.float32), bias)
+    critic = Layer(np.zeros((1, spec.layout.size), np.float32), np.full(1, value, np.float32))
+    save_checkpoint(path, spec, Network([], [policy], [critic], "relu"))

@@ -1,0 +1,1 @@
+"""People and games: playing in a terminal, and replaying records."""

@@ -1,0 +1,184 @@
+"""The conversation with the people who play in a terminal."""
+
+import shlex
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from rich.columns import Columns
+from rich.console import Console
+from rich.text import Text
+
+from sellsword.adapters.screen import Screen
+from sellsword.agents.protocol import Agent
+from sellsword.kernel.checks import InputError, quote, unknown
+from sellsword.kernel.narration import narrate
+from sellsword_training.watching.advice import ask
+from sellsword_training.watching.sitting import Sitting
+
+COMMANDS = {
+    "hint": "what an agent would do",
+    "help": "this list; `help TOPIC` explains a card, a power or a move",
+    "table": "show the table and the moves again",
+    "save": "save and play on; `save FILE` chooses the file",
+    "quit": "save and stop",
+}
+
+
+class Terminal:
+    def __init__(self, sitting: Sitting, adviser: Agent, window: bool = False) -> None:
+        self.sitting, self.game, self.adviser = sitting, sitting.game, adviser
+        self.console = Console(markup=False, emoji=False, highlight=False)
+        self.screen = Screen(self.game.spec) if window else None
+        self.viewer = sitting.humans[0]  # Whose side of the table is on show.
+        self.is_on_show = False
+        # Rivals who share a keyboard each hear the news in their own turn.
+        self.rivals = sitting.humans if len(sitting.humans) > 1 and not self.game.spec.cooperative else []
+        self.unread: dict[int, list[str]] = {seat: [] for seat in self.rivals}
+
+    def run(self, game_name: str) -> None:
+        """Play until the game ends or the people leave. The game is saved, whatever stops it.
+
+        `game_name` is as the user gave it, for the command that goes on.
+        """
+        seats = " ".join(f"Seat {seat}: {who['name']}." for seat, who in enumerate(self.sitting.players()))
+        self.console.print(f"{self.game.spec.title}. {seats}", style="bold")
+        self.console.print(f"Type a move's number or name, or one of: {', '.join(COMMANDS)}.")
+        try:
+            with suppress(EOFError, KeyboardInterrupt):
+                self._play()
+        finally:
+            self._save_and_leave(game_name)
+
+    def _play(self) -> None:
+        while (seat := self.game.current_seat) is not None:
+            action = (
+                self.sitting.agents_action(seat) if seat in self.sitting.agents else self._ask_person(seat)
+            )
+            if action is None:
+                return
+            for rival in self.rivals:
+                self.unread[rival] += narrate(self.game, action, rival)
+            if not self.rivals:
+                self._tell(narrate(self.game, action, self.viewer))
+            self.game.apply(action)
+        self._tell(self.unread.get(self.viewer, []))
+        self._show_table()
+
+    def _ask_person(self, seat: int) -> int | None:
+        """None means quit."""
+        if self.rivals and (seat != self.viewer or not self.is_on_show):
+            if self.is_on_show:
+                self.console.clear()
+            if input(f"Pass the keyboard to seat {seat}, then press Enter. ").strip().lower() == "quit":
+                return None
+        self.viewer, self.is_on_show = seat, True
+        if self.rivals:
+            self._tell(self.unread[seat])
+            self.unread[seat] = []
+        self._show_table()
+        while True:
+            line = input(f"Seat {seat}> ").strip()
+            word, _, rest = line.partition(" ")
+            try:
+                match word.lower():
+                    case "quit" | "exit" | "q":
+                        return None
+                    case "hint":
+                        self._hint()
+                    case "help" | "?":
+                        self._help(" ".join(rest.lower().split()))
+                    case "table" | "":
+                        self._show_table()
+                    case "save":
+                        self.console.print(
+                            f"Saved in {self.sitting.save(Path(rest.strip()) if rest else None)}."
+                        )
+                    case _:
+                        return self._action(" ".join(line.lower().split()))
+            except (InputError, OSError) as error:
+                self.console.print(f"{error}", style="red")
+
+    def _moves(self) -> dict[str, str]:
+        """The legal actions, by the number that they are listed under."""
+        return {
+            str(number): self.game.action_name(action)
+            for number, action in enumerate(self.game.legal_actions(), 1)
+        }
+
+    def _action(self, words: str) -> int:
+        """By its number, its name, or an end of its name that fits no other: `drummer` for `play drummer`."""
+        moves = self._moves()
+        if words.isdecimal() and words not in moves:
+            raise InputError(f"There is no move {quote(words)}: choose from 1 to {len(moves)}.")
+        name = moves.get(words, words)
+        fitting = [move for move in moves.values() if move == name] or [
+            move for move in moves.values() if move.endswith(f" {name}")
+        ]
+        if len(fitting) == 1:
+            return self.game.spec.action_number(fitting[0])
+        if words in self.game.spec.actions:
+            raise InputError(f"{quote(words)} is not legal now. Legal: {', '.join(moves.values())}")
+        raise unknown("move", words, [*moves.values(), *COMMANDS])
+
+    def _tell(self, news: list[str]) -> None:
+        if news:
+            self.console.print("\n".join(news), style="cyan")
+
+    def _show_table(self) -> None:
+        game = self.game
+        self.console.rule(style="dim")
+        self.console.print(game.describe(self.viewer))
+        if self.screen:
+            self.screen.show(game, self.viewer)
+        view, entries = game.view(self.viewer), []
+        for number, name in self._moves().items():
+            note = game.spec.annotate(view, name) if game.spec.annotate else ""
+            entries.append(
+                Text.assemble((f"{number:>3}. ", "bold"), name, (f" - {note}" if note else "", "dim"))
+            )
+        self.console.print()
+        self.console.print(Columns(entries, column_first=True, padding=(0, 2)))
+
+    def _hint(self) -> None:
+        advice = ask(self.adviser, self.game.turn())
+        value = "" if advice.value is None else f" values this position at {advice.value:+.2f}, and"
+        self.console.print(f"{advice.agent}{value} would play:")
+        for number, name in sorted(self._moves().items(), key=lambda move: -advice.probabilities[move[1]]):
+            if (chance := advice.probabilities[name]) >= 0.005:
+                self.console.print(f"{chance:>6.0%}  {number}. {name}")
+
+    def _help(self, words: str) -> None:
+        glossary = self.game.spec.glossary
+        if not words:
+            self.console.print("A move: its number, its name, or the end of its name.")
+            self.console.print("\n".join(f"{command:>7}  {meaning}" for command, meaning in COMMANDS.items()))
+            self.console.print(f"Topics: {', '.join(glossary) or 'none'}")
+            return
+        if not glossary:
+            raise InputError(f"{self.game.spec.title} has no help topics.")
+        words = self._moves().get(words, words)
+        topics = (
+            [words] if words in glossary else [word.strip("[]") for word in words.replace("+", " ").split()]
+        )
+        if not (known := [topic for topic in topics if topic in glossary]):
+            raise unknown("topic", words, glossary)
+        self.console.print("\n".join(f"{topic.title()}: {glossary[topic]}" for topic in dict.fromkeys(known)))
+
+    def _save_and_leave(self, game_name: str) -> None:
+        try:
+            file = self.sitting.save()
+        except OSError as error:
+            print(f"Can't save there: {error}", file=sys.stderr)
+            self.sitting.file = None
+            file = self.sitting.save()
+        path, name = shlex.quote(str(file)), shlex.quote(game_name)
+        own_game = "" if game_name.lower() == self.game.spec.name else f" --game {name}"
+        advice = (
+            f"To watch it: sellsword replay {path}{own_game}"
+            if self.game.is_over
+            else f"To go on: sellsword play {name} --resume {path}"
+        )
+        self.console.print(f"\nSaved in {file}.\n{advice}", soft_wrap=True)
+        if self.screen:
+            self.screen.close()
