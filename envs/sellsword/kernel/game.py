@@ -32,13 +32,18 @@ def _no_progress(table: Table) -> float:
 
 
 @rule
+def _one_stage(table: Table) -> int:
+    return 0
+
+
+@rule
 def _random_offer(table: Table) -> int:
     return offer_at(table, random_below(table, table.offered))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class GameSpec:
-    """All that a game supplies. The functions from `set_up` to `progress` are compiled."""
+    """All that a game supplies. The functions from `set_up` to `stage` are compiled."""
 
     name: str
     version: int = 0  # Rises with any change in behaviour.
@@ -56,6 +61,9 @@ class GameSpec:
     resample: Callable[[Any, int], None]  # Deal anew all that a seat can't see, from its view alone.
     heuristic: Callable[[Any], int] | None = None  # A sensible action, from what the acting seat can see.
     progress: Callable[[Any], float] | None = None  # How well a team is doing, for shaping and search.
+    stage: Callable[[Any], int] | None = (
+        None  # Search looks no further than this stage, and judges by progress.
+    )
 
     position: type[Position] | None = None
     view: Callable[[Any, int], Facts] | None = None  # What a seat knows, as JSON-ready data.
@@ -165,6 +173,7 @@ class GameSpec:
             "resample": self.resample,
             "heuristic": self.heuristic or _random_offer,
             "progress": self.progress or _no_progress,
+            "stage": self.stage or _one_stage,
         }
         shapes = table_dtype(self.table, len(self.actions), "marker"), self.layout.dtype
         return install_hooks(self.name, hooks, str(shapes))

@@ -70,6 +70,16 @@ def check_resampling_forgets_the_truth(trial: Trial) -> None:
             one.apply(action)
             other.apply(action)
         expect(appearance(one) == appearance(other), "resample depends on the hidden cards", state)
+    # In a small game two deals often look alike to a seat, which catches a resample that does nothing.
+    samples: dict[str, object] = {}
+    for seed in range(30):
+        deal = new_game(trial.spec, seed, **trial.options)
+        sample = appearance(deal.resample(0, seed=1))
+        expect(
+            samples.setdefault(json.dumps(deal.view(0)), sample) == sample,
+            "resample keeps hidden cards",
+            deal,
+        )
 
 
 def check_illegal_actions_change_nothing(trial: Trial) -> None:

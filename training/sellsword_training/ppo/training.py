@@ -5,6 +5,7 @@ import shlex
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -166,6 +167,10 @@ def _resumed(stored: Recipe, asked: Recipe, changes: Mapping[str, Any], folder: 
         raise InputError(f"{folder} is a run of {stored.game}, not of {asked.game}")
     recipe = parse_recipe(stored.plain(), changes, str(folder))
     _check_same_run(stored, recipe, folder)
+    if kept := [f"{key} = {quote(value)}" for key, value in recipe if getattr(asked, key) != value]:
+        warnings.warn(
+            f"{folder} goes on with its own settings, not the recipe's: {', '.join(kept)}", stacklevel=3
+        )
     return recipe
 
 

@@ -30,6 +30,7 @@ SPEC = GameSpec(
     resample=knowledge.resample,
     heuristic=heuristic.heuristic,
     progress=progress.progress,
+    stage=progress.stage,
     position=position.Position,
     view=view.view,
     describe=view.describe,

@@ -11,6 +11,12 @@ def rounds_survived(table: Table) -> int:
 
 
 @rule
+def stage(table: Table) -> int:
+    """Each round is shuffled anew, so playing on past this one adds only noise to a search."""
+    return table.round_number
+
+
+@rule
 def progress(table: Table) -> float:
     defences, injuries = 0, 0.0
     for seat in range(table.num_players):

@@ -1,0 +1,127 @@
+import csv
+import json
+import re
+
+import pytest
+
+import sellsword
+from sellsword_training.cli import main
+from tests.helpers import TINY, as_flags, run_python
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, code=0):
+        assert main([str(word) for word in words]) == code
+        out, err = capsys.readouterr()
+        return err if code else out
+
+    return run
+
+
+def test_train_ends_with_win_rates_and_a_line_of_code_that_loads_the_agent(run, name):
+    said = run("train", f"{name}-quick", *as_flags(TINY))
+    assert re.search(r"wins \d+\.\d% \(.* to .*\)", said)
+    scope = {}
+    exec(said.splitlines()[-1].strip(), scope)
+    assert scope["env"].reset(seed=0)[1]["action_mask"].any()
+
+
+def test_eval_prints_a_table_for_people_json_for_programs_and_rows_on_request(run):
+    words = ["eval", "condottiere", "heuristic", "--against", "random", "--players", 3, "--games", "3e1"]
+    table = run(*words, "--option", "rules=rulebook", "--csv", "rows.csv")
+    result = json.loads(run(*words, "--option", "rules=rulebook", "--json"))
+    assert (result["games"], len(result["win_rate_ci"]), result["options"]["rules"]) == (30, 2, "rulebook")
+    assert all(
+        part in table
+        for part in (f"{result['win_rate']:.1%}", "33.3%", "in seat 2", "sampled", "0 truncated")
+    )
+    with open("rows.csv") as file:  # noqa: PTH123
+        assert sum(float(row["win"]) for row in csv.DictReader(file)) == pytest.approx(
+            30 * result["win_rate"]
+        )
+
+
+def test_a_list_option_needs_no_quotes(run):
+    words = ["eval", "samurai_spirit", "heuristic", "--with", "random", "--games", 2, "--json"]
+    assert json.loads(run(*words, "--option", "samurai=Kyuzo,kanbei"))["options"]["samurai"] == [
+        "kyuzo",
+        "kanbei",
+    ]
+
+
+def test_results_of_the_other_commands_go_into_a_report(run, tmp_path):
+    small = as_flags({key: value for key, value in TINY.items() if key != "total_steps"})
+    commands = {
+        "tournament.json": ["tournament", "condottiere", "heuristic", "--games", 8],
+        "exploit.json": ["exploit", "condottiere", "random", "--steps", 512, "--games", 8, *small],
+    }
+    for file, words in commands.items():
+        (tmp_path / file).write_text(run(*words, "--json"))
+    assert "Ratings" in run(*commands["tournament.json"])
+    assert "report.html" in run("report", *commands, "runs")
+    assert "lower bound" in (tmp_path / "report.html").read_text()
+
+
+def test_list_names_games_agents_and_recipes(run):
+    said = run("list")
+    assert all(
+        word in said for word in ("samurai_spirit", "heuristic-v0", "condottiere-quick", "sellsword-v0")
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "complaint"),
+    [
+        ("eval chess random", "condottiere, samurai_spirit"),
+        ("eval condottiere nobody", "unknown agent"),
+        ("eval condottiere random --players 7", "from 2 to 6"),
+        ("eval condottiere random --games 0", "games must be from 1"),
+        ("eval condottiere random --games lots", "not a whole number"),
+        ("eval condottiere random --option seed=1", "unknown key 'seed'"),
+        ("eval condottiere random --option rules", "KEY=VALUE"),
+        ("eval condottiere random --with random", "--against"),
+        ("eval samurai_spirit random --players 1", "Solo play"),
+        ("eval condottiere", "Missing argument"),
+        ("evaluate", "No such command"),
+        ("train condotiere-quick", "Did you mean 'condottiere-quick'"),
+        ("train missing.toml", "not a file"),
+        ("train condottiere-quick --set totl_steps=5", "Did you mean 'total_steps'"),
+        ("train condottiere-quick --resume", "no run to resume"),
+        ("suite random --suite v1", "sellsword-v0"),
+        ("report .", "no run folder"),
+        ("import-sb3 missing.zip", "not a .zip"),
+    ],
+)
+def test_bad_input_is_one_line_and_exit_code_2_and_writes_nothing(run, tmp_path, command, complaint):
+    (line,) = run(*command.split(), code=2).splitlines()
+    assert complaint in line and not list(tmp_path.iterdir())
+
+
+def test_a_failing_agent_leaves_a_record(run, tmp_path):
+    (tmp_path / "my_failing_agent.py").write_text("def act(observations, masks, rng): raise KeyError('oops')")
+    said = run("eval", "condottiere", "my_failing_agent:act", code=2)
+    (record,) = tmp_path.glob("failed-*.json")
+    assert "my_failing_agent:act raised KeyError" in said and record.name in said
+    assert not sellsword.from_record(record).is_over
+
+
+def test_without_torch_eval_works_and_train_names_the_extra(tmp_path):
+    code = """
+import sys
+sys.modules["torch"] = None
+sys.stderr = sys.stdout
+from sellsword_training.cli import main
+print(main("eval condottiere random --games 4".split()), main("train condottiere-quick".split()))
+"""
+    said = run_python("-c", code, cwd=tmp_path)
+    assert "sellsword[train]" in said and said.endswith("0 2")
+
+
+def test_help_imports_nothing_heavy():
+    code = (
+        "import sys; from sellsword_training.cli import main; main(['--help']); print('numpy' in sys.modules)"
+    )
+    assert run_python("-c", code).endswith("False")

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from sellsword_training import evaluate
+from sellsword_training.evaluation.statistics import ELO_PER_LOGIT, fit_ratings, interval
+
+
+@pytest.mark.parametrize("wins", [0, 1, 37, 99, 100])
+def test_for_independent_games_it_is_the_exact_binomial_interval(wins):
+    exact = stats.binomtest(wins, 100).proportion_ci()
+    assert interval((np.arange(100) < wins).astype(float)) == pytest.approx(exact)
+
+
+def test_deals_whose_games_agree_widen_it_and_deals_that_cancel_out_narrow_it():
+    agreeing, independent = np.repeat([0.0, 1.0], 50), np.repeat([0, 0.5, 0.5, 1], 25)
+    widths = [np.ptp(interval(scores)) for scores in (agreeing, independent, np.full(100, 0.5))]
+    assert widths[0] > widths[1] > widths[2] > 0
+
+
+@pytest.mark.parametrize("rate", [0.002, 0.03, 0.25, 0.5])
+def test_it_covers_the_truth_when_the_games_of_a_deal_hang_together(rate, rng):
+    luck = rng.beta(2 * rate, 2 * (1 - rate), size=(2000, 100))
+    bounds = np.array([interval(scores) for scores in rng.binomial(4, luck) / 4])
+    assert ((bounds[:, 0] <= rate) & (rate <= bounds[:, 1])).mean() >= 0.93
+
+
+def test_an_agent_against_itself_is_at_par_within_its_interval():
+    results = [
+        evaluate("condottiere", "random", "random", games=40, seed=seed, num_players=2) for seed in range(60)
+    ]
+    assert len({result.win_rate for result in results}) > 5
+    assert sum(result.win_rate_ci[0] <= 0.5 <= result.win_rate_ci[1] for result in results) >= 0.93 * 60
+
+
+@pytest.mark.parametrize("seats", [2, 4])
+def test_ratings_recover_known_strengths(seats, rng):
+    truth = np.array([200.0, 0.0, 500.0])
+    strength = np.exp(truth / ELO_PER_LOGIT)
+    scores = {
+        (one, others): rng.binomial(1, strength[one] / (strength[one] + (seats - 1) * strength[others]), 4000)
+        for one in range(3)
+        for others in range(3)
+        if one != others
+    }
+    ratings, bounds = fit_ratings(scores, 1, seats, rng)
+    assert ratings == pytest.approx(truth, abs=20)
+    assert bounds[1].tolist() == [0, 0] and all(10 < np.ptp(bounds[agent]) < 40 for agent in (0, 2))
+
+
+def test_a_clean_sweep_has_a_finite_rating_and_a_wide_interval(rng):
+    ratings, bounds = fit_ratings({(1, 0): np.ones(100), (0, 1): np.zeros(100)}, 0, 2, rng)
+    assert bounds[1, 0] < ratings[1] < bounds[1, 1] < 3000 and np.ptp(bounds[1]) > 300

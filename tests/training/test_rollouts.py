@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+import torch
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+
+import sellsword
+from sellsword.agents.seating import CALLER
+from sellsword_training.ppo.optimiser import orthogonalised
+from sellsword_training.ppo.recipe import parse_recipe
+from sellsword_training.ppo.trainer import Trainer
+from tests.helpers import TINY
+
+
+def trainer_of(name, folder, agents=(), **settings):
+    recipe = parse_recipe({"game": name, **TINY, "total_steps": 10**5}, settings, "test")
+    return Trainer(recipe, [sellsword.load_agent(agent) for agent in agents], folder)
+
+
+def as_tensors(experience):
+    columns = (experience.observations, experience.actions, experience.masks.view(bool))
+    return [torch.from_numpy(column[experience.settled]) for column in columns]
+
+
+def test_before_the_first_gradient_step_every_ratio_is_one_carried_decisions_included(name, tmp_path, rng):
+    trainer = trainer_of(name, tmp_path, learning_rate=0.05)
+    trainer.update()
+    assert len(trainer.rollouts.carried["actions"]) > 0
+    experience, _ = trainer.rollouts.collect(8, 0.0, rng)
+    _, log_chances, _ = trainer.learner.policy.evaluate_actions(*as_tensors(experience))
+    assert log_chances.detach().numpy() == pytest.approx(experience.log_chances[experience.settled], abs=1e-5)
+    assert (experience.masks[experience.settled].sum(axis=1) > 1).all()
+
+
+def test_the_lean_policy_and_the_numpy_network_give_stable_baselines_numbers(name, tmp_path, rng):
+    trainer = trainer_of(name, tmp_path, policy_layers=[8], value_layers=[4], learning_rate=0.05)
+    trainer.update()
+    policy, inputs = trainer.learner.policy, as_tensors(trainer.rollouts.collect(8, 0.0, rng)[0])
+    with torch.no_grad():
+        theirs = MaskableActorCriticPolicy.evaluate_actions(policy, *inputs)
+        for own, inherited in zip(policy.evaluate_actions(*inputs), theirs, strict=True):
+            assert torch.allclose(own, inherited.flatten(), atol=1e-5)
+        logits, values = policy.logits_and_values(inputs[0])
+    network = trainer.agent().network
+    assert network.logits(inputs[0].numpy()) == pytest.approx(logits.numpy(), abs=1e-4)
+    assert network.values(inputs[0].numpy()) == pytest.approx(values.numpy(), abs=1e-4)
+
+
+def test_a_line_up_holds_for_a_whole_game_while_snapshots_join(name, tmp_path):
+    settings = {"opponent_share": 0.7, "num_players": 2, "rollout_steps": 1, "snapshot_every": 1500}
+    trainer = trainer_of(name, tmp_path, ["heuristic"], **settings)
+    seating, by_game = trainer._pool.seating, {}
+    for _ in range(200):
+        for seed, line_up in zip(seating.batch.seeds.tolist(), seating.line_ups[:, :2].tolist(), strict=True):
+            assert by_game.setdefault(seed, line_up) == line_up
+            assert CALLER in line_up
+        trainer.update()
+    assert {CALLER, 0, 1} <= {max(line_up) for line_up in by_game.values()}
+
+
+def test_shaping_pays_in_training_only(tmp_path, rng):
+    trainer = trainer_of("samurai_spirit", tmp_path)
+    for shaping in (0.0, 1.0):
+        trainer.rollouts.collect(8, shaping, rng)
+        assert trainer.rollouts._ledger.rewards[: trainer.rollouts._ledger.size].any() == bool(shaping)
+        assert not trainer._batch.rewards.any()
+
+
+def test_tables_share_out_the_mix_and_follow_the_curriculum(tmp_path):
+    stages = [{"until": 0.1, "options": {"difficulty": "easy"}}]
+    trainer = trainer_of(
+        "samurai_spirit", tmp_path, mix={"num_players": [2, 3]}, curriculum=stages, total_steps=8192
+    )
+
+    def tables():
+        games = map(trainer._batch.game, range(32))
+        return {(game.num_players, game.options.difficulty) for game in games}
+
+    assert tables() == {(2, "easy"), (3, "easy")}
+    while not trainer.is_finished:
+        trainer.update()
+    assert tables() == {(2, "normal"), (3, "normal")}
+
+
+@pytest.mark.parametrize("shape", [(16, 64), (64, 16)])
+def test_muon_evens_out_the_singular_values(shape, rng):
+    matrix = rng.normal(size=shape) * np.geomspace(1, 20, shape[1])
+    singular = torch.linalg.svdvals(orthogonalised(torch.tensor(matrix)))
+    assert 0.6 < singular.min() <= singular.max() < 1.3
