@@ -53,6 +53,6 @@ def test_search_beats_the_heuristic():
 
 def test_search_finds_the_best_guess_in_a_game_without_a_heuristic(rng):
     search = sellsword.load_agent("search:400")
-    games = [sellsword.new_game(TOY, seed) for seed in range(30)]
+    games = [sellsword.new_game(TOY, seed) for seed in range(100)]
     guesses = {int(game.observation(0).argmax()): search.act(game.turn(), rng) for game in games}
     assert (guesses[0], guesses[1], guesses[8], guesses[9]) == (0, 0, 1, 1)

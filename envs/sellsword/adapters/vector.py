@@ -1,6 +1,5 @@
 """The Gymnasium vector environment, on one `Batch`."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 from sellsword.adapters.referee import observation_box
 from sellsword.adapters.seats import LearnerSeats, Outcome
 from sellsword.kernel.arrays import Array
-from sellsword.kernel.checks import InputError, choice, seed_or_random
+from sellsword.kernel.checks import InputError, choice, is_list, seed_or_random
 from sellsword.kernel.game import GameSpec
 
 _MODES = {"nextstep": AutoresetMode.NEXT_STEP, "samestep": AutoresetMode.SAME_STEP}
@@ -45,13 +44,11 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         # In next-step mode, the tables whose final observation was the last one handed out.
         self._showing_final = np.zeros(self.num_envs, np.bool_)
 
-    def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, Infos]:
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Array, Infos]:
         """One seed serves all tables. A list has one for each, as `new_game` takes it."""
         if options and "reset_mask" in options:
             raise InputError("tables reset by themselves here, so reset_mask is not supported")
-        if isinstance(seed, Sequence | np.ndarray):
+        if is_list(seed):
             self._batch.reset(seed)  # Refuses bad seeds before the generator is touched.
             super().reset(seed=int(np.random.SeedSequence([*map(int, seed)]).generate_state(1)[0]))
         else:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sellsword.kernel import loops
 from sellsword.kernel.arrays import Array
 from sellsword.kernel.chance import MAX_SEED
-from sellsword.kernel.checks import InputError, integer, integers, seed_or_random
+from sellsword.kernel.checks import InputError, booleans, integer, integers, is_list, seed_or_random
 from sellsword.kernel.game import GameSpec, find_game
 from sellsword.kernel.options import Options
 from sellsword.kernel.state import IllegalActionError, Move, State, copy_tables
@@ -178,9 +178,7 @@ class Batch:
         self._blanks["variant"] = np.arange(len(variants))
 
     def _seed_per_table(self, seeds: Any) -> Array:
-        if isinstance(seeds, np.ndarray) and seeds.dtype == np.uint64:
-            return integers(seeds, "seeds", self.num_tables)
-        if isinstance(seeds, list | tuple | range) or (isinstance(seeds, np.ndarray) and seeds.ndim):
+        if is_list(seeds):
             each = np.array([integer(seed, "a seed", 0, MAX_SEED) for seed in seeds], np.uint64)
             return integers(each, "seeds", self.num_tables)
         return np.random.SeedSequence(seed_or_random(seeds)).generate_state(self.num_tables, np.uint64)
@@ -188,10 +186,7 @@ class Batch:
     def _rows(self, where: ArrayLike | None) -> Array:
         if where is None:
             return self._all_rows
-        chosen = np.asarray(where)
-        if chosen.dtype != np.bool_ or chosen.shape != (self.num_tables,):
-            raise InputError(f"where must be {self.num_tables} booleans, not {chosen.dtype} {chosen.shape}")
-        return np.flatnonzero(chosen)
+        return np.flatnonzero(booleans(where, "where", self.num_tables))
 
     def _row(self, table: object) -> int:
         return integer(table, "table", 0, self.num_tables - 1)

@@ -55,13 +55,25 @@ def integer(value: object, what: str, low: int, high: int) -> int:
 
 
 def integers(values: object, what: str, length: int) -> Array:
+    return _vector(values, "iu", length, f"{what} must be integers of shape ({length},)")
+
+
+def booleans(values: object, what: str, length: int) -> Array:
+    return _vector(values, "b", length, f"{what} must be booleans of shape ({length},)")
+
+
+def _vector(values: object, kinds: str, length: int, demand: str) -> Array:
     try:
         array = np.asarray(values)
     except (ValueError, TypeError) as error:
-        raise InputError(f"{what} must be {length} integers, not {quote(values)}") from error
-    if array.shape != (length,) or array.dtype.kind not in "iu":
-        raise InputError(f"{what} must be integers of shape ({length},), not {array.dtype} {array.shape}")
+        raise InputError(f"{demand}, not {quote(values)}") from error
+    if array.shape != (length,) or array.dtype.kind not in kinds:
+        raise InputError(f"{demand}, not {array.dtype} of shape {array.shape}")
     return array
+
+
+def is_list(value: object) -> bool:
+    return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
 def seed_or_random(seed: object) -> int:

@@ -61,9 +61,7 @@ class GameSpec:
     resample: Callable[[Any, int], None]  # Deal anew all that a seat can't see, from its view alone.
     heuristic: Callable[[Any], int] | None = None  # A sensible action, from what the acting seat can see.
     progress: Callable[[Any], float] | None = None  # How well a team is doing, for shaping and search.
-    stage: Callable[[Any], int] | None = (
-        None  # Search looks no further than this stage, and judges by progress.
-    )
+    stage: Callable[[Any], int] | None = None  # Search stops where this changes, and goes by progress.
 
     position: type[Position] | None = None
     view: Callable[[Any, int], Facts] | None = None  # What a seat knows, as JSON-ready data.
@@ -72,9 +70,7 @@ class GameSpec:
 
     # For people. These get views and never the table, so they can't show what is hidden.
     draw: Callable[[Facts, Sequence[Facts]], Canvas] | None = None  # A view; to show all hands, every seat's.
-    narrate: Callable[[Facts, Move, Facts], list[str]] | None = (
-        None  # One move, forced or not, between views.
-    )
+    narrate: Callable[[Facts, Move, Facts], list[str]] | None = None  # A move between two views.
     annotate: Callable[[Facts, str], str] | None = None  # A note on a legal action, or "".
     glossary: Mapping[str, str] = field(default_factory=dict)  # Help by topic, in lower case.
 

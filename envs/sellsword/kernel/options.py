@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, get_args, get_origin
 
-import numpy as np
 from pydantic import Field, field_validator
 
-from sellsword.kernel.checks import InputError, Model, between, integer, whole
+from sellsword.kernel.checks import InputError, Model, between, integer, is_list, whole
 
 
 class Options(Model):
@@ -47,12 +46,8 @@ class Options(Model):
 
     @classmethod
     def _varies(cls, name: str, value: Any) -> bool:
-        if name not in cls.model_fields or not _is_list(value):
+        if name not in cls.model_fields or not is_list(value):
             return False
         kind = cls.model_fields[name].annotation
         takes_a_list = tuple in map(get_origin, (kind, *get_args(kind)))
-        return not takes_a_list or any(item is None or _is_list(item) for item in value)
-
-
-def _is_list(value: object) -> bool:
-    return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)
+        return not takes_a_list or any(item is None or is_list(item) for item in value)

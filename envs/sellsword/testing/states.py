@@ -55,6 +55,8 @@ def _is_shown(state: State, seat: int) -> dict[str, Any]:
         "text": state.describe(seat),
         "history": state.turn(seat).history,
     }
+    if state.spec.draw:
+        shown["picture"] = state.canvas(seat).shapes
     if seat == state.current_seat:
         shown["search"] = SearchAgent(playouts=4).act(Turn(state, seat), np.random.default_rng(0))
     return shown

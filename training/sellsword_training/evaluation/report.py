@@ -56,7 +56,9 @@ def score_matrix(results: dict[str, list[Result]]) -> list[dict[str, Any]]:
                 by_run[source] = {name: task.win_rate for name, task in result.tasks.items()}
             elif isinstance(result, Evaluation):
                 task = f"{setting(result)} {company(result)}"
-                by_run.setdefault(result.agent.name, {})[task] = result.win_rate
+                by_run.setdefault(source if Path(source).is_dir() else result.agent.name, {})[task] = (
+                    result.win_rate
+                )
     if not by_run:
         raise InputError("a score matrix needs finished runs, or results of eval or suite")
     tasks = list(dict.fromkeys(task for rates in by_run.values() for task in rates))
