@@ -24,20 +24,21 @@ def quick_trainer(game: str, folder: Path, **settings: int) -> Trainer:
 
 def updates(trainer: Trainer, tally: Counter[str]) -> Workload:
     """`tally` gets the time of playing and of learning, and how many decisions were learnt from."""
-    for owner, method in ((trainer.rollouts, "collect"), (trainer.learner, "update")):
+    collect = trainer.rollouts.collect
 
-        def timed(*arguments: object, call=getattr(owner, method), key=method) -> object:
-            started = time.perf_counter()
-            result = call(*arguments)
-            tally[key] += time.perf_counter() - started
-            return result
+    def timed_collect(*arguments: object) -> object:
+        started = time.perf_counter()
+        collected = collect(*arguments)
+        tally["playing"] += time.perf_counter() - started
+        return collected
 
-        setattr(owner, method, timed)
+    trainer.rollouts.collect = timed_collect
 
     def run() -> int:
-        before = trainer.steps
+        before, started = trainer.steps, time.perf_counter()
         tally["learnt"] += trainer.update()["rollout/learnt"]
         tally["steps"] += trainer.steps - before
+        tally["seconds"] += time.perf_counter() - started
         return trainer.steps - before
 
     return run
@@ -89,9 +90,7 @@ def main() -> None:
             show(f"{game}: training", rates[game], stock, rates[stock])
             learnt = rates[game] * tally["learnt"] / tally["steps"]
             show(f"{game}: decisions learnt from", learnt, "a bare torch loop", rates[f"bare {game}"])
-            print(
-                f"{game}: playing takes {tally['collect'] / (tally['collect'] + tally['update']):.0%} of the time"
-            )
+            print(f"{game}: playing takes {tally['playing'] / tally['seconds']:.0%} of the time")
 
         peer = "PettingZoo texas_holdem"
         rates = median_rates(
