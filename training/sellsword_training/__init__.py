@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from sellsword_training.evaluation.tournament import tournament
     from sellsword_training.ppo.exploit import exploit
     from sellsword_training.ppo.import_sb3 import import_sb3
+    from sellsword_training.ppo.sweeps import sweep
     from sellsword_training.ppo.training import train
     from sellsword_training.ppo.vec_env import SB3VecEnv
     from sellsword_training.watching.replay import replay
@@ -24,6 +25,7 @@ __all__ = [
     "replay",
     "report",
     "score_suite",
+    "sweep",
     "tournament",
     "train",
 ]
@@ -35,6 +37,7 @@ _HOMES = {
     "replay": "watching.replay",
     "report": "evaluation.report",
     "score_suite": "evaluation.suite",
+    "sweep": "ppo.sweeps",
     "tournament": "evaluation.tournament",
     "train": "ppo.training",
     "SB3VecEnv": "ppo.vec_env",

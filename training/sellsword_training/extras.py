@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _EXTRAS = {
+    "ray": ("ray",),
     "train": (
         "filelock",
         "matplotlib",

@@ -35,6 +35,7 @@ Settings = Annotated[
 Seed = Annotated[int, count_option("Chooses the deals and the agents' random numbers.")]
 Greedy = Annotated[bool, Option("--greedy", help="Networks take their likeliest action instead of sampling.")]
 Threads = Annotated[int | None, count_option("By default all cores. The result does not depend on it.")]
+Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Ray cluster at HOST:PORT, or auto.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of a table.")]
 Resume = Annotated[bool, Option("--resume", help="Go on from the run folder's last save.")]
 

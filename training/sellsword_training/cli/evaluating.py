@@ -16,6 +16,7 @@ from sellsword_training.cli.arguments import (
     Greedy,
     Json,
     Players,
+    Ray,
     Seed,
     Threads,
     count_option,
@@ -41,6 +42,7 @@ def evaluate(
     option: GameOptions = None,
     greedy: Greedy = False,
     threads: Threads = None,
+    ray: Ray = None,
     csv: Annotated[Path | None, Option(metavar="FILE", help="Also write a row for each game.")] = None,
     records: Annotated[Path | None, Option(metavar="DIR", help="Also save each game, for `replay`.")] = None,
     as_json: Json = False,
@@ -60,6 +62,7 @@ def evaluate(
             greedy,
             threads,
             records,
+            ray=ray,
             **options,
         )
     show(result, as_json)
@@ -77,12 +80,15 @@ def tournament(
     greedy: Greedy = False,
     snapshots: Annotated[int, count_option("How many earlier snapshots each run folder enters.")] = 4,
     threads: Threads = None,
+    ray: Ray = None,
     as_json: Json = False,
 ) -> None:
     """Play every pair of agents: a payoff matrix and ratings, or a team's cross-play matrix."""
     options = game_options(players, option, game)
     with saving_failures():
-        show(library.tournament(game, agents, games, seed, greedy, snapshots, threads, **options), as_json)
+        show(
+            library.tournament(game, agents, games, seed, greedy, snapshots, threads, ray, **options), as_json
+        )
 
 
 def suite(
@@ -90,11 +96,12 @@ def suite(
     name: Annotated[str, Option("--suite", help="The list of tasks.")] = "sellsword-v0",
     greedy: Greedy = False,
     threads: Threads = None,
+    ray: Ray = None,
     as_json: Json = False,
 ) -> None:
     """Score an agent on a benchmark suite of fixed tasks."""
     with saving_failures():
-        show(library.score_suite(agents, name, greedy, threads), as_json)
+        show(library.score_suite(agents, name, greedy, threads, ray), as_json)
 
 
 def report(

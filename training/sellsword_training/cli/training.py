@@ -16,6 +16,7 @@ from sellsword_training.cli.arguments import (
     Greedy,
     Json,
     Players,
+    Ray,
     Resume,
     Seed,
     Settings,
@@ -35,10 +36,19 @@ def train(
     out: Annotated[Path | None, Option(metavar="DIR", help="The run folder. [default: runs/RECIPE]")] = None,
     settings: Settings = None,
     resume: Resume = False,
+    ray: Ray = None,
+    processes: Annotated[int | None, count_option("A sweep's runs at a time. [default: one a core]")] = None,
 ) -> None:
-    """Train an agent with self-play PPO."""
+    """Train an agent with self-play PPO. A list, as in --set seed=0,1,2, trains one for each value."""
+    from sellsword_training.ppo.combinations import is_sweep
+
+    changes = key_values(settings)
     with _saying_how_to_resume(), saving_failures():
-        _conclude(library.train(config, out, resume, overrides=key_values(settings)))
+        if is_sweep(config, changes):
+            for run in library.sweep(config, out, resume, False, changes, ray, processes).values():
+                _sum_up(run)
+        else:
+            _conclude(library.train(config, out, resume, overrides=changes, ray=ray))
 
 
 def exploit(
@@ -76,15 +86,20 @@ def import_sb3(
     print(f"Wrote {library.import_sb3(model, out, game)}")
 
 
-def _conclude(run: "Run") -> None:
-    from sellsword.adapters.registration import gymnasium_id
+def _sum_up(run: "Run") -> None:
     from sellsword_training.evaluation.wording import company, percent
 
-    spec = run.recipe.spec
     print(f"Trained {run.steps:,} steps in {run.seconds / 60:.1f} minutes: {run.checkpoint}")
     for result in run.evaluations:
         rate = percent(result.win_rate, result.win_rate_ci)
         print(f"  wins {rate} {company(result)}, over {result.games:,} games")
+
+
+def _conclude(run: "Run") -> None:
+    from sellsword.adapters.registration import gymnasium_id
+
+    _sum_up(run)
+    spec = run.recipe.spec
     role = "teammates" if spec.cooperative else "opponents"
     arguments = {**run.recipe.options, role: run.checkpoint.as_posix()}
     call = ", ".join([repr(gymnasium_id(spec)), *(f"{name}={value!r}" for name, value in arguments.items())])

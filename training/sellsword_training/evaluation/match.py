@@ -35,13 +35,14 @@ def evaluate(
     greedy: bool = False,
     threads: int | None = None,
     records: PathLike | None = None,
+    ray: str | None = None,
     **options: Any,
 ) -> Evaluation:
     """Play `agent` in every seat of a fixed list of deals. `games` is rounded up to whole deals.
 
     A competitive game is played `against` others, by default the heuristic. A co-operative one is played beside
     `teammates`, or without them by `agent` at every seat. Either is one agent, or a list clockwise from `agent`.
-    `records` is a new or empty folder, for a record of each game.
+    `records` is a new or empty folder, for a record of each game. `ray` is the address of a cluster to play on.
     """
     match = make_match(game, agent, against, teammates, games, seed, greedy, options)
     if records is not None:
@@ -49,7 +50,7 @@ def evaluate(
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise InputError(f"records must be a new or empty folder, and {records} is not")
         match = replace(match, records=folder)
-    return summarise(match, play_matches([match], threads)[0], greedy)
+    return summarise(match, play_matches([match], threads, ray)[0], greedy)
 
 
 def make_match(

@@ -46,6 +46,7 @@ def score_suite(
     suite: str = "sellsword-v0",
     greedy: bool = False,
     threads: int | None = None,
+    ray: str | None = None,
 ) -> SuiteScore:
     """A checkpoint plays one game, so give one for each. A task goes to the first agent that plays its game."""
     given: Sequence[Any] = agents if isinstance(agents, list | tuple) else [agents]
@@ -62,7 +63,7 @@ def score_suite(
         raise InputError(f"none of these agents plays a game of {suite}: {', '.join(sorted(players))}")
     for name, match in matches.items():
         match.spec.check_version(tasks[name].version, f"task {name}")
-    played = zip(matches.items(), play_matches(list(matches.values()), threads), strict=True)
+    played = zip(matches.items(), play_matches(list(matches.values()), threads, ray), strict=True)
     scores = {name: summarise(match, rows, greedy) for (name, match), rows in played}
     return SuiteScore(
         sellsword=sellsword.__version__,

@@ -30,6 +30,7 @@ def tournament(
     greedy: bool = False,
     snapshots: int = 4,
     threads: int | None = None,
+    ray: str | None = None,
     **options: Any,
 ) -> Tournament:
     """Play `games` for each pair. A run folder enters its newest agent and up to `snapshots` earlier ones.
@@ -53,7 +54,7 @@ def tournament(
         for row, column in product(range(len(players)), repeat=2)
         if spec.cooperative or row != column
     }
-    rows = dict(zip(matches, play_matches(list(matches.values()), threads), strict=True))
+    rows = dict(zip(matches, play_matches(list(matches.values()), threads, ray), strict=True))
     scores = {pair: wins_by_deal(match, rows[pair]).mean(axis=1) for pair, match in matches.items()}
 
     ratings: list[Rating] = []

@@ -1,31 +1,57 @@
 """Where the parts of an evaluation are played. The result is the same everywhere."""
 
 import os
+import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
 from itertools import islice
+from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
 from sellsword.kernel.checks import integer
 from sellsword.kernel.threads import MAX_THREADS
-from sellsword_training.evaluation.playing import Match, Row, play
+from sellsword_training.evaluation.cluster import Files, Task, on_cluster, pack, unpack
+from sellsword_training.evaluation.playing import Match, Part, Row, play
 
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def play_matches(matches: Sequence[Match], threads: int | None) -> list[list[Row]]:
+def play_matches(matches: Sequence[Match], threads: int | None, ray: str | None = None) -> list[list[Row]]:
     """The rows of each match. Built-in agents share `threads`; a user's own may not be thread-safe."""
     threads = available_cores() if threads is None else integer(threads, "threads", 1, MAX_THREADS)
     parts_by_match = [match.parts() for match in matches]
     parts = [part for own in parts_by_match for part in own]
     # A matrix product split over several threads may round differently.
     with threadpool_limits(1, "blas"):
-        if threads > 1 and all(match.is_built_in for match in matches):
+        if ray is not None:
+            played = iter(_play_on_cluster(ray, parts))
+        elif threads > 1 and all(match.is_built_in for match in matches):
             with ThreadPoolExecutor(threads) as pool:
                 played = iter(list(pool.map(play, parts)))
         else:
             played = iter([play(part) for part in parts])
     return [[row for rows in islice(played, len(own)) for row in rows] for own in parts_by_match]
+
+
+def _play_on_cluster(address: str, parts: Sequence[Part]) -> list[list[Row]]:
+    played = {}
+    with closing(on_cluster(address, [Task(partial(_play_on_node, part)) for part in parts])) as finishing:
+        for number, outcome in finishing:
+            if isinstance(outcome, Exception):
+                raise outcome
+            played[number], records = outcome
+            if folder := parts[number].match.records:
+                unpack(folder, records)
+    return [played[number] for number in range(len(parts))]
+
+
+def _play_on_node(part: Part) -> tuple[list[Row], Files]:
+    with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1, "blas"):
+        match = replace(part.match, records=part.match.records and Path(scratch))
+        return play(replace(part, match=match)), pack(Path(scratch))

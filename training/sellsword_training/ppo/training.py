@@ -73,27 +73,46 @@ def train(
     resume: bool = False,
     quiet: bool = False,
     overrides: Mapping[str, Any] | None = None,
+    ray: str | None = None,
     **settings: Any,
 ) -> Run:
     """Train an agent. `config` is a recipe's name, file or settings, or with `resume` a run folder.
 
     `settings`, such as `seed=1`, replace the recipe's. `overrides` does the same for keys with dots in them.
+    `ray` is the address of a cluster to train on.
     """
+    recipe, folder = plan(config, out, resume, {**(overrides or {}), **settings})
+    if ray is not None:
+        from sellsword_training.ppo.remote import run_one_on_cluster  # It imports this module.
+
+        return run_one_on_cluster(ray, recipe, folder, resume)
+    return run(recipe, [name for name in recipe.opponents if name != SNAPSHOTS], folder, resume, quiet)
+
+
+def plan(
+    config: RecipeLike, out: PathLike | None, resume: bool, changes: Mapping[str, Any]
+) -> tuple[Recipe, Path]:
     if resume and isinstance(config, str | os.PathLike) and (Path(config) / CONFIG).is_file():
         config, out = Path(config) / CONFIG, out or config
     name, written = read_recipe(config)
     folder = default_folder(name, resume) if out is None else Path(out).expanduser()
-    changes = {**(overrides or {}), **settings}
     recipe = parse_recipe(written, changes, name)
     if resume and (stored := run_folder.read_config(folder)):
         recipe = _resumed(Recipe.parse(stored, f"recipe of {folder}"), recipe, changes, folder)
-    return run(recipe, [name for name in recipe.opponents if name != SNAPSHOTS], folder, resume, quiet)
+    return recipe, folder
 
 
-def run(recipe: Recipe, opponents: Sequence[AgentLike], folder: Path, resume: bool, quiet: bool) -> Run:
+def run(
+    recipe: Recipe,
+    opponents: Sequence[AgentLike],
+    folder: Path,
+    resume: bool,
+    quiet: bool,
+    baselines: Mapping[str, Agent | None] | None = None,
+) -> Run:
     # Whatever can be refused is refused before the folder is touched.
     frozen = [load_agent(opponent, recipe.spec) for opponent in opponents]
-    baselines = _baselines(recipe)
+    baselines = load_baselines(recipe) if baselines is None else baselines
     find_device(recipe.device)
     threads = recipe.threads or min(available_cores(), _MOST_DEFAULT_THREADS)
 
@@ -183,7 +202,7 @@ def _check_same_run(stored: Recipe, asked: Recipe, folder: Path) -> None:
             )
 
 
-def _baselines(recipe: Recipe) -> dict[str, Agent | None]:
+def load_baselines(recipe: Recipe) -> dict[str, Agent | None]:
     """Who else sits at the table in evaluations, by the words for it in the log."""
     spec = recipe.spec
     if spec.cooperative:

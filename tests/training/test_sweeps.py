@@ -1,0 +1,105 @@
+"""Sweeps in local processes. Those on a cluster are among the integration tests."""
+
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import sellsword_training
+from sellsword import InputError
+from sellsword_training.cli import main
+from sellsword_training.ppo.combinations import combinations, is_sweep
+from sellsword_training.ppo.folder import read_state
+
+RECIPE = """
+game = "condottiere"
+total_steps = 4096
+tables = 64
+trunk = [16]
+eval_games = 0
+final_eval_games = 0
+"""
+
+
+@pytest.fixture
+def recipe(tmp_path):
+    (tmp_path / "tiny.toml").write_text(RECIPE)
+    return tmp_path / "tiny.toml"
+
+
+@pytest.mark.parametrize(
+    ("changes", "names"),
+    [
+        ({"seed": [0, 1], "entropy": 0.1}, ["seed=0", "seed=1"]),
+        ({"seed": range(2), "gamma": [0.9]}, ["seed=0+gamma=0.9", "seed=1+gamma=0.9"]),
+        ({"trunk": [[8], [8, 8]], "baselines": ["random", "search"]}, ["trunk=8", "trunk=8_8"]),
+        ({"num_players": [2], "options.difficulty": ["easy"]}, ["num_players=2+options.difficulty=easy"]),
+    ],
+)
+def test_lists_give_their_product(changes, names):
+    assert list(combinations({"game": "samurai_spirit"}, changes)) == names
+
+
+@pytest.mark.parametrize("key", ["trunk", "opponents", "baselines", "samurai", "mix.num_players"])
+def test_a_list_for_a_setting_that_is_a_list_is_no_sweep(key):
+    assert not is_sweep("samurai_spirit-quick", {key: [2, 3]})
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"seed": 0}, "needs a list"),
+        ({"seed": []}, "would give 0"),
+        ({"seed": range(10**6)}, "would give 1,000,000"),
+        ({"seed": [1, 1]}, "seed=1 twice"),
+        ({"seed": [0, -1]}, "seed: must be from 0"),
+        ({"seed": [0], "opponents": "nobody"}, "unknown agent"),
+        ({"seed": [0], "processes": 0}, "processes must be"),
+        ({"seed": [0], "resume": True}, "no sweep to resume"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(recipe, tmp_path, settings, cause):
+    with pytest.raises(InputError, match=cause):
+        sellsword_training.sweep(recipe, tmp_path / "sweep", **settings)
+    assert not (tmp_path / "sweep").exists()
+
+
+def test_a_folder_in_use_is_refused(recipe, tmp_path):
+    with pytest.raises(InputError, match="in use"):
+        sellsword_training.sweep(recipe, tmp_path, seed=[0])
+
+
+def test_each_run_equals_one_trained_alone_and_outlasts_anothers_failure(recipe, tmp_path):
+    folder = tmp_path / "sweep"
+    runs = sellsword_training.sweep(recipe, folder, processes=1, seed=[0])
+    with pytest.raises(InputError, match="already holds a sweep"):
+        sellsword_training.sweep(recipe, folder, seed=[0])
+
+    (runs["seed=0"].folder / "state.safetensors").write_bytes(b"damaged")
+    with pytest.raises(InputError, match="seed=0"):
+        sellsword_training.sweep(recipe, folder, resume=True, processes=1, seed=[0, 1])
+    alone = sellsword_training.train(recipe, tmp_path / "alone", seed=1, threads=1)
+    assert (folder / "seed=1" / "agent.safetensors").read_bytes() == alone.checkpoint.read_bytes()
+
+
+def test_ctrl_c_saves_and_the_folder_resumes(recipe, tmp_path, capsys):
+    folder, first = tmp_path / "sweep", tmp_path / "sweep" / "seed=0"
+    words = ["train", recipe, "--out", folder, "--processes=1", "--set=seed=0,1", "--set=total_steps=1e9"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "sellsword_training.cli", *words],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job ignores it.
+    ) as command:
+        while not (first / "progress.csv").exists() and command.poll() is None:
+            time.sleep(0.05)
+        command.send_signal(signal.SIGINT)
+        assert b"--resume" in command.communicate(timeout=600)[1]
+    assert command.returncode == 130
+    assert not (folder / "seed=1").exists()
+    steps = read_state(first)[1]["steps"]
+    assert steps > 0
+
+    assert main(["train", str(folder), "--resume", "--processes=1", f"--set=total_steps={steps + 64}"]) == 0
+    assert capsys.readouterr().out.count(f"Trained {steps + 64:,} steps") == 2

@@ -1,0 +1,70 @@
+"""Which settings a sweep varies, and its runs' names."""
+
+import itertools
+import math
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args, get_origin
+
+from sellsword.kernel.checks import InputError
+from sellsword.kernel.game import find_game
+from sellsword_training.evaluation.run_files import CONFIG
+from sellsword_training.ppo.recipe import Recipe, RecipeLike, read_recipe
+
+SWEEP = "sweep.json"  # In a sweep's folder: the recipe of each run.
+MAX_RUNS = 1000
+
+
+def holds(config: RecipeLike, file: str) -> bool:
+    return isinstance(config, str | os.PathLike) and os.path.isfile(Path(config) / file)  # noqa: PTH113
+
+
+def is_sweep(config: RecipeLike, changes: Mapping[str, Any]) -> bool:
+    if holds(config, SWEEP):
+        return True
+    return not holds(config, CONFIG) and bool(varied(read_recipe(config)[1], changes))
+
+
+def varied(written: Mapping[str, Any], changes: Mapping[str, Any]) -> list[str]:
+    """The changes that give a list for a setting of one value, or a list of lists for a setting that is a list."""
+    game = changes.get("game", written.get("game"))
+    options = find_game(game).options.model_fields if game else {}
+
+    def varies(key: str, values: Any) -> bool:
+        field = options.get(key.removeprefix("options.")) or Recipe.model_fields.get(key)
+        if field is None or not _is_list(values):
+            return False
+        return not _takes_a_list(field.annotation) or (bool(values) and all(map(_is_list, values)))
+
+    return [key for key, values in changes.items() if varies(key, values)]
+
+
+def combinations(written: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """Each run's changes, by the name of its folder, such as `seed=0+entropy=0.1`."""
+    keys = varied(written, changes)
+    if not keys:
+        raise InputError("a sweep needs a list of values for some setting, as in seed=[0, 1, 2]")
+    if not 1 <= (size := math.prod(len(changes[key]) for key in keys)) <= MAX_RUNS:
+        raise InputError(f"a sweep has 1 to {MAX_RUNS:,} runs, and {', '.join(keys)} would give {size:,}")
+    runs = {}
+    for values in itertools.product(*(changes[key] for key in keys)):
+        own = dict(zip(keys, values, strict=True))
+        name = "+".join(f"{key}={_as_word(value)}" for key, value in own.items())
+        if name in runs:
+            raise InputError(f"the sweep has {name} twice")
+        runs[name] = {**changes, **own}
+    return runs
+
+
+def _as_word(value: object) -> str:
+    return re.sub(r"[^\w.-]+", "_", str(value)).strip("_")
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, list | tuple | range)
+
+
+def _takes_a_list(kind: object) -> bool:
+    return get_origin(kind) in (list, tuple) or any(map(_takes_a_list, get_args(kind)))

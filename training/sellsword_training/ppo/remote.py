@@ -1,0 +1,53 @@
+"""Runs on a Ray cluster. Agents travel as objects and run folders as bytes, so no files need be shared."""
+
+import tempfile
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from sellsword.kernel.files import write_whole
+from sellsword_training.evaluation.cluster import Files, Task, on_cluster, pack, unpack
+from sellsword_training.evaluation.run_files import CONFIG, final_result_path
+from sellsword_training.ppo.folder import claim
+from sellsword_training.ppo.job import Job
+from sellsword_training.ppo.recipe import Recipe
+from sellsword_training.ppo.training import Run
+
+
+def run_on_cluster(address: str, jobs: Sequence[Job]) -> Generator[tuple[int, Run | Exception], None, None]:
+    """Each job's number, with its run or its error, as they finish."""
+    with ExitStack() as held:
+        for job in jobs:
+            held.enter_context(claim(job.folder, job.resume))
+        tasks = [Task(partial(_run_in_scratch, job, pack(job.folder)), job.recipe.threads) for job in jobs]
+        for number, outcome in held.enter_context(closing(on_cluster(address, tasks))):
+            yield number, outcome if isinstance(outcome, Exception) else _bring_home(jobs[number], *outcome)
+
+
+def run_one_on_cluster(address: str, recipe: Recipe, folder: Path, resume: bool) -> Run:
+    [(_, outcome)] = run_on_cluster(address, [Job.of(recipe, folder, resume)])
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
+def _run_in_scratch(job: Job, files: Files) -> tuple[Run, Files]:
+    with tempfile.TemporaryDirectory(prefix="sellsword-") as scratch:
+        unpack(Path(scratch), files)
+        return replace(job, folder=Path(scratch)).run(), pack(Path(scratch))
+
+
+def _bring_home(job: Job, run: Run, files: Files) -> Run:
+    # The recipe comes first, and snapshots sort before the state that names them, so a kill leaves a run to resume.
+    unpack(job.folder, {CONFIG: files[CONFIG], **files})
+    run = replace(run, folder=job.folder)
+    # The last evaluations name the agent by its path, which was the node's.
+    evaluations = tuple(
+        result.model_copy(update={"agent": result.agent.model_copy(update={"name": str(run.checkpoint)})})
+        for result in run.evaluations
+    )
+    for number, evaluation in enumerate(evaluations, start=1):
+        write_whole(final_result_path(job.folder, number), evaluation.model_dump_json(indent=1))
+    return replace(run, evaluations=evaluations)
