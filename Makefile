@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+INTEGRATIONS := .venv-integrations
 
-.PHONY: setup train test lint soak bench
+.PHONY: setup train test test-integrations lint soak bench
 
 setup: $(INSTALLED)
 
@@ -17,6 +18,15 @@ train: setup
 
 test: setup
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+
+$(INTEGRATIONS)/installed: pyproject.toml constraints-integrations.txt
+	$(PYTHON) -m venv $(INTEGRATIONS)
+	$(INTEGRATIONS)/bin/python -m pip install --quiet --no-compile --constraint constraints-integrations.txt \
+		--editable ".[train,ray]" "ray[rllib]" tianshou torchrl pytest
+	touch $@
+
+test-integrations: $(INTEGRATIONS)/installed
+	$(INTEGRATIONS)/bin/python -m pytest -rsP --durations 10 tests/integrations
 
 lint: setup
 	$(BIN)/ruff check .

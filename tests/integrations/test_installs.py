@@ -1,0 +1,107 @@
+"""Sellsword installed as users do it, in clean environments outside the checkout."""
+
+import json
+import re
+import shutil
+import sys
+import tomllib
+
+import pytest
+
+import sellsword_training
+from tests.integrations.commands import ROOT, run
+
+PINS = ROOT / "constraints.txt"
+SHORT = ["--set=total_steps=20_000", "--set=tables=64", "--set=eval_games=0", "--set=final_eval_games=40"]
+
+
+class Install:
+    def __init__(self, folder):
+        self.folder = folder
+        run(sys.executable, "-m", "venv", folder / "venv")
+
+    def __call__(self, program, *words, **expected):
+        return run(self.folder / "venv" / "bin" / program, *words, cwd=self.folder, **expected)
+
+    def add(self, *requirements, pins=PINS):
+        self("pip", "install", "--quiet", "--no-compile", "--constraint", pins, *requirements)
+
+
+@pytest.fixture(scope="module")
+def tree(tmp_path_factory):
+    """A repository of the working tree's sources, with a small checkpoint if none is shipped."""
+    copy = tmp_path_factory.mktemp("tree")
+    for folder in ("envs", "training", "configs", "checkpoints"):
+        shutil.copytree(ROOT / folder, copy / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    for file in ["pyproject.toml", "README.md", ".gitignore", *ROOT.glob("LICENSE*")]:
+        shutil.copy(ROOT / file, copy)
+    checkpoint = copy / "checkpoints" / "condottiere.ppo-v0.safetensors"
+    if not checkpoint.exists():
+        small = {"total_steps": 20_000, "eval_games": 0, "final_eval_games": 0, "threads": 1}
+        trained = sellsword_training.train("condottiere-quick", tmp_path_factory.mktemp("run"), **small)
+        shutil.copy(trained.checkpoint, checkpoint)
+    git = [
+        "git",
+        "-c",
+        "user.name=Test",
+        "-c",
+        "user.email=test@example.invalid",
+        "-c",
+        "commit.gpgsign=false",
+    ]
+    for words in (["init"], ["add", "."], ["commit", "--no-verify", "--message", "Copy the tree"]):
+        run(*git, *words, cwd=copy)
+    return copy
+
+
+@pytest.fixture
+def install(tmp_path):
+    yield Install(tmp_path)
+    shutil.rmtree(tmp_path / "venv")  # Pytest would keep it, and torch is large.
+
+
+def assert_the_base_install_works(install):
+    install("python", "-c", "import importlib.util; assert not importlib.util.find_spec('torch')")
+    listing = install("sellsword", "list")
+    assert all(name in listing for name in ("condottiere-quick", "sellsword-v0", "ppo-v0"))
+    assert (
+        json.loads(install("sellsword", "eval", "condottiere", "ppo", "--games=40", "--json"))["games"] == 40
+    )
+
+    for extra, words in [
+        ("train", ["train", "condottiere-quick"]),
+        ("train", ["train", "condottiere-quick", "--set=seed=0,1"]),
+        ("ray", ["eval", "condottiere", "random", "--ray=127.0.0.1:1"]),
+    ]:
+        error = install("sellsword", *words, status=2)
+        assert f"sellsword[{extra}]" in error
+        assert "Traceback" not in error
+
+
+def test_the_wheel_plays_without_torch_and_trains_with_the_extra(tree, install):
+    install("pip", "wheel", "--quiet", "--no-deps", tree)
+    [wheel] = install.folder.glob("*.whl")
+    install.add(wheel)
+    assert_the_base_install_works(install)
+    assert json.loads(install("sellsword", "suite", "ppo-v0", "--json"))["tasks"]
+
+    install.add(f"{wheel}[train]")
+    install("sellsword", "train", "condottiere-quick", *SHORT, "--set=opponents=ppo")
+    install("sellsword", "eval", "condottiere", "runs/condottiere-quick", "--games=40")
+
+
+def test_a_git_url_keeps_the_contract_on_the_oldest_frameworks_and_trains(tree, install):
+    allowed = " ".join(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
+    oldest = dict(re.findall(r"\b(gymnasium|pettingzoo)>=([\d.]+)", allowed))
+    assert len(oldest) == 2
+    pins = install.folder / "oldest.txt"
+    kept = [pin for pin in PINS.read_text().splitlines() if pin.partition("==")[0] not in oldest]
+    pins.write_text("\n".join([*kept, *map("==".join, oldest.items())]))
+
+    install.add(f"git+{tree.as_uri()}", pins=pins)
+    assert_the_base_install_works(install)
+    for game in ("condottiere", "samurai_spirit"):
+        install("python", "-c", f"import sellsword; sellsword.testing.check_game({game!r}, games=1)")
+
+    install.add(f"sellsword[train] @ git+{tree.as_uri()}", pins=pins)
+    install("sellsword", "train", "condottiere-quick", *SHORT)
