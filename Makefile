@@ -26,7 +26,7 @@ $(INTEGRATIONS)/installed: pyproject.toml constraints-integrations.txt
 	touch $@
 
 test-integrations: $(INTEGRATIONS)/installed
-	$(INTEGRATIONS)/bin/python -m pytest -rsP --durations 10 tests/integrations
+	$(INTEGRATIONS)/bin/python -m pytest --noconftest -rsP --durations 10 tests/integrations
 
 lint: setup
 	$(BIN)/ruff check .

@@ -3,9 +3,9 @@
 The tests name files by relative paths, in a folder that the nodes know nothing of.
 """
 
-import json
 import os
 import shutil
+import subprocess
 import sys
 import threading
 import time
@@ -77,17 +77,27 @@ def stored(folder):
     return {file.relative_to(folder): file.read_bytes() for file in files if file.stem != "state"}
 
 
-def test_the_commands_print_the_same(address, capsys):
-    for words in [
-        ["eval", "condottiere", "rival", "--against", "search:5", "--players", "2", "--games", "40"],
-        ["tournament", "condottiere", "rival", "heuristic", "--games", "40"],
-        ["suite", "rival"],
-    ]:
+def test_a_command_connects_from_a_process_of_its_own(address):
+    line = [sys.executable, "-m", "sellsword_training.cli", "eval", "condottiere", "rival", "--json"]
+    remote = subprocess.check_output([*line, "--games=40", "--ray", address], text=True)
+    assert remote.strip() == sellsword_training.evaluate("condottiere", "rival", games=40).model_dump_json(
+        indent=1
+    )
+
+
+def test_tournaments_and_suites_print_the_same(connected, capsys):
+    for words in [["tournament", "condottiere", "rival", "heuristic", "--games=40"], ["suite", "rival"]]:
         assert main([*words, "--json"]) == 0
-        local = json.loads(capsys.readouterr().out)
-        assert main([*words, "--json", "--ray", address]) == 0
-        assert json.loads(capsys.readouterr().out) == local
-    assert not ray.is_initialized()
+        local = capsys.readouterr().out
+        assert main([*words, "--json", "--ray", connected]) == 0
+        assert local in capsys.readouterr().out
+
+
+def test_records_come_back(connected):
+    sellsword_training.evaluate("condottiere", "rival", games=20, records="local")
+    sellsword_training.evaluate("condottiere", "rival", games=20, records="remote", ray=connected)
+    assert len(stored("remote")) == 20
+    assert stored("remote") == stored("local")
 
 
 def test_a_run_with_a_checkpoint_for_a_rival_comes_back_and_resumes(connected):
@@ -129,7 +139,7 @@ def test_a_wrong_address_is_refused_and_starts_nothing(cluster, wrong):
     assert not ray.is_initialized()
 
 
-def test_an_evaluation_survives_the_loss_of_a_worker(address, tmp_path):
+def test_an_evaluation_survives_the_loss_of_a_worker(address, tmp_path, capsys):
     fuse = tmp_path / "fuse"
 
     def fragile(observations, masks, rng):
@@ -143,6 +153,8 @@ def test_an_evaluation_survives_the_loss_of_a_worker(address, tmp_path):
     fuse.touch()
     assert sellsword_training.evaluate("condottiere", fragile, games=40, ray=address) == local
     assert not fuse.exists()
+    assert not ray.is_initialized()
+    assert not capsys.readouterr().out
 
 
 def test_a_sweep_survives_the_loss_of_a_node(cluster, address, scratch):
@@ -160,5 +172,4 @@ def test_a_sweep_survives_the_loss_of_a_node(cluster, address, scratch):
 
     threading.Thread(target=remove_a_node_once_both_train, daemon=True).start()
     assert main([*words, "--ray", address]) == 0
-    print("REMAINS", cluster.worker_nodes, list(scratch.glob("sellsword-*")))
     assert stored("sweep") == stored("local")

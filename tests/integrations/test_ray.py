@@ -4,6 +4,12 @@ from tests.integrations.commands import python_on_loopback
 def test_work_on_a_cluster_equals_local_work():
     print(
         python_on_loopback(
-            "-m", "pytest", "-qrP", "--durations=9", "--tb=short", "tests/integrations/on_a_cluster.py"
+            "-m",
+            "pytest",
+            "--noconftest",
+            "-q",
+            "--durations=9",
+            "--tb=short",
+            "tests/integrations/on_a_cluster.py",
         )
     )
