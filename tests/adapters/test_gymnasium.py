@@ -2,6 +2,7 @@ import gymnasium
 import pytest
 from sb3_contrib import MaskablePPO
 
+import sellsword
 from sellsword import InputError
 from tests.helpers import GYM_IDS, OTHERS, random_legal
 
@@ -79,3 +80,17 @@ def test_stock_maskable_ppo_trains_beside_a_checkpoint(name, checkpoint):
     env = gymnasium.make(GYM_IDS[name], num_players=2, on_illegal="raise", **{OTHERS[name]: checkpoint})
     model = MaskablePPO("MlpPolicy", env, n_steps=256, n_epochs=1, seed=0).learn(256)
     assert len(model.ep_info_buffer) > 0
+
+
+def test_after_an_opponent_fails_the_learner_is_not_handed_its_seat(rng):
+    def fails_in_play(observations, masks, rng):
+        return masks.argmax(axis=1) + 1000 * (masks[:, :17].sum(axis=1) == 0)
+
+    arguments = {"num_players": 2, "seat": sellsword.new_game("condottiere", 0, num_players=2).current_seat}
+    env = gymnasium.make(GYM_IDS["condottiere"], opponents=fails_in_play, **arguments).unwrapped
+    env.reset(seed=0)
+    env.step("attack roma")
+    with pytest.raises(InputError, match="fails_in_play"):
+        env.step("pass")
+    with pytest.raises(InputError, match="an agent failed"):
+        env.step("pass")

@@ -4,7 +4,7 @@ import pytest
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import NormalizeObservation, RecordEpisodeStatistics
 from sb3_contrib import MaskablePPO
-from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor
+from stable_baselines3.common.vec_env import SubprocVecEnv
 
 from sellsword import InputError
 from sellsword_training import SB3VecEnv
@@ -76,7 +76,7 @@ def test_an_agent_with_a_memory_gets_a_copy_for_each_seat_and_game(rng):
 
 
 def test_stock_maskable_ppo_accepts_the_sb3_form(name):
-    envs = VecMonitor(SB3VecEnv(name, 16, num_players=2, on_illegal="raise"))
+    envs = SB3VecEnv(name, 16, num_players=2, on_illegal="raise")
     assert len(MaskablePPO("MlpPolicy", envs, n_steps=64, n_epochs=1, seed=0).learn(1024).ep_info_buffer) > 0
 
 

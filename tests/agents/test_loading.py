@@ -44,7 +44,7 @@ def test_a_greedy_network_takes_its_likeliest_action(name, checkpoint, rng):
     ("form", "complaint"),
     [
         ("heurstic", "Did you mean 'heuristic'"),
-        ("search:many", "whole number"),
+        ("search:many", "must be an integer"),
         ("search:0", "from 1 to"),
         ("runs/nowhere", "no checkpoint or run folder"),
         ("no_such_module:agent", "can't import no_such_module"),

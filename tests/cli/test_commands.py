@@ -85,6 +85,10 @@ def test_list_names_games_agents_and_recipes(run):
         ("eval condottiere random --with random", "--against"),
         ("eval samurai_spirit random --players 1", "Solo play"),
         ("eval condottiere", "Missing argument"),
+        ("eval condottiere random --players 2 --option num_players=3", "differ"),
+        ("exploit condottiere random --set opponents=heuristic", "can't be set"),
+        ("suite heuristic random", "no task is left"),
+        ("report ~nobody.json", "not a file"),
         ("evaluate", "No such command"),
         ("train condotiere-quick", "Did you mean 'condottiere-quick'"),
         ("train missing.toml", "not a file"),
@@ -125,3 +129,46 @@ def test_help_imports_nothing_heavy():
         "import sys; from sellsword_training.cli import main; main(['--help']); print('numpy' in sys.modules)"
     )
     assert run_python("-c", code).endswith("False")
+
+
+def test_two_agent_files_of_one_name_are_two_agents(run, tmp_path):
+    for folder, body in (("good", "return masks.argmax(axis=1)"), ("bad", "raise KeyError")):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "twin.py").write_text(f"def act(observations, masks, rng): {body}")
+    said = run("eval", "condottiere", "good/twin.py:act", "--against", "bad/twin.py:act", code=2)
+    assert "bad/twin.py:act raised KeyError" in said
+
+
+def test_an_output_never_replaces_a_file_of_another_kind(run, tmp_path):
+    result = run("eval", "condottiere", "random", "--games", 4, "--json")
+    (tmp_path / "result.json").write_text(result)
+    run("report", "result.json", "--out", "result.json", code=2)
+    run("eval", "condottiere", "random", "--csv", "result.json", code=2)
+    assert (tmp_path / "result.json").read_text() == result
+
+
+def test_results_that_repeat_a_task_each_get_a_row_of_scores(run, tmp_path):
+    for seed in (1, 2):
+        (tmp_path / f"{seed}.json").write_text(
+            run("eval", "condottiere", "random", "--games", 4, "--seed", seed, "--json")
+        )
+    run("report", "1.json", "2.json", "--scores", "scores.csv")
+    assert len((tmp_path / "scores.csv").read_text().splitlines()) == 3
+
+
+def test_ctrl_c_stops_a_long_evaluation():
+    code = """
+import os, signal, sellsword
+from sellsword.agents.search import SearchAgent
+from sellsword_training.cli import main
+act = SearchAgent.act_batch
+def interrupt_once(*arguments):
+    SearchAgent.act_batch = act
+    os.kill(os.getpid(), signal.SIGINT)
+    return act(*arguments)
+sellsword.load_agent("search:1").act(sellsword.new_game("condottiere").turn())
+SearchAgent.act_batch = interrupt_once
+print(main("eval condottiere search:1e6 --threads 2".split()), flush=True)
+os._exit(0)
+"""
+    assert run_python("-c", code) == "130"

@@ -52,7 +52,12 @@ def test_a_misspelt_key_gets_a_suggestion(name):
 
 @pytest.mark.parametrize(
     ("content", "complaint"),
-    [("{}".encode("utf-16"), "save it as UTF-8"), (b"{,", "line 1"), (b"[" * 10**5, "JSON")],
+    [
+        ("{}".encode("utf-16"), "save it as UTF-8"),
+        (b"{,", "line 1"),
+        (b'{"seed": 1, "seed": 2}', "given 2 times"),
+        (b"[" * 10**5, "JSON"),
+    ],
 )
 def test_a_file_that_cannot_be_read_says_why(tmp_path, content, complaint):
     (tmp_path / "file").write_bytes(content)

@@ -124,3 +124,21 @@ def test_a_damaged_state_never_reaches_compiled_code(tmp_path):
     (tmp_path / "state.safetensors").write_bytes(state)
     with pytest.raises(InputError, match="checksum"):
         train(tmp_path, resume=True)
+
+
+def test_a_run_without_its_state_is_not_started_over(tmp_path):
+    train("condottiere-quick", tmp_path, quiet=True, **TINY)
+    (tmp_path / "state.safetensors").unlink()
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match="can't be resumed"):
+        train(tmp_path, resume=True)
+    assert contents(tmp_path) == before
+
+
+def test_resuming_drops_stale_results_and_notices_a_swapped_opponent(name, checkpoint, tmp_path):
+    run = train(f"{name}-quick", tmp_path / "run", quiet=True, opponents=checkpoint, opponent_share=1, **TINY)
+    train(run.folder, resume=True, quiet=True, total_steps=2304, final_eval_games=0)
+    assert not list(run.folder.glob("eval-*"))
+    checkpoint.write_bytes(run.checkpoint.read_bytes())
+    with pytest.raises(InputError, match="not the checkpoint that it was"):
+        train(run.folder, resume=True, total_steps=4096)

@@ -33,3 +33,7 @@ def never_asked() -> InputError:
     return InputError(
         f"{MOST_DEALS} games in a row ended before the learner's first decision: raise max_steps"
     )
+
+
+def agent_has_failed() -> InputError:
+    return InputError("an agent failed in its turn, so the game can't go on: call reset()")

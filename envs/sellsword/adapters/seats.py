@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sellsword.adapters.company import MOST_DEALS, Company, never_asked
+from sellsword.adapters.company import MOST_DEALS, Company, agent_has_failed, never_asked
 from sellsword.adapters.referee import ON_ILLEGAL, warn_of_forfeit
 from sellsword.agents.loading import Others
 from sellsword.agents.seating import CALLER, Seating
@@ -67,6 +67,8 @@ class LearnerSeats:
     def step(self, actions: ArrayLike, where: Array) -> Outcome:
         if self._rng is None:
             raise InputError("no games have been dealt: call reset() first")
+        if (self._seating.acting() != CALLER).any():
+            raise agent_has_failed()
         batch, outcome = self.batch, self._blank_outcome()
         chosen = integers(actions, "actions", len(batch))
         illegal = self._illegal(chosen, where) if self._forfeits else outcome.forfeited

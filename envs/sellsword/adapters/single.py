@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from sellsword.adapters.company import MOST_DEALS, Company, never_asked
+from sellsword.adapters.company import MOST_DEALS, Company, agent_has_failed, never_asked
 from sellsword.adapters.referee import RENDER_FPS, RENDER_MODES, Referee, observation_box, render_metadata
 from sellsword.agents.loading import Others
 from sellsword.agents.protocol import Agent, fresh_copy, identity_of
@@ -62,6 +62,8 @@ class SeatEnv(gymnasium.Env[Array, Any]):
         game = self.game
         if game.is_over:
             raise InputError("the game is over: call reset()")
+        if game.current_seat in self._seated:
+            raise agent_has_failed()
         forfeited = self._referee.play(action)
         self._let_others_play()
         self._referee.show(self.seat)
@@ -83,6 +85,8 @@ class SeatEnv(gymnasium.Env[Array, Any]):
         company, seats = self._company, self.game.num_players
         if not company.is_solo:
             self.seat = int(self.np_random.integers(seats)) if company.seat is None else company.seat
+            # Not `np_random` itself, whose seed is the deal's.
+            self._agents_rng = np.random.default_rng(self.np_random.integers(2**63))
             others = enumerate(company.agents, start=self.seat + 1)
             self._seated = {seat % seats: fresh_copy(agent) for seat, agent in others}
 
@@ -90,7 +94,7 @@ class SeatEnv(gymnasium.Env[Array, Any]):
         game = self.game
         while (seat := game.current_seat) in self._seated:
             agent = self._seated[seat]
-            action = agent.act(game.turn(), self.np_random)
+            action = agent.act(game.turn(), self._agents_rng)
             try:
                 game.apply(action)
             except InputError as error:

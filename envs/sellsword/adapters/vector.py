@@ -54,7 +54,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         else:
             super().reset(seed=None if seed is None else seed_or_random(seed))
             seed = int(self.np_random.integers(2**63))
-        self._seats.reset(seed, self.np_random)
+        self._seats.reset(seed, np.random.default_rng(self.np_random.integers(2**63)))
         self._showing_final = np.zeros(self.num_envs, np.bool_)
         return self._batch.observations.copy(), self._infos(np.zeros(self.num_envs, np.bool_))
 
@@ -75,6 +75,11 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         masks = self._batch.masks.copy()
         masks[self._showing_final] = 1
         return masks
+
+    def call(self, name: str) -> tuple[Array, ...]:
+        """`call("action_masks")`, as Gymnasium's own vector environments answer it."""
+        choice(name, "method", ["action_masks"])
+        return tuple(self.action_masks())
 
     def _infos(self, forfeited: Array) -> Infos:
         values = {

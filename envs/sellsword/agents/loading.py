@@ -9,10 +9,11 @@ from sellsword.agents.checkpoint import RUN_AGENT, load_checkpoint
 from sellsword.agents.network import NetworkAgent
 from sellsword.agents.protocol import Agent, FunctionAgent, Policy, identity_of
 from sellsword.agents.scripted import HeuristicAgent, RandomAgent
-from sellsword.agents.search import SearchAgent
-from sellsword.kernel.checks import InputError, quote, unknown
-from sellsword.kernel.files import PathLike, import_source, shipped
+from sellsword.agents.search import MAX_PLAYOUTS, SearchAgent
+from sellsword.kernel.checks import InputError, integer, quote, unknown, whole
+from sellsword.kernel.files import PathLike, as_path, exists, shipped
 from sellsword.kernel.game import GameSpec, find_game
+from sellsword.kernel.importing import import_source
 from sellsword.kernel.starts import Player
 
 AgentLike = PathLike | Agent | Policy
@@ -55,7 +56,7 @@ def load_recorded(player: Player, spec: GameSpec) -> Agent:
     name = player.name
     if name in built_in_agents(spec) or name.partition(":")[0] in ("search", "search-v0"):
         agent = _by_name(name, spec, greedy=False)
-    elif os.path.exists(os.path.expanduser(name)):  # noqa: PTH110, PTH111 (pathlib raises on odd names)
+    elif exists(name):
         agent = _from_path(Path(name), spec, greedy=False)
     else:
         raise InputError(f"the record's agent {quote(name)} is not built in, and is no checkpoint here")
@@ -74,12 +75,12 @@ def _by_name(name: str, spec: GameSpec | None, greedy: bool) -> Agent:
     built_in = built_in_agents(spec)
     word, colon, argument = name.strip().lower().partition(":")
     if word in ("search", "search-v0"):
-        if colon and not argument.replace("_", "").isdecimal():
-            raise InputError(f"{quote(name)}: the playouts must be a whole number, as in search:1000")
-        return SearchAgent(int(argument.replace("_", "")[:20])) if colon else SearchAgent()
+        if not colon:
+            return SearchAgent()
+        return SearchAgent(integer(whole(argument), f"the playouts of {quote(name)}", 1, MAX_PLAYOUTS))
     if word in built_in and not colon:
         return _built_in(word, spec, greedy)
-    if name and os.path.exists(os.path.expanduser(name)):  # noqa: PTH110, PTH111 (pathlib raises on odd names)
+    if name and exists(name):
         return _from_path(Path(name), spec, greedy)
     source, _, attribute = name.rpartition(":")
     if source and attribute.isidentifier():
@@ -113,12 +114,17 @@ def _shipped_checkpoints(spec: GameSpec | None) -> dict[str, Path]:
 
 
 def _from_path(path: Path, spec: GameSpec | None, greedy: bool) -> Agent:
-    return load_checkpoint(path / RUN_AGENT if path.expanduser().is_dir() else path, spec, greedy)
+    return load_checkpoint(path / RUN_AGENT if as_path(path).is_dir() else path, spec, greedy)
 
 
 def _from_object(agent: object, name: str, spec: GameSpec | None, greedy: bool) -> Agent:
     if isinstance(agent, type) and hasattr(agent, "act"):
-        agent = agent()
+        try:
+            agent = agent()
+        except TypeError as error:
+            raise InputError(
+                f"agent {name} is a class that can't be made without arguments: {error}"
+            ) from error
     if isinstance(agent, NetworkAgent):
         agent.check_game(spec or agent.spec)
         return NetworkAgent(agent.spec, agent.network, agent.name, True, agent.sha256) if greedy else agent

@@ -76,7 +76,7 @@ class NetworkAgent(BatchAgent):
         return float(self.network.values(turn.observation[None])[0])
 
     def identity(self) -> dict[str, Any]:
-        return {"name": self.name, "sha256": self.sha256}
+        return {"name": self.name, "sha256": self.sha256, **({"greedy": True} if self.greedy else {})}
 
     def check_game(self, spec: GameSpec) -> None:
         if spec.id != self.spec.id:

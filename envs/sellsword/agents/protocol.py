@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sellsword.kernel.arrays import Array
-from sellsword.kernel.checks import integers
+from sellsword.kernel.checks import InputError, integers
 from sellsword.kernel.state import Turn
 from sellsword.kernel.turns import Turns
 
@@ -39,11 +39,11 @@ class BatchAgent(ABC):
     def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array: ...
 
     def act(self, turn: Turn, rng: np.random.Generator | None = None) -> int:
-        return int(self.act_batch(turn.as_batch(), np.random.default_rng(rng))[0])
+        return int(self.act_batch(_as_batch(turn), np.random.default_rng(rng))[0])
 
     def probabilities(self, turn: Turn) -> dict[str, float]:
         """The chance of each legal action, by name."""
-        chances = self.chances(turn.as_batch())[0]
+        chances = self.chances(_as_batch(turn))[0]
         return {turn.action_name(action): float(chances[action]) for action in turn.legal_actions()}
 
     def chances(self, turns: Turns) -> Array:
@@ -75,6 +75,12 @@ class FunctionAgent(BatchAgent):
         actions = np.asarray(self.policy(observations, masks, np.random.default_rng(0)))
         shares: Array = np.eye(len(turns.spec.actions))[actions].reshape(len(turns), samples, -1).mean(axis=1)
         return shares
+
+
+def _as_batch(turn: object) -> Turns:
+    if not isinstance(turn, Turn):
+        raise InputError(f"an agent takes a Turn, such as game.turn(), not a {type(turn).__name__}")
+    return turn.as_batch()
 
 
 def has_memory(agent: Agent) -> bool:

@@ -4,7 +4,7 @@ import difflib
 import reprlib
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, get_args, get_origin
 
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
@@ -76,6 +76,10 @@ def is_list(value: object) -> bool:
     return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
+def takes_a_list(annotation: object) -> bool:
+    return get_origin(annotation) in (list, tuple) or any(map(takes_a_list, get_args(annotation)))
+
+
 def seed_or_random(seed: object) -> int:
     if seed is None:
         return int(np.random.default_rng().integers(2**63))
@@ -89,7 +93,9 @@ def whole(value: object) -> object:
         with suppress(ValueError):
             number = float(value)
             number = int(value)
-    return int(number) if isinstance(number, float) and number.is_integer() else number
+    if isinstance(number, float) and number.is_integer() and abs(number) <= 2**53:  # Beyond, digits are lost.
+        return int(number)
+    return number
 
 
 def between(low: int, high: int) -> BeforeValidator:

@@ -1,17 +1,15 @@
 """Reading the files that users hand in, and writing files that are whole or absent."""
 
 import csv
-import importlib
 import io
 import json
 import os
 import re
-import sys
 import tomllib
 import uuid
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from sellsword.kernel.checks import InputError, quote
@@ -25,9 +23,19 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _STRING_OR_DIGIT_SEPARATOR = re.compile(r'("(?:[^"\\]|\\.)*+"?)|(?<=\d)_(?=\d)')
 
 
+def as_path(path: PathLike) -> Path:
+    """With `~` expanded. pathlib's own way raises on a name such as `~notes`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def exists(path: PathLike) -> bool:
+    """False also for a name that no file can have."""
+    return os.path.lexists(as_path(path))
+
+
 def read_bytes(path: PathLike, what: str, limit: int) -> bytes:
     try:
-        file = Path(path).expanduser()
+        file = as_path(path)
         if not file.is_file():
             raise InputError(f"{what} {path} is not a file")
         if (size := file.stat().st_size) > limit:
@@ -47,9 +55,16 @@ def read_text(path: PathLike, what: str) -> str:
 def read_json(path: PathLike, what: str) -> Any:
     text = _STRING_OR_DIGIT_SEPARATOR.sub(r"\1", read_text(path, what))  # JSON itself has no 1_000_000.
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{what} {path} is not valid JSON: {error}") from error
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, times in Counter(key for key, _ in pairs).items():
+        if times > 1:
+            raise ValueError(f"the key {quote(key)} is given {times} times")
+    return dict(pairs)
 
 
 def read_toml(path: PathLike, what: str) -> dict[str, Any]:
@@ -66,7 +81,7 @@ def data_or_file(source: object, what: str) -> Any:
 
 def write_whole(path: PathLike, content: bytes | str) -> None:
     """Write under a temporary name and rename, so a crash or a full disk leaves the old file as it was."""
-    target = Path(path).expanduser()
+    target = as_path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
     try:
@@ -82,8 +97,14 @@ def write_whole(path: PathLike, content: bytes | str) -> None:
 
 
 def refuse_to_replace(path: PathLike, advice: str = "choose another name") -> None:
-    if os.path.lexists(os.path.expanduser(path)):  # noqa: PTH111 (pathlib raises on odd names)
+    if exists(path):
         raise InputError(f"{path} already exists: {advice}")
+
+
+def refuse_to_replace_other_kinds(path: PathLike | None, suffix: str) -> None:
+    """An output may replace an earlier one like it, but never, say, a checkpoint."""
+    if path is not None and (Path(path).suffix.lower() != suffix or as_path(path).is_dir()):
+        refuse_to_replace(path, f"only a {suffix} file is replaced")
 
 
 def write_json(path: PathLike, data: object) -> None:
@@ -108,17 +129,3 @@ def shipped(folder: str) -> Path:
     package = Path(__file__).parents[1]
     installed = package / "shipped" / folder
     return installed if installed.is_dir() else package.parents[1] / folder
-
-
-def import_source(source: str) -> ModuleType:
-    """Import a user's code, given as `package.module` or as the path of a `.py` file."""
-    is_file = source.endswith(".py")
-    folder, name = (Path(source).parent, Path(source).stem) if is_file else (Path(), source)
-    if not all(part.isidentifier() for part in name.split(".")):
-        raise InputError(f"{quote(source)} is not the name of a Python module")
-    if str(folder.resolve()) not in sys.path:
-        sys.path.append(str(folder.resolve()))
-    try:
-        return importlib.import_module(name)
-    except ImportError as error:
-        raise InputError(f"can't import {source}: {error}") from error

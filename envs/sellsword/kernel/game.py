@@ -12,7 +12,7 @@ from sellsword.kernel.canvas import Canvas
 from sellsword.kernel.chance import random_below
 from sellsword.kernel.checks import InputError, choice, integer, unknown
 from sellsword.kernel.compiler import Function, compile_entry, install_hooks, rule
-from sellsword.kernel.files import import_source
+from sellsword.kernel.importing import import_source
 from sellsword.kernel.layout import Layout, Observation
 from sellsword.kernel.options import Options
 from sellsword.kernel.position import Position

@@ -1,11 +1,11 @@
 """What a caller may choose about a game before it is dealt."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, get_args, get_origin
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, field_validator
 
-from sellsword.kernel.checks import InputError, Model, between, integer, is_list, whole
+from sellsword.kernel.checks import InputError, Model, between, integer, is_list, takes_a_list, whole
 
 
 class Options(Model):
@@ -48,6 +48,5 @@ class Options(Model):
     def _varies(cls, name: str, value: Any) -> bool:
         if name not in cls.model_fields or not is_list(value):
             return False
-        kind = cls.model_fields[name].annotation
-        takes_a_list = tuple in map(get_origin, (kind, *get_args(kind)))
-        return not takes_a_list or any(item is None or is_list(item) for item in value)
+        one_value = not takes_a_list(cls.model_fields[name].annotation)
+        return one_value or any(item is None or is_list(item) for item in value)

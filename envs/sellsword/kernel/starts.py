@@ -18,7 +18,8 @@ class Player(Model):
     """Who played a seat: `human`, or an agent as a report names it."""
 
     name: str
-    sha256: str | None = None
+    sha256: str | None = None  # Of a checkpoint's file.
+    greedy: bool = False
 
 
 class Record(Model):
@@ -75,6 +76,10 @@ def from_record(record: Record | Mapping[str, Any] | PathLike) -> State:
         state = State.deal(game, game.parse_options(parsed.options), seed_or_random(parsed.seed))
     else:
         state = from_position(parsed.position)
+        if state.spec is not game or (
+            parsed.options and game.parse_options(parsed.options).plain() != state.options.plain()
+        ):
+            raise InputError("record: its position is of another game, or has other options")
     if len(parsed.players) not in (0, state.num_players):
         raise InputError(f"record: players has {len(parsed.players)} entries, for {state.num_players} seats")
     for number, action in enumerate(parsed.actions, start=1):

@@ -54,7 +54,9 @@ def game_options(players: int | None, pairs: Iterable[str] | None, game: str) ->
     """Checked here, so that no key can pass for another argument of the function that takes them."""
     from sellsword.kernel.game import find_game
 
-    options = {**key_values(pairs), **({} if players is None else {"num_players": players})}
+    options = key_values(pairs)
+    if players is not None and options.setdefault("num_players", players) != players:
+        raise typer.BadParameter("--players and --option num_players differ.")
     return find_game(game).parse_options(options).plain()
 
 

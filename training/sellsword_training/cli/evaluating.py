@@ -48,8 +48,9 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure an agent's win rate, in every seat of a fixed list of deals."""
-    from sellsword.kernel.files import write_csv
+    from sellsword.kernel.files import refuse_to_replace_other_kinds, write_csv
 
+    refuse_to_replace_other_kinds(csv, ".csv")
     options = game_options(players, option, game)
     with saving_failures():
         result = library.evaluate(

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,10 +13,11 @@ from sellsword.agents.protocol import Agent, identity_of
 from sellsword.kernel.arrays import Array
 from sellsword.kernel.chance import MAX_SEED
 from sellsword.kernel.checks import InputError, integer, whole
-from sellsword.kernel.files import PathLike
+from sellsword.kernel.files import PathLike, as_path
 from sellsword.kernel.game import GameSpec, find_game
+from sellsword.kernel.starts import Player
 from sellsword_training.evaluation.playing import Match, Row
-from sellsword_training.evaluation.results import Evaluation, Identity, Rate
+from sellsword_training.evaluation.results import Evaluation, Rate
 from sellsword_training.evaluation.statistics import interval
 from sellsword_training.evaluation.workers import play_matches
 
@@ -46,7 +46,7 @@ def evaluate(
     """
     match = make_match(game, agent, against, teammates, games, seed, greedy, options)
     if records is not None:
-        folder = Path(records).expanduser()
+        folder = as_path(records)
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise InputError(f"records must be a new or empty folder, and {records} is not")
         match = replace(match, records=folder)
@@ -119,14 +119,14 @@ def par(match: Match) -> float | None:
     return None if match.spec.cooperative else 1 / match.options.num_players
 
 
-def identify(agent: Agent) -> Identity:
-    return Identity(**identity_of(agent))
+def identify(agent: Agent) -> Player:
+    return Player(**identity_of(agent))
 
 
 def heading(match: Match, greedy: bool) -> dict[str, Any]:
     return {
         "sellsword": sellsword.__version__,
-        "play": "greedy" if greedy else "sampled",
+        "play": "greedy" if greedy or identify(match.agent).greedy else "sampled",
         "game": match.spec.name,
         "version": match.spec.version,
         "options": match.options.plain(),

@@ -1,6 +1,7 @@
 """Playing a fixed list of deals to the end."""
 
 import math
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -78,7 +79,7 @@ class Part:
     seeds: Array
 
 
-def play(part: Part) -> list[Row]:
+def play(part: Part, stop: threading.Event | None = None) -> list[Row]:
     """A row for each game, in the order of deal and seat."""
     match = part.match
     seeds = part.seeds.repeat(match.rotations)
@@ -96,7 +97,7 @@ def play(part: Part) -> list[Row]:
     rows: list[Row] = [{}] * len(seeds)
     actions = np.zeros(len(seeds), np.int64)
     played: list[Array] = []
-    while playing.any():
+    while playing.any() and not (stop and stop.is_set()):
         try:
             seating.choose(actions, rng, playing)
         except AgentError as error:

@@ -9,7 +9,14 @@ from typing import Any
 import jinja2
 
 from sellsword.kernel.checks import InputError
-from sellsword.kernel.files import PathLike, read_toml, write_csv, write_whole
+from sellsword.kernel.files import (
+    PathLike,
+    as_path,
+    read_toml,
+    refuse_to_replace_other_kinds,
+    write_csv,
+    write_whole,
+)
 from sellsword_training.evaluation.results import Evaluation, Result, SuiteScore, read_result
 from sellsword_training.evaluation.run_files import CONFIG, WIN_RATE, final_results_of, read_log
 from sellsword_training.evaluation.wording import company, setting, sheets
@@ -26,12 +33,11 @@ def report(
 
     A source is a run folder, a folder of run folders, or a file written by `--json`.
     """
-    paths = [
-        Path(source).expanduser()
-        for source in ([sources] if isinstance(sources, str | os.PathLike) else sources)
-    ]
+    paths = [as_path(source) for source in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
     if not paths:
         raise InputError("give at least one run folder or result file")
+    refuse_to_replace_other_kinds(out, ".html")
+    refuse_to_replace_other_kinds(scores, ".csv")
     runs = [run for path in paths if path.is_dir() for run in _runs_in(path)]
     results = {str(run): [read_result(file) for file in final_results_of(run)] for run in runs}
     results |= {str(path): [read_result(path)] for path in paths if not path.is_dir()}
@@ -56,9 +62,9 @@ def score_matrix(results: dict[str, list[Result]]) -> list[dict[str, Any]]:
                 by_run[source] = {name: task.win_rate for name, task in result.tasks.items()}
             elif isinstance(result, Evaluation):
                 task = f"{setting(result)} {company(result)}"
-                by_run.setdefault(source if Path(source).is_dir() else result.agent.name, {})[task] = (
-                    result.win_rate
-                )
+                # Files of one agent share a row, unless they measure the same task again.
+                own_row = Path(source).is_dir() or task in by_run.get(result.agent.name, {})
+                by_run.setdefault(source if own_row else result.agent.name, {})[task] = result.win_rate
     if not by_run:
         raise InputError("a score matrix needs finished runs, or results of eval or suite")
     tasks = list(dict.fromkeys(task for rates in by_run.values() for task in rates))

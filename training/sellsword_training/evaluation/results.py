@@ -6,15 +6,11 @@ from pydantic import Field
 
 from sellsword.kernel.checks import Model, between, check_format, choice
 from sellsword.kernel.files import PathLike, read_json
+from sellsword.kernel.starts import Player
 
 FORMAT = 1
 
 Interval = tuple[float, float]
-
-
-class Identity(Model):
-    name: str
-    sha256: str | None = None  # Of a checkpoint's file.
 
 
 class Rate(Model):
@@ -37,8 +33,8 @@ class GameResult(Result):
 
 class Evaluation(GameResult):
     kind: Literal["eval"] = "eval"
-    agent: Identity
-    others: tuple[Identity, ...]  # Clockwise from the agent. Empty when it plays every seat of a team.
+    agent: Player
+    others: tuple[Player, ...]  # Clockwise from the agent. Empty when it plays every seat of a team.
     games: int
     deals: int
     win_rate: float  # A win shared by k rivals counts 1/k, and a truncated game 0.
@@ -59,7 +55,7 @@ class Rating(Model):
 
 class Tournament(GameResult):
     kind: Literal["tournament"] = "tournament"
-    agents: tuple[Identity, ...]
+    agents: tuple[Player, ...]
     games: int  # For each cell.
     par: float | None
     matrix: tuple[tuple[Rate | None, ...], ...]  # The row's agent in one seat, the column's in all others.
@@ -69,7 +65,7 @@ class Tournament(GameResult):
 
 class Exploitation(GameResult):
     kind: Literal["exploit"] = "exploit"
-    target: Identity
+    target: Player
     steps: int
     seconds: float
     par: float  # In a co-operative game, the target's own win rate at every seat.

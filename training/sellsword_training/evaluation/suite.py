@@ -1,6 +1,7 @@
 """`score_suite`: an agent's win rates on a named list of fixed tasks."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from statistics import fmean
 from typing import Any
 
@@ -10,7 +11,7 @@ import sellsword
 from sellsword.agents.loading import AgentLike, load_agent
 from sellsword.agents.network import OtherGameError
 from sellsword.agents.protocol import Agent
-from sellsword.kernel.checks import InputError, Model, choice
+from sellsword.kernel.checks import InputError, Model, choice, quote
 from sellsword.kernel.files import read_toml, shipped
 from sellsword_training.evaluation.match import make_match, summarise
 from sellsword_training.evaluation.results import SuiteScore
@@ -51,16 +52,16 @@ def score_suite(
     """A checkpoint plays one game, so give one for each. A task goes to the first agent that plays its game."""
     given: Sequence[Any] = agents if isinstance(agents, list | tuple) else [agents]
     tasks = load_suite(suite).tasks
-    players = {game: _first_to_play(given, game, greedy) for game in {task.game for task in tasks.values()}}
+    players = _by_game(given, sorted({task.game for task in tasks.values()}), greedy)
     matches = {
         name: make_match(
             task.game, agent, task.against, task.teammates, task.games, task.seed, False, task.options
         )
         for name, task in tasks.items()
-        if (agent := players[task.game]) is not None
+        if (agent := players.get(task.game)) is not None
     }
     if not matches:
-        raise InputError(f"none of these agents plays a game of {suite}: {', '.join(sorted(players))}")
+        raise InputError("give at least one agent")
     for name, match in matches.items():
         match.spec.check_version(tasks[name].version, f"task {name}")
     played = zip(matches.items(), play_matches(list(matches.values()), threads, ray), strict=True)
@@ -75,10 +76,15 @@ def score_suite(
     )
 
 
-def _first_to_play(agents: Sequence[AgentLike], game: str, greedy: bool) -> Agent | None:
+def _by_game(agents: Sequence[AgentLike], games: Sequence[str], greedy: bool) -> dict[str, Agent]:
+    players: dict[str, Agent] = {}
     for agent in agents:
-        try:
-            return load_agent(agent, game, greedy)
-        except OtherGameError:
-            continue
-    return None
+        taken = len(players)
+        for game in (game for game in games if game not in players):
+            with suppress(OtherGameError):
+                players[game] = load_agent(agent, game, greedy)
+        if len(players) == taken:
+            raise InputError(
+                f"no task is left for {quote(agent)}: give one agent for each of {', '.join(games)}"
+            )
+    return players

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from sellsword.agents.loading import AgentLike, load_agent
 from sellsword.agents.scripted import RandomAgent
 from sellsword.kernel.checks import InputError, integer
+from sellsword.kernel.files import as_path
 from sellsword.kernel.game import GameSpec, find_game
 from sellsword_training.evaluation.match import heading, identify, make_match, par, rate, wins_by_deal
 from sellsword_training.evaluation.results import Rating, Tournament
@@ -80,7 +80,7 @@ def tournament(
 def _with_snapshots(agents: Sequence[AgentLike], most: int) -> Iterator[AgentLike]:
     for agent in agents:
         if isinstance(agent, str | os.PathLike):
-            found = snapshots_of(Path(agent))
+            found = snapshots_of(as_path(agent))
             evenly = np.linspace(0, len(found), min(most, len(found)), endpoint=False).astype(int)
             yield from (found[place] for place in evenly)
         yield agent

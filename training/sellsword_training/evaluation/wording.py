@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import singledispatch
 
+from sellsword.kernel.starts import Player
 from sellsword_training.evaluation.results import (
     Evaluation,
     Exploitation,
     GameResult,
-    Identity,
     Interval,
     Rate,
     Result,
@@ -121,7 +121,7 @@ def _cell(rate: Rate | None) -> str:
     return "" if rate is None else "{:.1%}\n{:.1%} to {:.1%}".format(rate.win_rate, *rate.win_rate_ci)
 
 
-def _provenance(result: GameResult, agents: Iterable[Identity]) -> list[tuple[str, str]]:
+def _provenance(result: GameResult, agents: Iterable[Player]) -> list[tuple[str, str]]:
     hashes = {agent.name: agent.sha256 for agent in agents if agent.sha256}
     return [
         ("game", setting(result)),

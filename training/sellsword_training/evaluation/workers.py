@@ -2,12 +2,13 @@
 
 import os
 import tempfile
+import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -32,11 +33,20 @@ def play_matches(matches: Sequence[Match], threads: int | None, ray: str | None 
         if ray is not None:
             played = iter(_play_on_cluster(ray, parts))
         elif threads > 1 and all(match.is_built_in for match in matches):
-            with ThreadPoolExecutor(threads) as pool:
-                played = iter(list(pool.map(play, parts)))
+            played = iter(_play_on_threads(threads, parts))
         else:
             played = iter([play(part) for part in parts])
     return [[row for rows in islice(played, len(own)) for row in rows] for own in parts_by_match]
+
+
+def _play_on_threads(threads: int, parts: Sequence[Part]) -> list[list[Row]]:
+    """After Ctrl-C or an error, nothing waits for the threads, and they stop at their next step."""
+    stop = threading.Event()
+    try:
+        with ThreadPool(min(threads, len(parts))) as pool:
+            return list(pool.imap(partial(play, stop=stop), parts))
+    finally:
+        stop.set()
 
 
 def _play_on_cluster(address: str, parts: Sequence[Part]) -> list[list[Row]]:

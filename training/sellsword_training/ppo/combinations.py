@@ -6,9 +6,9 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any
 
-from sellsword.kernel.checks import InputError
+from sellsword.kernel.checks import InputError, is_list, takes_a_list
 from sellsword.kernel.game import find_game
 from sellsword_training.evaluation.run_files import CONFIG
 from sellsword_training.ppo.recipe import Recipe, RecipeLike, read_recipe
@@ -34,9 +34,9 @@ def varied(written: Mapping[str, Any], changes: Mapping[str, Any]) -> list[str]:
 
     def varies(key: str, values: Any) -> bool:
         field = options.get(key.removeprefix("options.")) or Recipe.model_fields.get(key)
-        if field is None or not _is_list(values):
+        if field is None or not is_list(values):
             return False
-        return not _takes_a_list(field.annotation) or (bool(values) and all(map(_is_list, values)))
+        return not takes_a_list(field.annotation) or (len(values) > 0 and all(map(is_list, values)))
 
     return [key for key, values in changes.items() if varies(key, values)]
 
@@ -60,11 +60,3 @@ def combinations(written: Mapping[str, Any], changes: Mapping[str, Any]) -> dict
 
 def _as_word(value: object) -> str:
     return re.sub(r"[^\w.-]+", "_", str(value)).strip("_")
-
-
-def _is_list(value: object) -> bool:
-    return isinstance(value, list | tuple | range)
-
-
-def _takes_a_list(kind: object) -> bool:
-    return get_origin(kind) in (list, tuple) or any(map(_takes_a_list, get_args(kind)))

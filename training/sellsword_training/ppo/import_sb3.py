@@ -12,7 +12,7 @@ from torch import nn, random
 
 from sellsword.agents.checkpoint import save_checkpoint
 from sellsword.kernel.checks import InputError
-from sellsword.kernel.files import PathLike
+from sellsword.kernel.files import PathLike, as_path, refuse_to_replace
 from sellsword.kernel.game import GAMES, GameSpec, find_game
 from sellsword_training.ppo.policy import to_network
 
@@ -26,13 +26,12 @@ def import_sb3(model: PathLike, out: PathLike | None = None, game: str | GameSpe
 
     **The zip must be trusted**: reading it unpickles. The game is found from the model's spaces if not given.
     """
-    source = Path(model).expanduser()
-    target = source.with_suffix(".safetensors") if out is None else Path(out).expanduser()
-    candidates = list(GAMES.values()) if game is None else [find_game(game)]
-    if target.exists():
-        raise InputError(f"{target} already exists: choose another --out")
+    source = as_path(model)
     if not zipfile.is_zipfile(source):
         raise InputError(f"{source} is not a .zip saved by MaskablePPO")
+    target = source.with_suffix(".safetensors") if out is None else as_path(out)
+    candidates = list(GAMES.values()) if game is None else [find_game(game)]
+    refuse_to_replace(target, "choose another --out")
     warnings.warn(TRUST_WARNING, stacklevel=2)
     policy, steps = _read_policy(source)
 

@@ -25,7 +25,7 @@ MAX_MIX = 4096
 RecipeLike = PathLike | Mapping[str, Any]
 
 
-def _as_names(value: object) -> object:
+def _as_list(value: object) -> object:
     listed = value if isinstance(value, list | tuple) else [value]
     return [os.fspath(name) if isinstance(name, os.PathLike) else name for name in listed]
 
@@ -33,8 +33,10 @@ def _as_names(value: object) -> object:
 Steps = Annotated[int, between(1, 10**13)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0, le=100)]
-Widths = Annotated[tuple[Annotated[int, between(1, 16384)], ...], Field(max_length=32)]
-Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
+Widths = Annotated[
+    tuple[Annotated[int, between(1, 16384)], ...], Field(max_length=32), BeforeValidator(_as_list)
+]
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 
 
 class Stage(Model):
@@ -143,6 +145,8 @@ def read_recipe(source: RecipeLike) -> tuple[str, dict[str, Any]]:
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a recipe is a name, a TOML file or a mapping, not {quote(source)}")
     file = Path(source)
+    if source not in recipe_names() and os.path.isdir(file):  # noqa: PTH112
+        raise InputError(f"{source} is a folder, not a recipe. To go on with a run in it, add --resume")
     if source in recipe_names():
         file = shipped("configs") / f"{source}.toml"
     elif not file.suffix and len(file.parts) <= 1 and not os.path.isfile(file):  # noqa: PTH113

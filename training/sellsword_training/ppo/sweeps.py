@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from sellsword.kernel.checks import InputError, Model, between, check_format, integer
-from sellsword.kernel.files import PathLike, read_json, write_json
+from sellsword.kernel.files import PathLike, as_path, read_json, write_json
 from sellsword_training.evaluation.run_files import default_folder
 from sellsword_training.evaluation.workers import available_cores
 from sellsword_training.ppo.combinations import MAX_RUNS, SWEEP, combinations, holds
@@ -87,7 +87,7 @@ def _plan_jobs(
         wanted = {name: (recipe, changes) for name, recipe in _read_manifest(folder).runs.items()}
     else:
         title, written = read_recipe(config)
-        folder = default_folder(title, resume) if out is None else Path(out).expanduser()
+        folder = default_folder(title, resume) if out is None else as_path(out)
         wanted = {name: (written, own) for name, own in combinations(written, changes).items()}
     _check_usable(folder, resume)
     jobs = []

@@ -9,7 +9,7 @@ import numpy as np
 
 from sellsword.agents.checkpoint import load_checkpoint, save_checkpoint
 from sellsword.agents.network import NetworkAgent
-from sellsword.agents.protocol import Agent
+from sellsword.agents.protocol import Agent, identity_of
 from sellsword.kernel.arrays import Array
 from sellsword.kernel.batch import Batch
 from sellsword.kernel.checks import InputError
@@ -27,6 +27,7 @@ class Trainer:
         self.steps = 0
         self._folder = folder
         self._snapshots: list[int] = []
+        self._opponents = [[who.get("sha256"), who.get("greedy")] for who in map(identity_of, opponents)]
         self._rng = np.random.default_rng(recipe.seed)
         self._options = recipe.table_options(done=0)
         self._batch = Batch(
@@ -83,12 +84,17 @@ class Trainer:
         data = {
             "steps": self.steps,
             "snapshots": self._snapshots,
+            "opponents": self._opponents,
             "rng": self._rng.bit_generator.state,
             "variants": variants,
         }
         return arrays, data
 
     def load_state_dict(self, arrays: Mapping[str, dict[str, Array]], data: Mapping[str, Any]) -> None:
+        if data["opponents"] != self._opponents:
+            raise InputError(
+                f"an opponent of {self._folder} is not the checkpoint that it was, or plays otherwise"
+            )
         self.learner.load_state_dict(arrays["learner"])
         self._batch.load_state_dict(arrays["tables"], data["variants"])
         self._options = []  # The next update sets them again.

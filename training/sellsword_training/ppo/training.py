@@ -19,10 +19,17 @@ from sellsword.agents.checkpoint import RUN_AGENT
 from sellsword.agents.loading import AgentLike, load_agent
 from sellsword.agents.protocol import Agent
 from sellsword.kernel.checks import InputError, quote
-from sellsword.kernel.files import PathLike, write_csv, write_whole
+from sellsword.kernel.files import PathLike, as_path, write_csv, write_whole
 from sellsword_training.evaluation.match import default_baseline, evaluate
 from sellsword_training.evaluation.results import Evaluation
-from sellsword_training.evaluation.run_files import CONFIG, LOG, WIN_RATE, default_folder, final_result_path
+from sellsword_training.evaluation.run_files import (
+    CONFIG,
+    LOG,
+    WIN_RATE,
+    default_folder,
+    final_result_path,
+    final_results_of,
+)
 from sellsword_training.evaluation.workers import available_cores
 from sellsword_training.ppo import folder as run_folder
 from sellsword_training.ppo.learner import find_device
@@ -95,7 +102,7 @@ def plan(
     if resume and isinstance(config, str | os.PathLike) and (Path(config) / CONFIG).is_file():
         config, out = Path(config) / CONFIG, out or config
     name, written = read_recipe(config)
-    folder = default_folder(name, resume) if out is None else Path(out).expanduser()
+    folder = default_folder(name, resume) if out is None else as_path(out)
     recipe = parse_recipe(written, changes, name)
     if resume and (stored := run_folder.read_config(folder)):
         recipe = _resumed(Recipe.parse(stored, f"recipe of {folder}"), recipe, changes, folder)
@@ -114,11 +121,15 @@ def run(
     frozen = [load_agent(opponent, recipe.spec) for opponent in opponents]
     baselines = load_baselines(recipe) if baselines is None else baselines
     find_device(recipe.device)
+    if frozen and not recipe.opponent_share:
+        warnings.warn("the opponents never play, since opponent_share is 0", stacklevel=3)
     threads = recipe.threads or min(available_cores(), _MOST_DEFAULT_THREADS)
 
     with run_folder.claim(folder, resume), _limit_threads(threads):
         trainer = Trainer(recipe, frozen, folder)
         rows = _restore(trainer, folder)
+        for earlier in final_results_of(folder):  # They are of weights that may now change.
+            earlier.unlink()
         run_folder.write_config(folder, recipe)
         with Monitor(folder, recipe.total_steps, trainer.steps, rows, quiet) as monitor:
             monitor.say(f"Training {recipe.spec.id} on {trainer.learner.device}, in {folder}")
@@ -176,6 +187,8 @@ def _restore(trainer: Trainer, folder: Path) -> list[dict[str, float]]:
         _check_same_run(Recipe.parse(data["recipe"], f"saved state of {folder}"), trainer.recipe, folder)
         trainer.load_state_dict(arrays, data)
         rows = data["log"]
+    elif (folder / RUN_AGENT).exists():
+        raise InputError(f"{folder} has an agent and no {run_folder.STATE}, so it can't be resumed")
     run_folder.drop_snapshots_after(folder, trainer.steps)
     return rows
 

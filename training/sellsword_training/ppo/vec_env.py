@@ -27,6 +27,7 @@ class SB3VecEnv(VecEnv):
     def reset(self) -> Array:
         observations, _ = self._envs.reset(seed=self._seeds[0])
         self._reset_seeds()
+        self._lengths = np.zeros(self.num_envs, np.int64)
         return observations
 
     def step_async(self, actions: Array) -> None:
@@ -35,13 +36,16 @@ class SB3VecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, terminated, truncated, extra = self._envs.step(self._actions)
         ended = terminated | truncated
+        self._lengths += 1
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         for table in np.flatnonzero(ended):
             infos[table] = {
                 "terminal_observation": extra["final_obs"][table],
+                "episode": {"r": float(rewards[table]), "l": int(self._lengths[table])},
                 "TimeLimit.truncated": bool(truncated[table]),
                 "illegal_action": bool(extra["final_info"]["illegal_action"][table]),
             }
+        self._lengths[ended] = 0
         return observations, rewards.astype(np.float32), ended, infos
 
     def action_masks(self) -> Array:
