@@ -161,6 +161,7 @@ def test_ctrl_c_stops_a_long_evaluation():
 import os, signal, sellsword
 from sellsword.agents.search import SearchAgent
 from sellsword_training.cli import main
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 act = SearchAgent.act_batch
 def interrupt_once(*arguments):
     SearchAgent.act_batch = act

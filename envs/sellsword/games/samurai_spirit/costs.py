@@ -1,4 +1,7 @@
-"""What the heuristic thinks that things are worth, in barricades. It reads only what is public."""
+"""What the heuristic thinks that things cost, in units of about a barricade. It reads only what is public.
+
+The weights here and in `heuristic` were tuned together by random search, over several seat counts and rule sets.
+"""
 
 from sellsword.games.samurai_spirit import boards
 from sellsword.games.samurai_spirit.cards import (
