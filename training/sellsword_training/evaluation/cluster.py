@@ -1,6 +1,7 @@
 """Running tasks on a Ray cluster that the user has started. Sellsword only ever connects to one."""
 
 import logging
+import os
 import pickle
 import socket
 import sys
@@ -64,11 +65,13 @@ def _connected(address: str) -> Iterator[Any]:
     if ray.is_initialized():
         yield ray
         return
+    if address == "auto":
+        address = os.environ.get("RAY_ADDRESS") or address  # As Ray does, but before the check.
     if address != "auto":
         _check_reachable(address)
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except (ConnectionError, RuntimeError, ValueError) as error:
+    except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise InputError(f"can't connect to the Ray cluster at {address}: {error}") from error
     with redirect_stdout(sys.stderr):  # Ray prints news of lost workers, which would spoil --json.
         try:
