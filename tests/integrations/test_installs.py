@@ -12,6 +12,7 @@ import sellsword_training
 from tests.integrations.commands import ROOT, run
 
 PINS = ROOT / "constraints.txt"
+CHECKPOINT = "checkpoints/condottiere.ppo-v0.safetensors"
 SHORT = ["--set=total_steps=20_000", "--set=tables=64", "--set=eval_games=0", "--set=final_eval_games=40"]
 
 
@@ -35,7 +36,7 @@ def tree(tmp_path_factory):
         shutil.copytree(ROOT / folder, copy / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for file in ["pyproject.toml", "README.md", ".gitignore", *ROOT.glob("LICENSE*")]:
         shutil.copy(ROOT / file, copy)
-    checkpoint = copy / "checkpoints" / "condottiere.ppo-v0.safetensors"
+    checkpoint = copy / CHECKPOINT
     if not checkpoint.exists():
         small = {"total_steps": 20_000, "eval_games": 0, "final_eval_games": 0, "threads": 1}
         trained = sellsword_training.train("condottiere-quick", tmp_path_factory.mktemp("run"), **small)
@@ -83,7 +84,7 @@ def test_the_wheel_plays_without_torch_and_trains_with_the_extra(tree, install):
     [wheel] = install.folder.glob("*.whl")
     install.add(wheel)
     assert_the_base_install_works(install)
-    assert json.loads(install("sellsword", "suite", "ppo-v0", "--json"))["tasks"]
+    assert json.loads(install("sellsword", "suite", tree / CHECKPOINT, "--json"))["tasks"]
 
     install.add(f"{wheel}[train]")
     install("sellsword", "train", "condottiere-quick", *SHORT, "--set=opponents=ppo")
@@ -98,10 +99,11 @@ def test_a_git_url_keeps_the_contract_on_the_oldest_frameworks_and_trains(tree, 
     kept = [pin for pin in PINS.read_text().splitlines() if pin.partition("==")[0] not in oldest]
     pins.write_text("\n".join([*kept, *map("==".join, oldest.items())]))
 
-    install.add(f"git+{tree.as_uri()}", pins=pins)
+    url = f"git+file://localhost{tree}"  # Older versions of pip take no extra with a URL that has no host.
+    install.add(url, pins=pins)
     assert_the_base_install_works(install)
     for game in ("condottiere", "samurai_spirit"):
         install("python", "-c", f"import sellsword; sellsword.testing.check_game({game!r}, games=1)")
 
-    install.add(f"sellsword[train] @ git+{tree.as_uri()}", pins=pins)
+    install.add(f"sellsword[train] @ {url}", pins=pins)
     install("sellsword", "train", "condottiere-quick", *SHORT)
