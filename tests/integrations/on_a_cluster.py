@@ -133,9 +133,14 @@ def test_failures_come_back_as_the_local_errors(connected):
 
 
 @pytest.mark.parametrize("wrong", ["local", "", "127.0.0.1", "127.0.0.1:port", "127.0.0.1:1"])
-def test_a_wrong_address_is_refused_and_starts_nothing(cluster, wrong):
+def test_a_wrong_address_is_refused_and_starts_nothing(cluster, wrong, tmp_path):
     with pytest.raises(InputError, match="Ray cluster"):
         sellsword_training.evaluate("condottiere", "random", games=4, ray=wrong)
+    with pytest.raises(InputError, match="Ray cluster"):
+        sellsword_training.train(RECIPE, tmp_path / "run", ray=wrong)
+    with pytest.raises(InputError, match="Ray cluster"):
+        sellsword_training.sweep(RECIPE, tmp_path / "sweep", ray=wrong, seed=[0, 1])
+    assert not any(tmp_path.iterdir())
     assert not ray.is_initialized()
 
 

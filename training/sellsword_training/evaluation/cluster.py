@@ -31,7 +31,7 @@ class Task(NamedTuple, Generic[T]):
 
 def on_cluster(address: str, tasks: Sequence[Task[T]]) -> Generator[tuple[int, T | Exception], None, None]:
     """Each task's number, with its result or its error, as they finish. Closing this cancels the rest."""
-    with _connected(address) as ray:
+    with connected(address) as ray:
         remote = ray.remote(max_retries=RETRIES)(_perform)
         waiting = {}
         try:
@@ -58,7 +58,7 @@ def unpack(folder: Path, files: Files) -> None:
 
 
 @contextmanager
-def _connected(address: str) -> Iterator[Any]:
+def connected(address: str) -> Iterator[Any]:
     """A connection that the caller has already made is used, and left open."""
     with needing_extra("ray", "running on a cluster"):
         import ray

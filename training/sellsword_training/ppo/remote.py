@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from sellsword.kernel.files import write_whole
-from sellsword_training.evaluation.cluster import Files, Task, on_cluster, pack, unpack
+from sellsword_training.evaluation.cluster import Files, Task, connected, on_cluster, pack, unpack
 from sellsword_training.evaluation.run_files import CONFIG, final_result_path
 from sellsword_training.ppo.folder import claim
 from sellsword_training.ppo.job import Job
@@ -18,7 +18,7 @@ from sellsword_training.ppo.training import Run
 
 def run_on_cluster(address: str, jobs: Sequence[Job]) -> Generator[tuple[int, Run | Exception], None, None]:
     """Each job's number, with its run or its error, as they finish."""
-    with ExitStack() as held:
+    with connected(address), ExitStack() as held:
         for job in jobs:
             held.enter_context(claim(job.folder, job.resume))
         tasks = [Task(partial(_run_in_scratch, job, pack(job.folder)), job.recipe.threads) for job in jobs]

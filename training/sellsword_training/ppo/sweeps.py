@@ -2,8 +2,8 @@
 
 import shlex
 import sys
-from collections.abc import Mapping
-from contextlib import closing
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +11,7 @@ from pydantic import Field
 
 from sellsword.kernel.checks import InputError, Model, between, check_format, integer
 from sellsword.kernel.files import PathLike, as_path, read_json, write_json
+from sellsword_training.evaluation.cluster import connected
 from sellsword_training.evaluation.run_files import default_folder
 from sellsword_training.evaluation.workers import available_cores
 from sellsword_training.ppo.combinations import MAX_RUNS, SWEEP, combinations, holds
@@ -49,31 +50,37 @@ def sweep(
     processes = integer(processes, "processes", 1, MAX_RUNS)
     earlier = _read_manifest(folder).runs if resume else {}
     recipes = {job.folder.name: job.recipe.plain() for job in jobs}
-    write_json(folder / SWEEP, Manifest(runs=earlier | recipes).model_dump())
+    try:
+        with nullcontext() if ray is None else connected(ray):  # A wrong address must leave no folder behind.
+            write_json(folder / SWEEP, Manifest(runs=earlier | recipes).model_dump())
+            finishing = run_in_processes(processes, jobs) if ray is None else run_on_cluster(ray, jobs)
+            with closing(finishing):
+                runs = _gather(finishing, list(recipes), folder, quiet)
+    except KeyboardInterrupt:
+        raise Interrupted(f"Stopped. To go on: sellsword train {shlex.quote(str(folder))} --resume") from None
+    return {name: runs[name] for name in recipes}
 
+
+def _gather(
+    finishing: Iterable[tuple[int, Run | Exception]], names: Sequence[str], folder: Path, quiet: bool
+) -> dict[str, Run]:
     def say(text: str) -> None:
         if not quiet:
             print(text, file=sys.stderr, flush=True)
 
-    say(f"Training {len(jobs)} runs in {folder}")
+    say(f"Training {len(names)} runs in {folder}")
     runs, errors = {}, []
-    finishing = run_in_processes(processes, jobs) if ray is None else run_on_cluster(ray, jobs)
-    try:
-        with closing(finishing):
-            for number, outcome in finishing:
-                name = jobs[number].folder.name
-                if isinstance(outcome, Exception):
-                    say(f"{name} failed: {outcome}")
-                    outcome.add_note(f"In the run {name}.")
-                    errors.append(outcome)
-                else:
-                    say(f"{name} finished")
-                    runs[name] = outcome
-    except KeyboardInterrupt:
-        raise Interrupted(f"Stopped. To go on: sellsword train {shlex.quote(str(folder))} --resume") from None
+    for number, outcome in finishing:
+        if isinstance(outcome, Exception):
+            say(f"{names[number]} failed: {outcome}")
+            outcome.add_note(f"In the run {names[number]}.")
+            errors.append(outcome)
+        else:
+            say(f"{names[number]} finished")
+            runs[names[number]] = outcome
     if errors:
         raise errors[0]
-    return {name: runs[name] for name in recipes}
+    return runs
 
 
 def _plan_jobs(
