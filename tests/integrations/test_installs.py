@@ -1,6 +1,5 @@
 """Sellsword installed as users do it, in clean environments outside the checkout."""
 
-import json
 import re
 import shutil
 import sys
@@ -65,9 +64,7 @@ def assert_the_base_install_works(install):
     install("python", "-c", "import importlib.util; assert not importlib.util.find_spec('torch')")
     listing = install("sellsword", "list")
     assert all(name in listing for name in ("condottiere-quick", "sellsword-v0", "ppo-v0"))
-    assert (
-        json.loads(install("sellsword", "eval", "condottiere", "ppo", "--games=40", "--json"))["games"] == 40
-    )
+    assert '"games": 40' in install("sellsword", "eval", "condottiere", "ppo", "--games=40", "--json")
 
     for extra, words in [
         ("train", ["train", "condottiere-quick"]),
@@ -84,7 +81,7 @@ def test_the_wheel_plays_without_torch_and_trains_with_the_extra(tree, install):
     [wheel] = install.folder.glob("*.whl")
     install.add(wheel)
     assert_the_base_install_works(install)
-    assert json.loads(install("sellsword", "suite", tree / CHECKPOINT, "--json"))["tasks"]
+    assert '"duel"' in install("sellsword", "suite", tree / CHECKPOINT, "--json")
 
     install.add(f"{wheel}[train]")
     install("sellsword", "train", "condottiere-quick", *SHORT, "--set=opponents=ppo")

@@ -7,10 +7,11 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from sellsword.agents.checkpoint import RUN_AGENT
 from sellsword.kernel.files import write_whole
 from sellsword_training.evaluation.cluster import Files, Task, connected, on_cluster, pack, unpack
-from sellsword_training.evaluation.run_files import CONFIG, final_result_path
-from sellsword_training.ppo.folder import claim
+from sellsword_training.evaluation.run_files import CONFIG, final_result_path, final_results_of
+from sellsword_training.ppo.folder import STATE, claim
 from sellsword_training.ppo.job import Job
 from sellsword_training.ppo.recipe import Recipe
 from sellsword_training.ppo.training import Run
@@ -40,8 +41,11 @@ def _run_in_scratch(job: Job, files: Files) -> tuple[Run, Files]:
 
 
 def _bring_home(job: Job, run: Run, files: Files) -> Run:
-    # The recipe comes first, and snapshots sort before the state that names them, so a kill leaves a run to resume.
-    unpack(job.folder, {CONFIG: files[CONFIG], **files})
+    for earlier in final_results_of(job.folder):
+        earlier.unlink()
+    # In the order of a run's own saves, so that a kill at any moment leaves a folder that can be resumed.
+    order = {CONFIG: -1, STATE: 1, RUN_AGENT: 2}
+    unpack(job.folder, {name: files[name] for name in sorted(files, key=lambda name: order.get(name, 0))})
     run = replace(run, folder=job.folder)
     # The last evaluations name the agent by its path, which was the node's.
     evaluations = tuple(
