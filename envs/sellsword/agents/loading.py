@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import cast
 
 from sellsword.agents.checkpoint import RUN_AGENT, load_checkpoint
-from sellsword.agents.network import NetworkAgent
+from sellsword.agents.network import NetworkAgent, OtherGameError
 from sellsword.agents.protocol import Agent, FunctionAgent, Policy, identity_of
 from sellsword.agents.scripted import HeuristicAgent, RandomAgent
 from sellsword.agents.search import MAX_PLAYOUTS, SearchAgent
@@ -82,6 +82,8 @@ def _by_name(name: str, spec: GameSpec | None, greedy: bool) -> Agent:
         return _built_in(word, spec, greedy)
     if name and exists(name):
         return _from_path(Path(name), spec, greedy)
+    if spec and word in built_in_agents(None):
+        raise OtherGameError(f"{spec.name} has no agent {word}. Valid: {', '.join(built_in)}")
     source, _, attribute = name.rpartition(":")
     if source and attribute.isidentifier():
         module = import_source(source)

@@ -21,7 +21,7 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
 
 
 class OtherGameError(InputError):
-    """A network was trained for another game."""
+    """An agent is for another game."""
 
 
 class Layer(NamedTuple):
