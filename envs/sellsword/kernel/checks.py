@@ -44,6 +44,8 @@ def choice(value: object, what: str, valid: Collection[str], **aliases: str) -> 
 
 
 def integer(value: object, what: str, low: int, high: int) -> int:
+    if type(value) is int and low <= value <= high:  # Nearly always, and on every step.
+        return value
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, int | np.integer):

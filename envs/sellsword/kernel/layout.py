@@ -52,4 +52,4 @@ class Layout:
 
     def records(self, observations: Array) -> Array:
         """The same memory as `observations`, as records that compiled code can fill."""
-        return observations.reshape(-1).view(self.dtype)
+        return np.ndarray(observations.size // self.size, self.dtype, observations)  # Faster than a view.

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -43,7 +43,7 @@ class State:
 
     @classmethod
     def deal(cls, spec: GameSpec, options: Options, seed: int) -> Self:
-        tables = spec.blank(options)
+        tables = copy_tables(_blank(spec, options))
         spec.compiled(loops.deal_one)(tables, np.uint64(seed))
         return cls(spec, options, tables, seed)
 
@@ -75,8 +75,7 @@ class State:
     @property
     def returns(self) -> list[float]:
         """Each seat's reward for the game: zeros until it ends."""
-        table = self._tables[0]
-        return [float(flow.payoff(table, seat)) for seat in range(self.num_players)]
+        return list(_returns(self.spec, self.options, self._tables["winners"].item()))
 
     @property
     def result(self) -> Facts | None:
@@ -144,7 +143,7 @@ class State:
         observation = np.empty(layout.size, np.float32)
         mask = np.zeros(len(self.spec.actions), np.int8)
         observe = self.spec.compiled(loops.observe_one)
-        observe(self._tables, self._checked(seat), observation.view(layout.dtype), mask)
+        observe(self._tables, self._checked(seat), layout.records(observation), mask)
         return observation, mask
 
     def view(self, seat: int) -> Facts:
@@ -274,4 +273,19 @@ class Turn:
 
 def copy_tables(tables: Array) -> Any:
     # NumPy copies a structured array field by field, which is several times slower.
-    return tables.view(np.uint8).copy().view(tables.dtype)
+    return np.ndarray(len(tables), tables.dtype, bytearray(tables.tobytes()))
+
+
+# Working on a record in Python is slow, and these two are needed once in every game.
+
+
+@lru_cache(maxsize=256)
+def _blank(spec: GameSpec, options: Options) -> Array:
+    return spec.blank(options)
+
+
+@lru_cache(maxsize=4096)
+def _returns(spec: GameSpec, options: Options, winners: int) -> tuple[float, ...]:
+    table = spec.blank(options)[0]
+    table.winners = winners
+    return tuple(float(flow.payoff(table, seat)) for seat in range(options.num_players))
