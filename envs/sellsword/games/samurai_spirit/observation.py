@@ -1,5 +1,7 @@
 """A seat's view as a vector. Rows by seat start with the viewer and go clockwise; absent seats are zero."""
 
+import numpy as np
+
 from sellsword import kernel
 from sellsword.games.samurai_spirit import boards, village
 from sellsword.games.samurai_spirit.cards import (
@@ -45,6 +47,7 @@ from sellsword.kernel import (
 
 STEPS = 6  # A count is also given as "at least 1, 2, ... 6", since its last few matter most.
 TOP_CARDS = 3
+ZERO: float = np.float64(0)  # Sums start from this, so that they are as wide without compilation as with it.
 MOST_OF_A_KIND = 8
 ROOMS = VALUES + 3
 RESTRICTIONS = Penalty.MUST_PASS - Penalty.NO_DEFEND + 1
@@ -179,7 +182,7 @@ def _observe_stacks(table: Table, out: Observation) -> None:
     in_game = share(table.unseen, max(table.candidates[ALL], 1))
     each = share(1, max(table.unseen + table.seen_face_down[ALL], 1))
     burning = (table.candidates[BURNING] * in_game + table.seen_face_down[BURNING]) * each
-    flames = 0.0
+    flames = ZERO
     for place in range(piles.size(table.intruders)):
         card = table.intruders[place]
         flames += FLAMES[card] if table.face_up[card] else burning
@@ -206,7 +209,7 @@ def _sum_of(values: Row[float], first: int, stride: int, terms: int) -> float:
     total = values[first]
     for term in range(1, terms):
         total += values[first + term * stride]
-    return total
+    return ZERO + total
 
 
 @rule
@@ -248,7 +251,7 @@ def _observe_prospects(table: Table, seat: int, row: int, out: Observation) -> N
         out.card_effect[row, 2] = VALUE[card] > room
         out.card_effect[row, 3] = boards.can_defend(table, seat, card)
         out.card_effect[row, 4] = boards.ignores(own, card)
-    exact, over, defends = 0.0, 0.0, 0.0
+    exact, over, defends = ZERO, ZERO, ZERO
     for value in range(VALUES):
         exact += out.next_value[value] * (value + 1 == room)
         over += out.next_value[value] * (value + 1 > room)
