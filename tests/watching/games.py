@@ -7,7 +7,7 @@ import numpy as np
 
 import sellsword
 from sellsword.agents.checkpoint import save_checkpoint
-from sellsword.agents.network import Layer, Network
+from sellsword.agents.layers import Layer, Network
 from sellsword.kernel.game import GAMES as SPECS
 
 GAMES = ("condottiere", "samurai_spirit")

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from sellsword.agents.network import ACTIVATIONS, Layer, Network, NetworkAgent, OtherGameError
+from sellsword.agents.layers import ACTIVATIONS, Layer, Network, SeatColumns, SeatEncoder
+from sellsword.agents.network import NetworkAgent, OtherGameError
 from sellsword.kernel.arrays import Array
 from sellsword.kernel.checks import InputError, Model, between, check_format, one_of
 from sellsword.kernel.files import PathLike
@@ -22,12 +23,12 @@ MAX_BYTES = 2**30
 MAX_LAYERS = 64
 MAX_WEIGHT = 1e4  # Trained weights are near 1. Far larger ones would overflow on the way to an action.
 
-PARTS = ("trunk", "policy", "value")
-
 
 class Architecture(Model):
     activation: Annotated[str, one_of("activation", ACTIVATIONS)]
+    seat_pieces: tuple[str, ...] = ()  # What the encoder reads. Without any there is no encoder.
     trunk: Annotated[int, between(0, MAX_LAYERS)]
+    blocks: Annotated[int, between(0, MAX_LAYERS // 2)] = 0
     policy: Annotated[int, between(1, MAX_LAYERS)]
     value: Annotated[int, between(1, MAX_LAYERS)]
 
@@ -47,22 +48,31 @@ class Header(Model):
 def save_checkpoint(
     path: PathLike, spec: GameSpec, network: Network, steps: int = 0, config: Mapping[str, Any] | None = None
 ) -> None:
-    depths = {part: len(getattr(network, part)) for part in PARTS}
+    parts = {part: getattr(network, part) for part in ("trunk", "blocks", "policy", "value")}
+    parts["encoder"] = [network.encoder.layer] if network.encoder else []
+    architecture = Architecture(
+        activation=network.activation,
+        seat_pieces=network.encoder.columns.pieces if network.encoder else (),
+        trunk=len(network.trunk),
+        blocks=len(network.blocks) // 2,
+        policy=len(network.policy),
+        value=len(network.value),
+    )
     header = Header(
         format=FORMAT,
         game=spec.name,
         version=spec.version,
         observation=_pieces(spec),
         actions=spec.actions,
-        architecture=Architecture(activation=network.activation, **depths),
+        architecture=architecture,
         steps=steps,
         config=dict(config or {}),
         libraries=_library_versions(),
     )
     tensors = {
         f"{part}.{depth}.{name}": values
-        for part in PARTS
-        for depth, layer in enumerate(getattr(network, part))
+        for part, layers in parts.items()
+        for depth, layer in enumerate(layers)
         for name, values in layer._asdict().items()
     }
     write_tensors(path, tensors, header.model_dump(mode="json"))
@@ -79,15 +89,27 @@ def load_checkpoint(path: PathLike, spec: GameSpec | None = None, greedy: bool =
     spec.check_version(header.version, what)
     if list(header.observation.items()) != list(_pieces(spec).items()) or header.actions != spec.actions:
         raise InputError(f"{what} was trained on other observations or actions than {spec.id} has")
+    return NetworkAgent(spec, _network(tensors, header.architecture, spec, what), str(path), greedy, sha256)
 
-    trunk = _layers(tensors, "trunk", header.architecture.trunk, spec.layout.size, what)
-    width = len(trunk[-1].bias) if trunk else spec.layout.size
-    policy = _layers(tensors, "policy", header.architecture.policy, width, what)
-    value = _layers(tensors, "value", header.architecture.value, width, what)
+
+def _network(tensors: Mapping[str, Array], architecture: Architecture, spec: GameSpec, what: str) -> Network:
+    width, encoder = spec.layout.size, None
+    if architecture.seat_pieces:
+        if not set(architecture.seat_pieces) <= set(spec.layout.seat_pieces):
+            raise InputError(f"{what} reads pieces by seat that have no row for each seat in {spec.id}")
+        columns = SeatColumns(spec.layout, architecture.seat_pieces)
+        encoder = SeatEncoder(columns, *_layers(tensors, "encoder", 1, columns.by_seat.shape[1], what))
+        width = columns.encoded_size(len(encoder.layer.bias))
+    trunk = _layers(tensors, "trunk", architecture.trunk, width, what)
+    width = len(trunk[-1].bias) if trunk else width
+    blocks = _layers(tensors, "blocks", 2 * architecture.blocks, width, what)
+    if any(len(layer.bias) != width for layer in blocks):
+        raise InputError(f"{what}: its blocks must keep the trunk's width of {width}")
+    policy = _layers(tensors, "policy", architecture.policy, width, what)
+    value = _layers(tensors, "value", architecture.value, width, what)
     if (len(policy[-1].bias), len(value[-1].bias)) != (len(spec.actions), 1):
         raise InputError(f"{what} must give {len(spec.actions)} logits and one value")
-    network = Network(trunk, policy, value, header.architecture.activation)
-    return NetworkAgent(spec, network, str(path), greedy, sha256)
+    return Network(trunk, policy, value, architecture.activation, blocks, encoder)
 
 
 def _layers(tensors: Mapping[str, Array], part: str, depth: int, inputs: int, what: str) -> list[Layer]:

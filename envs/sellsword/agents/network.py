@@ -1,12 +1,11 @@
-"""A policy network, run in NumPy."""
+"""The agent that plays by a policy network."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from sellsword.agents.layers import Network
 from sellsword.agents.protocol import BatchAgent
 from sellsword.kernel.arrays import Array
 from sellsword.kernel.checks import InputError
@@ -14,41 +13,9 @@ from sellsword.kernel.game import GameSpec
 from sellsword.kernel.state import Turn
 from sellsword.kernel.turns import Turns
 
-ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
-    "relu": lambda values: np.maximum(values, 0, out=values),
-    "tanh": lambda values: np.tanh(values, out=values),
-}
-
 
 class OtherGameError(InputError):
     """An agent is for another game."""
-
-
-class Layer(NamedTuple):
-    weight: Array  # (outputs, inputs), as torch has it
-    bias: Array
-
-
-@dataclass(frozen=True)
-class Network:
-    """A shared trunk and two heads. The activation follows every layer but each head's last."""
-
-    trunk: Sequence[Layer]
-    policy: Sequence[Layer]
-    value: Sequence[Layer]
-    activation: str
-
-    def logits(self, observations: Array) -> Array:
-        return self._run([*self.trunk, *self.policy], observations)
-
-    def values(self, observations: Array) -> Array:
-        return self._run([*self.trunk, *self.value], observations)[:, 0]
-
-    def _run(self, layers: Sequence[Layer], values: Array) -> Array:
-        for depth, layer in enumerate(layers):
-            values = (ACTIVATIONS[self.activation](values) if depth else values) @ layer.weight.T
-            values += layer.bias
-        return values
 
 
 class NetworkAgent(BatchAgent):

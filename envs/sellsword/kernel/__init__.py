@@ -6,7 +6,7 @@ from sellsword.kernel.chance import random_below
 from sellsword.kernel.checks import between, one_of
 from sellsword.kernel.compiler import rule
 from sellsword.kernel.game import Facts, GameSpec, Move
-from sellsword.kernel.layout import Observation, piece
+from sellsword.kernel.layout import Observation, piece, seat_piece
 from sellsword.kernel.options import Options
 from sellsword.kernel.piles import Pile, pile
 from sellsword.kernel.shares import share, write_shares
@@ -60,6 +60,7 @@ __all__ = [
     "places_after",
     "random_below",
     "rule",
+    "seat_piece",
     "share",
     "write_shares",
 ]

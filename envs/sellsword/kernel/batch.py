@@ -108,17 +108,13 @@ class Batch:
             raise InputError(f"the last step ended no game at table {row}")
         return self._state(self._finals, row)
 
+    def observations_of(self, seats: ArrayLike, where: ArrayLike | None = None) -> Array:
+        """How `seats`, one per table, see the games in play: a row for each table `where` is true."""
+        return self._observe(self._tables, self._rows(where), seats)
+
     def final_observations(self, seats: ArrayLike) -> Array:
         """How `seats`, one per table, saw the games that the last step ended: a row for each such game."""
-        rows = np.flatnonzero(self.terminated | self.truncated)
-        viewers = integers(seats, "seats", self.num_tables)[rows].astype(np.int64)
-        if ((viewers < 0) | (viewers >= self._finals["num_players"][rows])).any():
-            raise InputError("seats must be from 0 to one less than each table's num_players")
-        observations = np.empty((len(rows), self.spec.layout.size), np.float32)
-        self.spec.compiled(loops.observe_seats)(
-            rows, self._finals, viewers, self.spec.layout.records(observations)
-        )
-        return observations
+        return self._observe(self._finals, np.flatnonzero(self.terminated | self.truncated), seats)
 
     def progress(self, final: bool = False) -> Array:
         """The game's measure of progress at each table. `final` reads the games that just ended instead."""
@@ -169,6 +165,14 @@ class Batch:
             self.terminated,
             self.truncated,
         )
+
+    def _observe(self, tables: Array, rows: Array, seats: ArrayLike) -> Array:
+        viewers = integers(seats, "seats", self.num_tables)[rows].astype(np.int64)
+        if ((viewers < 0) | (viewers >= tables["num_players"][rows])).any():
+            raise InputError("seats must be from 0 to one less than each table's num_players")
+        observations = np.empty((len(rows), self.spec.layout.size), np.float32)
+        self.spec.compiled(loops.observe_seats)(rows, tables, viewers, self.spec.layout.records(observations))
+        return observations
 
     def _know_variants(self, variants: list[Options]) -> None:
         self._variants = variants

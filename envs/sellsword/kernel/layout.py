@@ -1,6 +1,7 @@
 """An observation as named, shaped pieces: one source for its space, its offsets, the docs and checkpoints."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from sellsword.kernel.table import record_dtype
 class Piece:
     meaning: str
     shape: tuple[int, ...]
+    by_seat: bool = False
 
     @property
     def size(self) -> int:
@@ -29,6 +31,11 @@ class Observation:
 def piece(meaning: str, *shape: int) -> Any:
     """Declare a float, `Row` or `Grid` of an observation. Its values lie in [0, 1]."""
     return Piece(meaning, shape)
+
+
+def seat_piece(meaning: str, seats: int, *shape: int) -> Any:
+    """Declare a `piece` with a row for each seat. A network can then read all seats with the same weights."""
+    return Piece(meaning, (seats, *shape), by_seat=True)
 
 
 class Layout:
@@ -49,6 +56,15 @@ class Layout:
             name: observations[..., self.slices[name]].reshape(observations.shape[:-1] + declared.shape)
             for name, declared in self.pieces.items()
         }
+
+    @property
+    def seat_pieces(self) -> tuple[str, ...]:
+        return tuple(name for name, declared in self.pieces.items() if declared.by_seat)
+
+    def columns_by_seat(self, names: Collection[str]) -> Array:
+        """Where the numbers of the pieces `names` lie, with a row for each seat."""
+        columns = self.split(np.arange(self.size))
+        return np.column_stack([columns[name].reshape(len(columns[name]), -1) for name in names])
 
     def records(self, observations: Array) -> Array:
         """The same memory as `observations`, as records that compiled code can fill."""

@@ -1,8 +1,8 @@
 """sb3-contrib's MaskablePPO, fed with our rollouts instead of its own."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ from sellsword.adapters.referee import observation_box
 from sellsword.kernel.arrays import Array
 from sellsword.kernel.checks import InputError, quote
 from sellsword_training.ppo.optimiser import MuonWithAdam
-from sellsword_training.ppo.policy import Policy, Trunk
+from sellsword_training.ppo.policy import Policy
 from sellsword_training.ppo.recipe import Recipe
 
 
@@ -30,6 +30,11 @@ class Experience:
     log_chances: Array
     values: Array
     advantages: Array
+
+    def most_surprising(self, share: float) -> Self:
+        """Only that share of the settled decisions whose advantages are largest, for good or ill."""
+        sizes = np.abs(self.advantages[self.settled])
+        return replace(self, settled=self.settled[sizes >= np.quantile(sizes, 1 - share, method="lower")])
 
 
 class Minibatches:
@@ -62,6 +67,7 @@ class Minibatches:
 class Learner:
     def __init__(self, recipe: Recipe) -> None:
         self.device = find_device(recipe.device)
+        self._learn_share = recipe.learn_share
         self._ppo = ppo = MaskablePPO(
             Policy,
             env=None,  # type: ignore[arg-type]
@@ -72,12 +78,7 @@ class Learner:
             clip_range=recipe.clip_range,
             vf_coef=recipe.value_weight,
             max_grad_norm=recipe.max_grad_norm,
-            policy_kwargs={
-                "features_extractor_class": Trunk,
-                "features_extractor_kwargs": {"widths": recipe.trunk},
-                "net_arch": {"pi": list(recipe.policy_layers), "vf": list(recipe.value_layers)},
-                "activation_fn": torch.nn.ReLU,
-            },
+            policy_kwargs={"recipe": recipe},
             device=self.device,
             _init_setup_model=False,
         )
@@ -101,9 +102,9 @@ class Learner:
         self, experience: Experience, done: float, entropy: float, rng: np.random.Generator
     ) -> dict[str, float]:
         """One PPO update, when the share `done` of the run has been played. Returns its diagnostics."""
-        if len(experience.settled) < 2:
+        if len(experience.settled) * self._learn_share < 2:
             return {}
-        ppo = self._ppo
+        ppo, experience = self._ppo, experience.most_surprising(self._learn_share)
         ppo.rollout_buffer = Minibatches(experience, rng, self.device)  # type: ignore[assignment]
         ppo._current_progress_remaining, ppo.ent_coef = 1 - done, entropy
         ppo.set_logger(Logger(None, []))

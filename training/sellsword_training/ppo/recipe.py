@@ -10,6 +10,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from sellsword.agents.layers import SeatColumns
 from sellsword.kernel.checks import InputError, Model, Seed, between, check_format, one_of, quote, unknown
 from sellsword.kernel.files import PathLike, read_toml, shipped
 from sellsword.kernel.game import GameSpec, find_game
@@ -58,14 +59,26 @@ class Recipe(Model):
         0, description="for torch; 0 is all cores, up to 8"
     )
 
+    seat_encoder: Annotated[int, between(0, 1024)] = Field(
+        0, description="width of a first layer that reads every seat with the same weights; 0 for none"
+    )
     trunk: Widths = Field((128, 128), description="widths of the layers that policy and value share")
+    blocks: Annotated[int, between(0, 32)] = Field(
+        0, description="residual blocks after the trunk, of two layers as wide as its last"
+    )
     policy_layers: Widths = Field((), description="widths of the policy's own layers")
     value_layers: Widths = Field((), description="widths of the value's own layers")
+    critic_sees: Names = Field(
+        (), description="pieces of the other seats' observations that the value gets too, in training only"
+    )
 
     tables: Annotated[int, between(1, 2**16)] = Field(1024, description="games played at once")
     rollout_steps: Annotated[int, between(1, 2**16)] = Field(32, description="decisions per table per update")
     minibatch: Annotated[int, between(2, MAX_ROLLOUT)] = Field(
         2048, description="decisions per gradient step"
+    )
+    learn_share: Annotated[float, Field(gt=0, le=1)] = Field(
+        1.0, description="learn only from this share of the decisions, those with the largest advantages"
     )
     epochs: Annotated[int, between(1, 100)] = Field(1, description="passes over each rollout")
     optimiser: Annotated[str, one_of("optimiser", ("muon", "adam"))] = Field(
@@ -109,6 +122,24 @@ class Recipe(Model):
         mixed = (dict(zip(self.mix, values, strict=True)) for values in itertools.product(*self.mix.values()))
         return [{**self.options, **combination, **stage} for combination in mixed]
 
+    def seat_columns(self) -> SeatColumns:
+        return SeatColumns(self.spec.layout, self.spec.layout.seat_pieces)
+
+    def trunk_sizes(self) -> list[int]:
+        """The trunk's inputs, then its widths."""
+        if self.seat_encoder:
+            return [self.seat_columns().encoded_size(self.seat_encoder), *self.trunk]
+        return [self.spec.layout.size, *self.trunk]
+
+    def secret_columns(self) -> list[int]:
+        """Where the pieces of `critic_sees` lie in an observation."""
+        places = (self.spec.layout.slices[name] for name in self.critic_sees)
+        return [column for place in places for column in range(place.start, place.stop)]
+
+    @property
+    def secrets_size(self) -> int:
+        return (self.spec.max_players - 1) * len(self.secret_columns())
+
     def plain(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_none=True)
 
@@ -124,10 +155,20 @@ class Recipe(Model):
             spec.parse_options(options)
         if (self.shaping or self.final_shaping) and spec.progress is None:
             raise ValueError(f"shaping needs a measure of progress, and {spec.name} has none")
+        if self.seat_encoder and not spec.layout.seat_pieces:
+            raise ValueError(
+                f"seat_encoder needs a `seat_piece` in the observation, and {spec.name} has none"
+            )
+        for name in self.critic_sees:
+            if name not in spec.layout.pieces:
+                raise ValueError(str(unknown("piece in critic_sees:", name, spec.layout.pieces)))
+        if self.critic_sees and not self.value_layers:
+            raise ValueError("critic_sees needs value_layers, such as [64], to read those pieces")
         if self.tables * self.rollout_steps > MAX_ROLLOUT:
             raise ValueError(f"tables times rollout_steps must be at most {MAX_ROLLOUT:,}")
         heads = ((*self.policy_layers, len(spec.actions)), (*self.value_layers, 1))
-        shared = (spec.layout.size, *self.trunk)
+        shared = self.trunk_sizes()
+        shared += shared[-1:] * 2 * self.blocks
         chains = [shared, *((shared[-1], *head) for head in heads)]
         if (size := sum(a * b for chain in chains for a, b in itertools.pairwise(chain))) > MAX_PARAMETERS:
             raise ValueError(f"the network has {size:,} weights, and the limit is {MAX_PARAMETERS:,}")

@@ -24,7 +24,7 @@ class Rollouts:
         self._streams = 1 if batch.spec.cooperative else batch.spec.max_players
         capacity = len(batch) * (recipe.rollout_steps + self._streams)
         self._ledger = Ledger(len(batch), self._streams, capacity)
-        self._observations = np.zeros((capacity, batch.spec.layout.size), np.float32)
+        self._observations = np.zeros((capacity, batch.spec.layout.size + recipe.secrets_size), np.float32)
         self._masks = np.zeros((capacity, len(batch.spec.actions)), np.int8)
         self._actions = np.zeros(capacity, np.int64)
         self._log_chances = np.zeros(capacity, np.float32)
@@ -76,10 +76,11 @@ class Rollouts:
         forced = own & (batch.num_legal == 1)
         actions[forced] = batch.masks[forced].argmax(axis=1)
         tables = np.flatnonzero(own & ~forced)
-        # Gather straight into the buffer. "clip" spares NumPy a temporary copy.
-        observations = batch.observations.take(
-            tables, 0, self._observations[first : first + len(tables)], "clip"
-        )
+        observations = self._observations[first : first + len(tables)]
+        if self._recipe.critic_sees:
+            np.concatenate([batch.observations[tables], self._secrets(own & ~forced)], 1, out=observations)
+        else:  # Gather straight into the buffer. "clip" spares NumPy a temporary copy.
+            batch.observations.take(tables, 0, observations, "clip")
         logits, values = self._learner.logits_and_values(observations)
         places = self._ledger.add(tables, batch.seats[tables] % self._streams, values)
         self._masks[places] = batch.masks[tables]
@@ -87,6 +88,16 @@ class Rollouts:
             batch.spec, logits, self._masks[places], rng
         )
         actions[tables] = self._actions[places]
+
+    def _secrets(self, where: Array) -> Array:
+        """What the critic sees of the other seats, clockwise from the one to act. Absent seats are zero."""
+        batch, columns, seated = self._batch, self._recipe.secret_columns(), self._batch.num_players
+        secrets = np.zeros((where.sum(), batch.spec.max_players - 1, len(columns)), np.float32)
+        for places in range(1, seated.max()):
+            exists = places < seated
+            theirs = batch.observations_of((batch.seats + places) % seated, where & exists)
+            secrets[exists[where], places - 1] = theirs[:, columns]
+        return secrets.reshape(len(secrets), self._recipe.secrets_size)
 
     def _open_decisions(self) -> dict[str, Array]:
         tables, streams, places = self._ledger.open_decisions()

@@ -19,6 +19,7 @@ from sellsword.kernel import (
     piles,
     places_after,
     rule,
+    seat_piece,
     share,
     write_shares,
 )
@@ -34,41 +35,41 @@ FULL_STRENGTH = 60
 
 
 class Observation(kernel.Observation):
-    seated: Row[float] = piece("which seats exist", SEATS)
+    seated: Row[float] = seat_piece("which seats exist", SEATS)
     rulebook: float = piece("the rulebook's rules apply")
     phase: Row[float] = piece("the decision: attack, play, take back, pope, discard, keep", len(Phase))
     refill_due: float = piece("hands have yet to be discarded and refilled")
     final_battle: float = piece("this is the final battle")
-    to_act: Row[float] = piece("the seat to act", SEATS)
-    token: Row[float] = piece("the token holder", SEATS)
+    to_act: Row[float] = seat_piece("the seat to act", SEATS)
+    token: Row[float] = seat_piece("the token holder", SEATS)
 
     hand: Row[float] = piece("own cards of each kind, out of 16", KINDS)
     holds: Grid[float] = piece("the same out of 1, and out of 3", 2, KINDS)
     hand_strength: float = piece("the printed strength of the hand, out of 60")
     keeping: float = piece("the acting seat has kept its first card")
     kept: Row[float] = piece("that card, if the viewer kept it", KINDS)
-    hand_size: Row[float] = piece("cards held, out of 15", SEATS)
-    has_cards: Row[float] = piece("holds any card", SEATS)
-    known: Grid[float] = piece("Mercenaries known to be held, out of 2", SEATS, MERCENARIES)
+    hand_size: Row[float] = seat_piece("cards held, out of 15", SEATS)
+    has_cards: Row[float] = seat_piece("holds any card", SEATS)
+    known: Grid[float] = seat_piece("Mercenaries known to be held, out of 2", SEATS, MERCENARIES)
     unseen: Row[float] = piece("cards in unknown hands or the draw pile, out of the copies", KINDS)
     draw_pile: float = piece("its size, out of 110")
 
-    line: Grid[float] = piece("cards in each line, out of 4", SEATS, LINE_KINDS)
-    in_battle: Row[float] = piece("has not passed", SEATS)
-    strength: Row[float] = piece("each line's strength, out of 60", SEATS)
-    strongest: Row[float] = piece("no line is stronger", SEATS)
-    most_courtesans: Row[float] = piece("is the sole holder of the most Courtesans", SEATS)
+    line: Grid[float] = seat_piece("cards in each line, out of 4", SEATS, LINE_KINDS)
+    in_battle: Row[float] = seat_piece("has not passed", SEATS)
+    strength: Row[float] = seat_piece("each line's strength, out of 60", SEATS)
+    strongest: Row[float] = seat_piece("no line is stronger", SEATS)
+    most_courtesans: Row[float] = seat_piece("is the sole holder of the most Courtesans", SEATS)
     season: Row[float] = piece("neither, Winter or Spring", len(Season))
     highest: Row[float] = piece("the highest Mercenary on the table", MERCENARIES)
     lead: Row[float] = piece("own lead over the best other line is at least -20, -14, ... 21", len(LEADS))
 
-    owner: Grid[float] = piece("who owns each region", SEATS, REGIONS)
+    owner: Grid[float] = seat_piece("who owns each region", SEATS, REGIONS)
     battle: Row[float] = piece("the region being fought over", REGIONS)
     pope: Row[float] = piece("the Pope's region", REGIONS)
-    regions: Row[float] = piece("regions owned, out of those that win", SEATS)
-    largest_group: Row[float] = piece("the largest connected group, out of the size that wins", SEATS)
-    group_at_stake: Row[float] = piece("the group that this battle would give, likewise", SEATS)
-    game_at_stake: Row[float] = piece("would win the game with this battle", SEATS)
+    regions: Row[float] = seat_piece("regions owned, out of those that win", SEATS)
+    largest_group: Row[float] = seat_piece("the largest connected group, out of the size that wins", SEATS)
+    group_at_stake: Row[float] = seat_piece("the group that this battle would give, likewise", SEATS)
+    game_at_stake: Row[float] = seat_piece("would win the game with this battle", SEATS)
     group_with: Grid[float] = piece(
         "the group that a free region gives: the viewer, the best rival", 2, REGIONS
     )

@@ -42,6 +42,7 @@ from sellsword.kernel import (
     piles,
     places_after,
     rule,
+    seat_piece,
     share,
 )
 
@@ -54,19 +55,19 @@ RESTRICTIONS = Penalty.MUST_PASS - Penalty.NO_DEFEND + 1
 
 
 class Observation(kernel.Observation):
-    seated: Row[float] = piece("which seats exist", SEATS)
+    seated: Row[float] = seat_piece("which seats exist", SEATS)
     rulebook: float = piece("the rulebook's rules apply")
     difficulty: Row[float] = piece("easy, normal, hard or heroic", len(Difficulty))
     round_number: Row[float] = piece("the round", ROUNDS)
     phase: Row[float] = piece("the decision, in the order of the table of phases", len(Phase))
-    to_act: Row[float] = piece("the seat to act", SEATS)
-    owner: Row[float] = piece("whose turn it is", SEATS)
+    to_act: Row[float] = seat_piece("the seat to act", SEATS)
+    owner: Row[float] = seat_piece("whose turn it is", SEATS)
     then: Row[float] = piece("what follows in the turn: its action, a second fight, its end", len(Then))
     restrictions: Row[float] = piece("no-defend, no-support, no-talent, must-pass", RESTRICTIONS)
     next_penalty: Row[float] = piece("the second penalty, still to apply", PENALTIES)
-    kiai: Row[float] = piece("whose Kiai is being resolved", SEATS)
+    kiai: Row[float] = seat_piece("whose Kiai is being resolved", SEATS)
     next_power: float = piece("the power has a second half to come")
-    lender: Row[float] = piece("whose token Kyuzo is placing", SEATS)
+    lender: Row[float] = seat_piece("whose token Kyuzo is placing", SEATS)
     unordered: float = piece("revealed cards still to order, out of 3")
     spare: Row[float] = piece("spare tokens by the village", SAMURAI)
 
@@ -99,21 +100,23 @@ class Observation(kernel.Observation):
     card_effect: Grid[float] = piece(
         "he has held it; it would: be a Kiai, go over, defend, be ignored", SEATS, 5
     )
-    draw_effect: Grid[float] = piece("the chance that the next draw: is a Kiai, goes over, defends", SEATS, 3)
+    draw_effect: Grid[float] = seat_piece(
+        "the chance that the next draw: is a Kiai, goes over, defends", SEATS, 3
+    )
 
-    samurai: Grid[float] = piece("who sits in each seat", SEATS, SAMURAI)
-    borrowed: Grid[float] = piece("talents that he has, or will have, from tokens", SEATS, SAMURAI)
-    token_at_home: Row[float] = piece("he has his own token", SEATS)
-    is_in: Row[float] = piece("he has not passed", SEATS)
-    animal: Row[float] = piece("his board is on the animal side", SEATS)
-    wounded: Row[float] = piece("he has a wound token", SEATS)
-    defended: Grid[float] = piece("he has a hat, a farm, a doll", SEATS, SYMBOLS)
-    total: Row[float] = piece("his line's total, out of 16", SEATS)
-    room: Grid[float] = piece("his distance to the Kiai value: over, 0 ... 6, more", SEATS, ROOMS)
-    line_values: Grid[float] = piece("cards of each value in his line, out of 2", SEATS, VALUES)
-    line_ends: Grid[float] = piece("the values of its oldest and its last card, out of 6", SEATS, 2)
-    penalties: Grid[float] = piece("the penalties of its last card, out of 2", SEATS, PENALTIES)
-    ignores: Row[float] = piece("he has the talent to ignore them", SEATS)
+    samurai: Grid[float] = seat_piece("who sits in each seat", SEATS, SAMURAI)
+    borrowed: Grid[float] = seat_piece("talents that he has, or will have, from tokens", SEATS, SAMURAI)
+    token_at_home: Row[float] = seat_piece("he has his own token", SEATS)
+    is_in: Row[float] = seat_piece("he has not passed", SEATS)
+    animal: Row[float] = seat_piece("his board is on the animal side", SEATS)
+    wounded: Row[float] = seat_piece("he has a wound token", SEATS)
+    defended: Grid[float] = seat_piece("he has a hat, a farm, a doll", SEATS, SYMBOLS)
+    total: Row[float] = seat_piece("his line's total, out of 16", SEATS)
+    room: Grid[float] = seat_piece("his distance to the Kiai value: over, 0 ... 6, more", SEATS, ROOMS)
+    line_values: Grid[float] = seat_piece("cards of each value in his line, out of 2", SEATS, VALUES)
+    line_ends: Grid[float] = seat_piece("the values of its oldest and its last card, out of 6", SEATS, 2)
+    penalties: Grid[float] = seat_piece("the penalties of its last card, out of 2", SEATS, PENALTIES)
+    ignores: Row[float] = seat_piece("he has the talent to ignore them", SEATS)
 
 
 @rule
