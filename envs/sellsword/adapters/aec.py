@@ -10,7 +10,7 @@ from sellsword.adapters.referee import Referee, observation_box, render_metadata
 from sellsword.kernel.arrays import Array
 from sellsword.kernel.checks import InputError, unknown
 from sellsword.kernel.game import GameSpec
-from sellsword.kernel.state import State
+from sellsword.kernel.state import IllegalActionError, State
 
 
 class ActionSpace(spaces.Discrete):
@@ -70,19 +70,22 @@ class TableEnv(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Deal a game. A game's options are fixed when the environment is made, so `options` is not used."""
-        self._referee.deal(seed)
+        self._game = self._referee.deal(seed)
         self.agents = self.possible_agents.copy()
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos = {agent: {"illegal_action": 0} if self._referee.forfeits else {} for agent in self.agents}
+        forfeits = self._referee.on_illegal.forfeits
+        self.infos = {agent: {"illegal_action": 0} if forfeits else {} for agent in self.agents}
         self._select_next()
 
     def last(self, observe: bool = True) -> Any:
         if not self.agents:
             raise self._nobody_to_act()
-        return super().last(observe)
+        agent = self.agent_selection
+        seen, reward = self.observe(agent) if observe else None, self._cumulative_rewards[agent]
+        return seen, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
 
     def observe(self, agent: str) -> dict[str, Array]:
         observation, mask = self._referee.state.observation_and_mask(self._seat_of(agent))
@@ -95,9 +98,12 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         if self.terminations[agent] or self.truncations[agent]:
             if action is not None:
                 raise InputError(f"the game is over: step(None) for {agent}, or call reset()")
-            self._was_dead_step(action)
+            self._dismiss(agent)
             return
-        if self._referee.play(action):
+        try:
+            self._game.apply(action)
+        except IllegalActionError as error:
+            self._referee.penalise(error)
             self.infos[agent] = {"illegal_action": 1}
         self._select_next()
 
@@ -116,7 +122,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self._referee.screen.close()
 
     def _select_next(self) -> None:
-        game = self._referee.state
+        game = self._game
         seat = game.current_seat
         self.agent_selection: str = self.possible_agents[seat or 0]
         if seat is None:
@@ -124,7 +130,20 @@ class TableEnv(AECEnv):  # type: ignore[misc]
             self._cumulative_rewards = self.rewards.copy()
             self.truncations = dict.fromkeys(self.agents, game.is_truncated)
             self.terminations = dict.fromkeys(self.agents, not game.is_truncated)
-        self._referee.show(seat or 0)
+        if self.render_mode:
+            self._referee.show(seat or 0)
+
+    def _dismiss(self, agent: str) -> None:
+        """PettingZoo's dead step, made faster: a game ends for all seats at once, so they leave in order."""
+        del (
+            self.terminations[agent],
+            self.truncations[agent],
+            self._cumulative_rewards[agent],
+            self.infos[agent],
+        )
+        self.agents.remove(agent)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self.agent_selection = (self.agents or self.possible_agents)[0]
 
     def _seat_of(self, agent: str) -> int:
         if not isinstance(agent, str) or agent not in self._seats:

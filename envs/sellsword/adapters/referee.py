@@ -7,15 +7,14 @@ import numpy as np
 from gymnasium import spaces
 
 from sellsword.adapters.screen import Screen
+from sellsword.kernel import loops
 from sellsword.kernel.arrays import Array
-from sellsword.kernel.chance import following_seed
 from sellsword.kernel.checks import InputError, choice, quote, seed_or_random
 from sellsword.kernel.game import GameSpec, find_game
 from sellsword.kernel.state import IllegalActionError, State
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
 RENDER_FPS = 2
-ON_ILLEGAL = ("raise", "forfeit")
 
 
 def observation_box(spec: GameSpec, copies: int = 1) -> spaces.Box:
@@ -27,9 +26,18 @@ def render_metadata(spec: GameSpec) -> dict[str, Any]:
     return {"render_modes": modes, "render_fps": RENDER_FPS}
 
 
-def warn_of_forfeit(problem: object) -> None:
-    advice = 'The game is forfeited. Use the action mask, or pass on_illegal="raise". This is said once.'
-    warnings.warn(f"{problem}. {advice}", stacklevel=4)
+class OnIllegal:
+    """What an environment does with an illegal action."""
+
+    def __init__(self, on_illegal: str) -> None:
+        self.forfeits = choice(on_illegal, "on_illegal", ("raise", "forfeit")) == "forfeit"
+        self._has_warned = False
+
+    def warn_once(self, problem: object) -> None:
+        advice = 'The game is forfeited. Use the action mask, or pass on_illegal="raise". This is said once.'
+        if not self._has_warned:
+            warnings.warn(f"{problem}. {advice}", stacklevel=4)
+        self._has_warned = True
 
 
 class Referee:
@@ -43,7 +51,7 @@ class Referee:
     ) -> None:
         self.spec = find_game(game)
         self.options = self.spec.parse_options(options)
-        self.forfeits = choice(on_illegal, "on_illegal", ON_ILLEGAL) == "forfeit"
+        self.on_illegal = OnIllegal(on_illegal)
         self.render_mode = None if render_mode is None else choice(render_mode, "render_mode", RENDER_MODES)
         if self.render_mode == "rgb_array":
             self.spec.drawing()
@@ -53,7 +61,6 @@ class Referee:
         self._all_hands = all_hands
         self._state: State | None = None
         self._seed: int | None = None
-        self._has_warned = False
 
     @property
     def state(self) -> State:
@@ -67,24 +74,16 @@ class Referee:
     def deal(self, seed: int | None) -> State:
         """The game of `seed`. Without one, the game that follows the last, as at a table of a `Batch`."""
         if seed is None and self._seed is not None:
-            seed = int(following_seed(np.uint64(self._seed)))
+            seed = int(self.spec.compiled(loops.next_seed)(np.uint64(self._seed)))
         self._seed = seed_or_random(seed)
         self._state = State.deal(self.spec, self.options, self._seed)
         return self._state
 
-    def play(self, action: Any) -> bool:
-        """Returns whether the action was illegal and forfeited the game."""
-        try:
-            self.state.apply(action)
-        except IllegalActionError as error:
-            if not self.forfeits:
-                raise
-            if not self._has_warned:
-                warn_of_forfeit(error)
-                self._has_warned = True
-            self.state.forfeit()
-            return True
-        return False
+    def penalise(self, error: IllegalActionError) -> None:
+        if not self.on_illegal.forfeits:
+            raise error
+        self.on_illegal.warn_once(error)
+        self.state.forfeit()
 
     def render(self, seat: int) -> str | Array | None:
         if self.render_mode is None:

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sellsword.adapters.company import MOST_DEALS, Company, agent_has_failed, never_asked
-from sellsword.adapters.referee import ON_ILLEGAL, warn_of_forfeit
+from sellsword.adapters.referee import OnIllegal
 from sellsword.agents.loading import Others
 from sellsword.agents.seating import CALLER, Seating
 from sellsword.kernel.arrays import Array
 from sellsword.kernel.batch import Batch
-from sellsword.kernel.checks import InputError, choice, integers
+from sellsword.kernel.checks import InputError, integers
 from sellsword.kernel.game import GameSpec, find_game
 
 
@@ -48,8 +48,7 @@ class LearnerSeats:
         spec = find_game(game)
         self._num_players = spec.parse_options(options).num_players
         self._company = Company(spec, self._num_players, opponents, teammates, seat)
-        self._forfeits = choice(on_illegal, "on_illegal", ON_ILLEGAL) == "forfeit"
-        self._has_warned = False
+        self._on_illegal = OnIllegal(on_illegal)
         self.batch = Batch(spec, num_tables, 0, threads, **options)
         self._seating = Seating(self.batch, self._company.agents)
         self._seats = np.zeros(len(self.batch), np.int64)
@@ -71,14 +70,13 @@ class LearnerSeats:
             raise agent_has_failed()
         batch, outcome = self.batch, self._blank_outcome()
         chosen = integers(actions, "actions", len(batch))
-        illegal = self._illegal(chosen, where) if self._forfeits else outcome.forfeited
+        illegal = self._illegal(chosen, where) if self._on_illegal.forfeits else outcome.forfeited
         # With on_illegal="raise", the batch refuses here, before anything has changed.
         self._seating.step(chosen, where & ~illegal)
         self._close_games(outcome, where, self._rng)
         if illegal.any():
-            if not self._has_warned:
-                warn_of_forfeit(batch.game(int(illegal.argmax())).refusal(int(chosen[illegal.argmax()])))
-                self._has_warned = True
+            first = int(illegal.argmax())
+            self._on_illegal.warn_once(batch.game(first).refusal(int(chosen[first])))
             self._seats[illegal] = batch.seats[illegal]
             batch.forfeit(illegal)
             self._seating.forget(illegal)
@@ -90,7 +88,7 @@ class LearnerSeats:
     def _illegal(self, actions: Array, where: Array) -> Array:
         """An action that does not exist is left for the batch to refuse."""
         exists = (actions >= 0) & (actions < self.batch.masks.shape[1])
-        illegal: Array = where & exists & (self.batch.masks[np.arange(len(actions)), actions * exists] == 0)
+        illegal: Array = where & exists & ~self.batch.are_legal(actions)
         return illegal
 
     def _play_to_learner(self, outcome: Outcome, stepped: Array, rng: np.random.Generator) -> None:

@@ -12,7 +12,7 @@ from sellsword.agents.protocol import Agent, fresh_copy, identity_of
 from sellsword.kernel.arrays import Array
 from sellsword.kernel.checks import InputError, seed_or_random
 from sellsword.kernel.game import GameSpec
-from sellsword.kernel.state import State
+from sellsword.kernel.state import IllegalActionError, State
 
 
 class SeatEnv(gymnasium.Env[Array, Any]):
@@ -64,7 +64,12 @@ class SeatEnv(gymnasium.Env[Array, Any]):
             raise InputError("the game is over: call reset()")
         if game.current_seat in self._seated:
             raise agent_has_failed()
-        forfeited = self._referee.play(action)
+        forfeited = False
+        try:
+            game.apply(action)
+        except IllegalActionError as error:
+            self._referee.penalise(error)
+            forfeited = True
         self._let_others_play()
         self._referee.show(self.seat)
         observation, info = self._observe(forfeited)

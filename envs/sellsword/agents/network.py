@@ -63,13 +63,21 @@ class NetworkAgent(BatchAgent):
 def sample(spec: GameSpec, logits: Array, masks: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     """A legal action for each row, and the log of its probability."""
     actions, log_chances = np.empty(len(logits), np.int64), np.empty(len(logits), np.float32)
-    spec.compiled(sample_actions)(logits, masks, rng.random(len(logits)), actions, log_chances)
+    room = np.empty(masks.shape[1] + 1, np.int64), np.empty(masks.shape[1])
+    spec.compiled(sample_actions)(logits, masks, rng.random(len(logits)), *room, actions, log_chances)
     return actions, log_chances
 
 
-def sample_actions(logits: Array, masks: Array, draws: Array, actions: Array, log_chances: Array) -> None:
+def sample_actions(
+    logits: Array,
+    masks: Array,
+    draws: Array,
+    legal: Array,
+    weights: Array,
+    actions: Array,
+    log_chances: Array,
+) -> None:
     # Few actions are legal at a time, so this is several times faster than a softmax over whole rows.
-    legal, weights = np.empty(masks.shape[1] + 1, np.int64), np.empty(masks.shape[1])
     for row in range(len(logits)):
         choices, peak, total = 0, -np.inf, 0.0
         for action in range(masks.shape[1]):

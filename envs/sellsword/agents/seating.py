@@ -62,7 +62,7 @@ class Seating:
             else:
                 actions[own] = [self._ask_one(agent, table, rng) for table in np.flatnonzero(own).tolist()]
             if not (isinstance(agent, BatchAgent) and agent.built_in):
-                self._check_legal(agent, actions, np.flatnonzero(own))
+                self._check_legal(agent, actions, own)
 
     def step(self, actions: Array, where: Array) -> None:
         batch = self.batch
@@ -72,9 +72,7 @@ class Seating:
         seats = batch.seats.tolist()
         batch.step(actions, where)
         for table in np.flatnonzero(where).tolist():
-            self._histories.setdefault(table, []).append(
-                Move(seats[table], batch.spec.actions[actions[table]])
-            )
+            self._histories.setdefault(table, []).append(batch.spec.moves[seats[table]][actions[table]])
         self.forget(batch.terminated | batch.truncated)
 
     def forget(self, where: Array) -> None:
@@ -114,16 +112,11 @@ class Seating:
         except InputError as error:
             raise AgentError(name, f"played {quote(action)}: {error}", table) from None
 
-    def _check_legal(self, agent: Agent, actions: Array, tables: Array) -> None:
-        masks, chosen = self.batch.masks, actions[tables]
-        exists = (chosen >= 0) & (chosen < masks.shape[1])
-        legal = exists & (masks[tables, chosen * exists] == 1)
-        if not legal.all():
-            table = int(tables[legal.argmin()])
+    def _check_legal(self, agent: Agent, actions: Array, where: Array) -> None:
+        illegal = where & ~self.batch.are_legal(actions)
+        if illegal.any():
+            table = int(illegal.argmax())
             action = int(actions[table])
-            problem = (
-                self.batch.game(table).refusal(action)
-                if exists[legal.argmin()]
-                else "there is no such action"
-            )
+            exists = 0 <= action < len(self.batch.spec.actions)
+            problem = self.batch.game(table).refusal(action) if exists else "there is no such action"
             raise AgentError(identity_of(agent)["name"], f"played {action}: {problem}", table)

@@ -2,6 +2,7 @@
 
 from sellsword.kernel import piles
 from sellsword.kernel.arrays import Grid, Row, lookup
+from sellsword.kernel.bits import bit, count, has, lowest
 from sellsword.kernel.chance import random_below
 from sellsword.kernel.checks import between, one_of
 from sellsword.kernel.compiler import rule
@@ -9,19 +10,15 @@ from sellsword.kernel.game import Facts, GameSpec, Move
 from sellsword.kernel.layout import Observation, piece, seat_piece
 from sellsword.kernel.options import Options
 from sellsword.kernel.piles import Pile, pile
-from sellsword.kernel.shares import share, write_shares
+from sellsword.kernel.shares import one_if, share, write_shares
 from sellsword.kernel.table import (
     NONE,
     Table,
     all_seats,
-    bit,
     clockwise,
-    count,
     finish,
     flags,
-    has,
     is_over,
-    lowest,
     numbers,
     offer,
     offer_at,
@@ -53,6 +50,7 @@ __all__ = [
     "numbers",
     "offer",
     "offer_at",
+    "one_if",
     "one_of",
     "piece",
     "pile",

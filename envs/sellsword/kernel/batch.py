@@ -13,7 +13,6 @@ from sellsword.kernel.checks import InputError, booleans, integer, integers, is_
 from sellsword.kernel.game import GameSpec, find_game
 from sellsword.kernel.options import Options
 from sellsword.kernel.state import IllegalActionError, Move, State, copy_tables
-from sellsword.kernel.table import NONE
 from sellsword.kernel.threads import MAX_THREADS, share_rows
 from sellsword.kernel.turns import Turns
 
@@ -86,12 +85,18 @@ class Batch:
         """Play one action at every table, or at those `where` is true. If one is illegal, none is played."""
         rows = self._rows(where)
         given = integers(actions, "actions", self.num_tables)
-        checked = given.astype(np.int64)
-        row = self.spec.compiled(loops.first_illegal)(rows, self._tables, checked)
-        if row != NONE:
+        if not (legal := self.are_legal(given)[rows]).all():
+            row = rows[legal.argmin()]
             action = integer(given[row], f"table {row}: action", 0, len(self.spec.actions) - 1)
             raise IllegalActionError(f"table {row}: {self.game(row).refusal(action)}")
-        self._run(rows, checked)
+        self._run(rows, given.astype(np.int64))
+
+    def are_legal(self, actions: ArrayLike) -> Array:
+        """Whether each table's action could be played now."""
+        legal = np.empty(self.num_tables, np.bool_)
+        checked = integers(actions, "actions", self.num_tables).astype(np.int64)
+        self.spec.compiled(loops.check_actions)(self._tables, checked, legal)
+        return legal
 
     def forfeit(self, where: ArrayLike) -> None:
         """A step that ends the games `where` is true, as the worst loss for the seat to act."""

@@ -24,6 +24,11 @@ F = TypeVar("F", bound=Function)
 # Rules never divide by zero, and checking for it would keep their loops from being vectorised.
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
+# An entry only borrows its arrays. Counting references to them takes atomic steps, each of which waits for all
+# pending writes. So an entry can't allocate, though a rule can.
+_ENTRY_OPTIONS = {**_OPTIONS, "nogil": True, "_nrt": False}
+_RULE_OPTIONS = {**_OPTIONS, "_nrt": True}
+
 # Each game's table has one field of a unique name, its marker, so the game is part of the table's type.
 _HOOKS_BY_MARKER: dict[str, Mapping[str, Function]] = {}
 
@@ -62,12 +67,12 @@ def compile_entry(entry: Function, marker: str, title: str) -> Function:
     Numba's own cache key misses edits in other files and the bounds-check switch. Ours is in the function's
     name, which also gives each game its own cache files, so processes that compile at once can't mix them up.
     """
-    named = _renamed(entry, fingerprint(entry, marker, str((_OPTIONS, numba.config.BOUNDSCHECK))))
+    named = _renamed(entry, fingerprint(entry, marker, str((_ENTRY_OPTIONS, numba.config.BOUNDSCHECK))))
     named.__dict__["notice"] = f"Compiling {entry.__name__} for {title}. This happens once."
     try:
-        return cast(Function, numba.njit(named, cache=True, nogil=True, **_OPTIONS))
+        return cast(Function, numba.njit(named, cache=True, **_ENTRY_OPTIONS))
     except RuntimeError:  # There is no folder to write a cache to.
-        return cast(Function, numba.njit(named, nogil=True, **_OPTIONS))
+        return cast(Function, numba.njit(named, **_ENTRY_OPTIONS))
 
 
 def _implement(function: Function, choose: Callable[[tuple[Any, ...]], Function]) -> None:
@@ -76,7 +81,7 @@ def _implement(function: Function, choose: Callable[[tuple[Any, ...]], Function]
         # could share one, and both would then run the code that was loaded first.
         return _renamed(choose(argument_types), f"{zlib.crc32(str(argument_types).encode()):08x}")
 
-    overload(function, strict=False, jit_options=_OPTIONS)(implementation)
+    overload(function, strict=False, jit_options=_RULE_OPTIONS)(implementation)
 
 
 def _renamed(function: Function, suffix: str) -> FunctionType:

@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from sellsword.kernel.arrays import Array
+from sellsword.kernel.bits import bit, count, has
 from sellsword.kernel.chance import scramble
 from sellsword.kernel.compiler import hook, rule
 from sellsword.kernel.layout import Observation
-from sellsword.kernel.table import Status, Table, all_seats, bit, count, has, is_over, offer_at
+from sellsword.kernel.table import Status, Table, all_seats, is_over, offer_at, withdraw_offers
 
 
 @hook
@@ -42,14 +44,15 @@ def advance(table: Table, action: int) -> None:
     run_to_decision(table)
     if table.steps >= table.max_steps and not is_over(table):
         table.status = Status.TRUNCATED
-        table.offered = 0
+        withdraw_offers(table)
 
 
 @rule
 def forfeit(table: Table) -> None:
     """End the game as the worst loss for the seat to act."""
     table.winners = 0 if table.cooperative else all_seats(table) - bit(table.seat)
-    table.status, table.offered = Status.FORFEITED, 0
+    table.status = Status.FORFEITED
+    withdraw_offers(table)
 
 
 @rule
@@ -63,16 +66,21 @@ def payoff(table: Table, seat: int) -> float:
 
 @rule
 def run_to_decision(table: Table) -> None:
-    """A decision with one legal action is taken by the rules."""
     refresh_offers(table)
-    while table.offered == 1 and not table.always_ask:
+    while is_forced(table):
         apply(table, offer_at(table, 0))
         refresh_offers(table)
 
 
 @rule
+def is_forced(table: Table) -> bool:
+    """A decision with one legal action is taken by the rules."""
+    return table.offered == 1 and not table.always_ask
+
+
+@rule
 def refresh_offers(table: Table) -> None:
-    table.offered = 0
+    withdraw_offers(table)
     table.always_ask = False
     if not is_over(table):
         offer_actions(table)
@@ -80,10 +88,7 @@ def refresh_offers(table: Table) -> None:
 
 @rule
 def is_legal(table: Table, action: int) -> bool:
-    for place in range(table.offered):
-        if table.offers[place] == action:
-            return True
-    return False
+    return 0 <= action < len(table.is_offered) and table.is_offered[action] != 0
 
 
 @rule
@@ -98,3 +103,9 @@ def deal_hidden_anew(table: Table, seat: int, seed: np.uint64) -> None:
 def fill_observation(table: Table, seat: int, out: Observation) -> None:
     out.vector.fill(0)
     observe(table, seat, out)
+
+
+@rule
+def fill_mask(table: Table, mask: Array) -> None:
+    for action in range(len(table.is_offered)):
+        mask[action] = table.is_offered[action]

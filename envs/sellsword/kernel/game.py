@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -97,6 +97,16 @@ class GameSpec:
     def max_players(self) -> int:
         return self.options.seats[-1]
 
+    @property
+    def others(self) -> str:
+        """The word for the other seats."""
+        return "teammates" if self.cooperative else "opponents"
+
+    @cached_property
+    def moves(self) -> list[list[Move]]:
+        """By seat and action number."""
+        return [[Move(seat, action) for action in self.actions] for seat in range(self.max_players)]
+
     @cached_property
     def layout(self) -> Layout:
         return Layout(self.observation)
@@ -121,6 +131,8 @@ class GameSpec:
 
     def action_number(self, action: object) -> int:
         """The number of an action that is given by number or by name."""
+        if type(action) is int and 0 <= action < len(self.actions):  # Nearly always, and on every step.
+            return action
         if isinstance(action, str):
             return self._action_numbers[choice(action, "action", self._action_numbers)]
         return integer(action, "action", 0, len(self.actions) - 1)
@@ -129,11 +141,10 @@ class GameSpec:
         secret = move.seat != seat and move.action in self.secrets
         return Move(move.seat, self.secrets[move.action]) if secret else move
 
-    def compiled(self, entry: Function) -> Function:
-        """One of the kernel's loops as native code for this game."""
-        if entry not in self._entries:
-            self._entries.setdefault(entry, compile_entry(entry, self._marker, self.title))
-        return self._entries[entry]
+    @cached_property
+    def compiled(self) -> Callable[[Function], Function]:
+        """Gives one of the kernel's loops as native code for this game."""
+        return cache(partial(compile_entry, marker=self._marker, title=self.title))
 
     def position_format(self) -> type[Position]:
         if self.position is None:
@@ -154,10 +165,6 @@ class GameSpec:
     @cached_property
     def _action_numbers(self) -> dict[str, int]:
         return {name: number for number, name in enumerate(self.actions)}
-
-    @cached_property
-    def _entries(self) -> dict[Function, Function]:
-        return {}
 
     @cached_property
     def _marker(self) -> str:

@@ -49,6 +49,7 @@ class Layout:
             fields[name] = ((np.float32, declared.shape), self.size * np.float32().itemsize)
             self.size += declared.size
         self.dtype = record_dtype({**fields, "vector": ((np.float32, (self.size,)), 0)})
+        self.no_records = np.empty(0, self.dtype)  # It carries the type into compiled code.
 
     def split(self, observations: Array) -> dict[str, Array]:
         """The pieces, by name, of an observation or of an array of them."""

@@ -11,6 +11,9 @@ from sellsword.kernel.table import NONE, Status, is_over
 ILLEGAL = -2
 DEAL, FORFEIT = -1, -2  # In place of an action, for `step_tables`.
 
+# Each stage of a step runs faster over many tables in a row, as long as they stay in the processor's cache.
+_BLOCK = 64
+
 
 def deal_one(tables: Array, seed: np.uint64) -> None:
     flow.deal(tables[0], seed)
@@ -33,26 +36,28 @@ def play_one_move(tables: Array, action: int) -> int:
     table = tables[0]
     flow.apply(table, action)
     flow.refresh_offers(table)
-    return int(table.offers[0]) if table.offered == 1 and not table.always_ask else NONE
+    return int(table.offers[0]) if flow.is_forced(table) else NONE
 
 
-def observe_one(tables: Array, seat: int, observations: Array, mask: Array) -> None:
+def observe_one(tables: Array, seat: int, observation: Array, no_records: Array, mask: Array) -> None:
     table = tables[0]
-    flow.fill_observation(table, seat, observations[0])
-    if seat == table.seat:
-        for place in range(table.offered):
-            mask[table.offers[place]] = 1
+    flow.fill_observation(table, seat, observation.view(no_records.dtype)[0])
+    flow.fill_mask(table, mask)
+    if seat != table.seat:
+        mask.fill(0)
+
+
+def next_seed(seed: np.uint64) -> np.uint64:
+    return following_seed(seed)
 
 
 def resample_one(tables: Array, seat: int, seed: np.uint64) -> None:
     flow.deal_hidden_anew(tables[0], seat, seed)
 
 
-def first_illegal(rows: Array, tables: Array, actions: Array) -> int:
-    for row in rows:
-        if not flow.is_legal(tables[row], actions[row]):
-            return int(row)
-    return NONE
+def check_actions(tables: Array, actions: Array, legal: Array) -> None:
+    for row in range(len(tables)):
+        legal[row] = flow.is_legal(tables[row], actions[row])
 
 
 def step_tables(
@@ -71,28 +76,29 @@ def step_tables(
     truncated: Array,
 ) -> None:
     """Play an action at each of `rows`, and restart games that end."""
-    for row in rows:
-        table = tables[row]
-        if actions[row] == FORFEIT:
-            flow.forfeit(table)
-        elif actions[row] != DEAL:
-            flow.advance(table, actions[row])
-        if is_over(table):
-            finals[row] = table
-            truncated[row] = table.status == Status.TRUNCATED
-            terminated[row] = not truncated[row]
-            for seat in range(table.num_players):
-                rewards[row, seat] = flow.payoff(table, seat)
-            seeds[row] = following_seed(seeds[row])
-        if is_over(table) or actions[row] == DEAL:
-            tables[row] = blanks[variants[row]]
-            flow.deal(table, seeds[row])
-        _show_acting_seat(row, tables, observations, masks, seats)
+    for start in range(0, len(rows), _BLOCK):
+        block = rows[start : start + _BLOCK]
+        for row in block:
+            table = tables[row]
+            if actions[row] == FORFEIT:
+                flow.forfeit(table)
+            elif actions[row] != DEAL:
+                flow.advance(table, actions[row])
+            if is_over(table):
+                finals[row] = table
+                truncated[row] = table.status == Status.TRUNCATED
+                terminated[row] = not truncated[row]
+                for seat in range(table.num_players):
+                    rewards[row, seat] = flow.payoff(table, seat)
+                seeds[row] = following_seed(seeds[row])
+            if is_over(table) or actions[row] == DEAL:
+                tables[row] = blanks[variants[row]]
+                flow.deal(table, seeds[row])
+        _show_acting_seats(block, tables, observations, masks, seats)
 
 
 def show_tables(rows: Array, tables: Array, observations: Array, masks: Array, seats: Array) -> None:
-    for row in rows:
-        _show_acting_seat(row, tables, observations, masks, seats)
+    _show_acting_seats(rows, tables, observations, masks, seats)
 
 
 def observe_seats(rows: Array, tables: Array, seats: Array, observations: Array) -> None:
@@ -106,11 +112,11 @@ def measure_progress(rows: Array, tables: Array, progress: Array) -> None:
 
 
 @rule
-def _show_acting_seat(row: int, tables: Array, observations: Array, masks: Array, seats: Array) -> None:
-    table = tables[row]
-    seats[row] = table.seat
-    flow.fill_observation(table, table.seat, observations[row])
-    for action in range(masks.shape[1]):
-        masks[row, action] = 0
-    for place in range(table.offered):
-        masks[row, table.offers[place]] = 1
+def _show_acting_seats(rows: Array, tables: Array, observations: Array, masks: Array, seats: Array) -> None:
+    for row in rows:
+        observations[row].vector.fill(0)
+    for row in rows:
+        table = tables[row]
+        seats[row] = table.seat
+        flow.observe(table, table.seat, observations[row])
+        flow.fill_mask(table, masks[row])

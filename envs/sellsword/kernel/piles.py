@@ -8,7 +8,7 @@ import numpy as np
 from sellsword.kernel.arrays import Row
 from sellsword.kernel.chance import random_below
 from sellsword.kernel.compiler import rule
-from sellsword.kernel.table import Table
+from sellsword.kernel.table import NONE, Table
 
 Pile = Row[int]
 
@@ -38,6 +38,12 @@ def peek(cards: Pile, depth: int) -> int:
 
 
 @rule
+def top_or_none(cards: Pile) -> int:
+    top = peek(cards, 0)  # An empty pile reads its own size here, which spares a jump.
+    return top if size(cards) else NONE
+
+
+@rule
 def holds(cards: Pile, card: int) -> bool:
     for place in range(size(cards)):
         if cards[place] == card:
@@ -52,8 +58,8 @@ def clear(cards: Pile) -> None:
 
 @rule
 def push(cards: Pile, card: int) -> None:
-    cards[size(cards)] = card
-    cards[-1] += 1
+    place = size(cards)
+    cards[place], cards[-1] = card, place + 1
 
 
 @rule

@@ -5,8 +5,9 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
+from sellsword.kernel.bits import as_bits, listed
 from sellsword.kernel.checks import InputError, Model, Seed, between, one_of
-from sellsword.kernel.table import NONE, Status, as_bits, listed
+from sellsword.kernel.table import NONE, Status
 
 FORMAT = 1
 

@@ -9,16 +9,19 @@ import numpy as np
 
 from sellsword.kernel import flow, loops
 from sellsword.kernel.arrays import Array
+from sellsword.kernel.bits import listed
 from sellsword.kernel.canvas import Canvas
 from sellsword.kernel.checks import InputError, integer, seed_or_random
 from sellsword.kernel.game import Facts, GameSpec
 from sellsword.kernel.game import Move as Move
 from sellsword.kernel.options import Options
 from sellsword.kernel.position import FORMAT as POSITION_FORMAT
-from sellsword.kernel.table import NONE, Status, listed
+from sellsword.kernel.table import NONE, Status
 from sellsword.kernel.turns import Turns
 
 RECORD_FORMAT = 1
+
+_FLOAT, _FLAG = np.dtype(np.float32), np.dtype(np.int8)  # NumPy would look them up on every step.
 
 
 class IllegalActionError(InputError):
@@ -35,7 +38,7 @@ class State:
         self.spec = spec
         self.options = options
         self._tables = tables
-        self._seat = NONE if tables["status"][0] else int(tables["seat"][0])
+        self._seat = NONE if tables["status"].item() else int(tables["seat"].item())
         self._moves = list(moves)
         self._seed = seed
         # Without a seed, a record starts from here.
@@ -70,7 +73,7 @@ class State:
 
     @property
     def is_truncated(self) -> bool:
-        return bool(self._tables["status"][0] == Status.TRUNCATED)
+        return bool(self._tables["status"].item() == Status.TRUNCATED)
 
     @property
     def returns(self) -> list[float]:
@@ -104,12 +107,13 @@ class State:
 
     def apply(self, action: int | str) -> None:
         """Play an action, given by number or by name."""
-        number = self.spec.action_number(action)
-        seat = self._acting_seat()
-        next_seat = self.spec.compiled(loops.play_one)(self._tables, number)
+        spec = self.spec
+        number = spec.action_number(action)
+        next_seat = spec.compiled(loops.play_one)(self._tables, number)
         if next_seat == loops.ILLEGAL:
+            self._acting_seat()  # The better error, if the game is over.
             raise self.refusal(number)
-        self._moves.append(Move(seat, self.spec.actions[number]))
+        self._moves.append(spec.moves[self._seat][number])
         self._seat = next_seat
 
     def unfold(self, action: int | str) -> "list[tuple[Move, State]]":
@@ -139,11 +143,10 @@ class State:
 
     def observation_and_mask(self, seat: int) -> tuple[Array, Array]:
         """Fresh arrays. The mask is all zero unless `seat` is to act."""
-        layout = self.spec.layout
-        observation = np.empty(layout.size, np.float32)
-        mask = np.zeros(len(self.spec.actions), np.int8)
-        observe = self.spec.compiled(loops.observe_one)
-        observe(self._tables, self._checked(seat), layout.records(observation), mask)
+        spec = self.spec
+        observation, mask = np.empty(spec.layout.size, _FLOAT), np.empty(len(spec.actions), _FLAG)
+        seat = integer(seat, "seat", 0, self.options.num_players - 1)
+        spec.compiled(loops.observe_one)(self._tables, seat, observation, spec.layout.no_records, mask)
         return observation, mask
 
     def view(self, seat: int) -> Facts:

@@ -10,6 +10,7 @@ from typing import Any, get_type_hints
 import numpy as np
 
 from sellsword.kernel.arrays import Row
+from sellsword.kernel.bits import bit
 from sellsword.kernel.compiler import rule
 
 NONE = -1  # No seat, card or place.
@@ -38,6 +39,7 @@ class Table:
     cooperative: bool
     always_ask: bool  # Ask even if one action is legal, as not asking would give a secret away.
     offers: Row[int]  # The first `offered` are the legal actions.
+    is_offered: Row[bool]  # The same, by action.
 
 
 def numbers(*shape: int) -> Any:
@@ -54,7 +56,8 @@ def table_dtype(table: type[Table], num_actions: int, marker: str) -> np.dtype[A
     fields = {
         name: getattr(table, name, _SCALARS.get(kind, kind)) for name, kind in get_type_hints(table).items()
     }
-    return record_dtype([*{**fields, "offers": numbers(num_actions + 1), marker: np.uint8}.items()])
+    sized = {"offers": numbers(num_actions + 1), "is_offered": flags(num_actions), marker: np.uint8}
+    return record_dtype([*(fields | sized).items()])
 
 
 def record_dtype(fields: Any) -> np.dtype[Any]:
@@ -69,8 +72,16 @@ def record_dtype(fields: Any) -> np.dtype[Any]:
 def offer(table: Table, action: int, legal: bool = True) -> None:
     """Make `action` legal for the seat to act, if `legal`."""
     # Writing either way spares the processor a branch that it can't predict.
-    table.offers[table.offered] = action
-    table.offered += 1 if legal else 0
+    place, added = table.offered, 1 if legal else 0
+    table.offers[place] = action
+    table.is_offered[action] |= added  # type: ignore[assignment]
+    table.offered = place + added
+
+
+@rule
+def withdraw_offers(table: Table) -> None:
+    table.offered = 0
+    table.is_offered.fill(False)
 
 
 @rule
@@ -106,36 +117,3 @@ def places_after(table: Table, seat: int, other: int) -> int:
 @rule
 def all_seats(table: Table) -> int:
     return bit(table.num_players) - 1
-
-
-@rule
-def bit(member: int) -> int:
-    """The set that holds only `member`. Sets of seats, regions and the like are bits of an integer."""
-    return int(np.int64(1) << np.int64(member))
-
-
-@rule
-def has(members: int, member: int) -> bool:
-    return members & bit(member) != 0
-
-
-@rule
-def count(members: int) -> int:
-    total = 0
-    while members:
-        members &= members - 1
-        total += 1
-    return total
-
-
-@rule
-def lowest(members: int) -> int:
-    return count((members - 1) & ~members)
-
-
-def listed(members: int) -> list[int]:
-    return [member for member in range(int(members).bit_length()) if has(members, member)]
-
-
-def as_bits(members: Any) -> int:
-    return sum(1 << member for member in set(members))

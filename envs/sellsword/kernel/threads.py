@@ -4,6 +4,7 @@ Plain threads that sleep between calls don't compete with torch's or BLAS's, and
 pools they can be started again after a fork.
 """
 
+import math
 import os
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
@@ -16,20 +17,25 @@ MAX_THREADS = 256
 
 # Waking a thread costs about as much as stepping a hundred tables.
 _FEWEST_ROWS_PER_THREAD = 128
+_PARTS_PER_THREAD = 4
 
 
 def share_rows(loop: Function, threads: int, rows: Array, *arguments: Any) -> None:
-    """Call `loop(rows, *arguments)` with the rows split between threads."""
-    shares = max(1, min(threads, len(rows) // _FEWEST_ROWS_PER_THREAD))
-    if shares == 1:
+    """Call `loop(part, *arguments)` for parts of `rows`. Each thread takes the next, so a slow one does fewer."""
+    threads = min(threads, len(rows) // _FEWEST_ROWS_PER_THREAD)
+    if threads <= 1:
         loop(rows, *arguments)
         return
-    own, *others = (
-        rows[len(rows) * share // shares : len(rows) * (share + 1) // shares] for share in range(shares)
-    )
-    running = [_workers(os.getpid()).submit(loop, share, *arguments) for share in others]
+    size = max(_FEWEST_ROWS_PER_THREAD, math.ceil(len(rows) / (threads * _PARTS_PER_THREAD)))
+    starts = iter(range(0, len(rows), size))
+
+    def work() -> None:
+        for start in starts:
+            loop(rows[start : start + size], *arguments)
+
+    running = [_workers(os.getpid()).submit(work) for _ in range(threads - 1)]
     try:
-        loop(own, *arguments)
+        work()
     finally:
         wait(running)
     for future in running:

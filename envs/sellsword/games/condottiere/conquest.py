@@ -16,6 +16,12 @@ def group_to_win(table: Table) -> int:
 
 
 @rule
+def is_enough(table: Table, regions: int, group: int) -> bool:
+    """Whether that many regions, or a connected group of that size, win the game."""
+    return (regions >= regions_to_win(table)) | (group >= group_to_win(table))
+
+
+@rule
 def would_win(table: Table, seat: int, region: int) -> bool:
     """Whether taking the free `region` wins the game."""
     return table.wins_with[seat, region] > 0
@@ -24,6 +30,11 @@ def would_win(table: Table, seat: int, region: int) -> bool:
 @rule
 def can_attack(table: Table, region: int) -> bool:
     return (table.owner[region] == NONE) & (region != table.pope)
+
+
+@rule
+def can_hold_pope(table: Table, region: int) -> bool:
+    return (table.owner[region] == NONE) & (region != table.battle)
 
 
 @rule
@@ -52,7 +63,7 @@ def conquer(table: Table, seat: int, region: int) -> None:
 
 @rule
 def _note_prospect(table: Table, seat: int, region: int, group: int) -> None:
-    wins = 1 if table.regions[seat] + 1 >= regions_to_win(table) or group >= group_to_win(table) else 0
+    wins = 1 if is_enough(table, table.regions[seat] + 1, group) else 0
     table.group_with[seat, region], table.wins_with[seat, region] = group, wins
     for rival in range(table.num_players):
         if rival != seat:  # A seat's prospects only ever grow.

@@ -25,6 +25,11 @@ def holds_mercenary(table: Table, seat: int) -> bool:
 
 
 @rule
+def can_keep(table: Table, seat: int, card: int) -> bool:
+    return table.hand[seat, card] > (1 if card == table.kept else 0)
+
+
+@rule
 def receive(table: Table, seat: int, card: int) -> None:
     table.hand[seat, card] += 1
     table.hand_size[seat] += 1

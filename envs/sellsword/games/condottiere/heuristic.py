@@ -45,11 +45,10 @@ def _region_value(table: Table, seat: int, region: int) -> float:
     """What `region` adds to a seat's chances: a larger group, and room for it to grow."""
     if conquest.would_win(table, seat, region):
         return 100.0
-    value = 10.0 * table.group_with[seat, region]
-    for other in range(REGIONS):
-        if has(NEIGHBOURS[region], other) and table.owner[other] == NONE:
-            value += table.group_with[seat, other]
-    return value
+    value = 10 * table.group_with[seat, region]
+    for other in range(REGIONS):  # An owned region has no group to give.
+        value += table.group_with[seat, other] * has(NEIGHBOURS[region], other)
+    return float(value)
 
 
 @rule
@@ -83,7 +82,7 @@ def _region_to_attack(table: Table, seat: int) -> int:
 def _region_to_protect(table: Table, seat: int) -> int:
     best, best_score = NONE, 0.0
     for region in range(REGIONS):
-        if table.owner[region] == NONE and region != table.battle:
+        if conquest.can_hold_pope(table, region):
             score = _threat(table, seat, region) - _region_value(table, seat, region)
             if score > best_score:
                 best, best_score = region, score
@@ -103,7 +102,7 @@ def _card_to_play(table: Table, seat: int) -> int:
         return _retreat(table, seat)
     best, best_score = NONE, -ALL_IN
     for card in range(KINDS):
-        gain = _lead_after(table, seat, card) - lead if table.hand[seat, card] else 0
+        gain = _lead_after(table, seat, card, lead) - lead if table.hand[seat, card] else 0
         if gain > 0:
             # The cheapest card that takes the lead, or else the one that comes closest.
             score = 100 - WORTH[card] + 0.3 * gain if lead + gain > 0 else gain - 0.3 * WORTH[card]
@@ -128,7 +127,7 @@ def _hold_the_lead(table: Table, seat: int, lead: int) -> int:
     # A pass can't be taken back, so stay in with the card that costs least.
     best, best_cost = NONE, ALL_IN
     for card in range(KINDS):
-        after = _lead_after(table, seat, card) if hand[card] else 0
+        after = _lead_after(table, seat, card, lead) if hand[card] else 0
         if after > 0 and WORTH[card] - 0.3 * (after - lead) < best_cost:
             best, best_cost = card, WORTH[card] - 0.3 * (after - lead)
     return best
@@ -188,7 +187,7 @@ def _worth_fighting(table: Table, seat: int) -> bool:
     reach, mercenaries = 0, 0
     for card in range(KINDS):
         if table.hand[seat, card]:
-            gain = _lead_after(table, seat, card) - lead
+            gain = _lead_after(table, seat, card, lead) - lead
             if lead + gain > 0 and WORTH[card] <= stake:
                 return True
             reach += max(gain, 0) * (table.hand[seat, card] if PRINTED[card] else 1)
@@ -210,20 +209,18 @@ def _pursuit(table: Table, seat: int) -> int:
 
 
 @rule
-def _lead_after(table: Table, seat: int, card: int) -> int:
-    """The lead once `card` is played, leaving aside that Spring's bonus may move to other Mercenaries."""
-    own, best_rival = 0, 0
+def _lead_after(table: Table, seat: int, card: int, lead: int) -> int:
+    """`lead` once `card` is played, leaving aside that Spring's bonus may move to other Mercenaries."""
+    if card < Card.WINTER or card > Card.BISHOP:  # These leave the other lines as they are.
+        return lead + _strength_after(table, seat, card) - table.strength[seat]
+    best_rival = 0
     for other in range(table.num_players):
-        strength = _strength_after(table, other, card, other == seat)
-        if other == seat:
-            own = strength
-        else:
-            best_rival = max(best_rival, strength)
-    return own - best_rival
+        best_rival = max(best_rival, _strength_after(table, other, card) * (other != seat))
+    return _strength_after(table, seat, card) - best_rival
 
 
 @rule
-def _strength_after(table: Table, seat: int, card: int, in_own_line: bool) -> int:
+def _strength_after(table: Table, seat: int, card: int) -> int:
     strength, drummer = table.strength[seat], lines.has_drummer(table, seat)
     if card == Card.WINTER:
         return lines.line_strength(table, seat, Season.WINTER, drummer)
@@ -232,8 +229,6 @@ def _strength_after(table: Table, seat: int, card: int, in_own_line: bool) -> in
     if card == Card.BISHOP and table.highest != NONE:
         each = lines.mercenary_strength(table, table.highest, table.season, drummer)
         return strength - table.line[seat, table.highest] * each
-    if not in_own_line:
-        return strength
     if card == Card.DRUMMER:
         return lines.line_strength(table, seat, table.season, True)
     if card < MERCENARIES:
@@ -265,6 +260,6 @@ def _card_to_keep(table: Table, seat: int) -> int:
     """The best card that beats an average draw, or NONE."""
     best, best_worth = NONE, 4.5
     for card in range(KINDS):
-        if table.hand[seat, card] > (1 if card == table.kept else 0) and WORTH[card] > best_worth:
+        if hands.can_keep(table, seat, card) and WORTH[card] > best_worth:
             best, best_worth = card, WORTH[card]
     return best

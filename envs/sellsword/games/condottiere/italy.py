@@ -1,7 +1,7 @@
 """The map: 17 regions and 34 borders."""
 
 from sellsword.kernel import Row, bit, count, lookup, lowest, rule
-from sellsword.kernel.table import as_bits, listed
+from sellsword.kernel.bits import as_bits, listed
 
 # Each border is listed once.
 _BORDERS = {

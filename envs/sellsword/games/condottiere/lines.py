@@ -9,20 +9,26 @@ SPRING_BONUS = 3
 
 @rule
 def mercenary_strength(table: Table, card: int, season: int, drummer: bool) -> int:
-    value = 1 if season == Season.WINTER else PRINTED[card]
-    bonus = SPRING_BONUS if season == Season.SPRING and card >= table.highest else 0
-    if not drummer:
-        return value + bonus
-    return value * 2 + bonus if table.rulebook else (value + bonus) * 2
+    return _troop_strength(table, 1, PRINTED[card], 1 if card >= table.highest else 0, season, drummer)
+
+
+@rule
+def _troop_strength(table: Table, cards: int, printed: int, highest: int, season: int, drummer: bool) -> int:
+    """Of Mercenaries in one line: their number, their printed sum, and how many are the table's highest."""
+    value = cards if season == Season.WINTER else printed
+    bonus = SPRING_BONUS * highest * (season == Season.SPRING)
+    doubled = value if table.rulebook else value + bonus
+    return value + bonus + doubled * drummer
 
 
 @rule
 def line_strength(table: Table, seat: int, season: int, drummer: bool) -> int:
     line = table.line[seat]
-    total = line[Card.HEROINE] * PRINTED[Card.HEROINE] + line[Card.COURTESAN] * PRINTED[Card.COURTESAN]
+    others = line[Card.HEROINE] * PRINTED[Card.HEROINE] + line[Card.COURTESAN] * PRINTED[Card.COURTESAN]
+    cards, printed = 0, 0
     for card in range(MERCENARIES):
-        total += line[card] * mercenary_strength(table, card, season, drummer)
-    return total
+        cards, printed = cards + line[card], printed + line[card] * PRINTED[card]
+    return others + _troop_strength(table, cards, printed, line[max(table.highest, 0)], season, drummer)
 
 
 @rule
@@ -42,9 +48,10 @@ def on_table(table: Table, card: int) -> int:
 @rule
 def score_lines(table: Table) -> None:
     """Bring the season, the highest Mercenary and the strengths up to date."""
-    table.highest = NONE
+    highest = NONE
     for card in range(MERCENARIES):
-        table.highest = card if on_table(table, card) else table.highest
+        highest = card if on_table(table, card) else highest
+    table.highest = highest
     table.season = Season.SPRING if on_table(table, Card.SPRING) else Season.NEITHER
     table.season = Season.WINTER if on_table(table, Card.WINTER) else table.season
     for seat in range(table.num_players):
@@ -56,7 +63,7 @@ def lead(table: Table, seat: int) -> int:
     """How far a line is ahead of the best other one."""
     best_rival = 0
     for other in range(SEATS):
-        best_rival = max(best_rival, 0 if other == seat else table.strength[other])
+        best_rival = max(best_rival, table.strength[other] * (other != seat))
     return table.strength[seat] - best_rival
 
 
@@ -86,7 +93,7 @@ def leaders(table: Table, scores: Row[int], seats: int) -> int:
     """Those of `seats` that have the highest score."""
     best, ahead = 0, 0
     for seat in range(SEATS):
-        best = max(best, scores[seat] if has(seats, seat) else 0)
+        best = max(best, scores[seat] * has(seats, seat))
     for seat in range(SEATS):
         ahead |= bit(seat) if scores[seat] == best else 0
     return ahead & seats

@@ -15,6 +15,7 @@ from sellsword.kernel import (
     clockwise,
     has,
     lookup,
+    one_if,
     piece,
     piles,
     places_after,
@@ -78,9 +79,9 @@ class Observation(kernel.Observation):
 
 @rule
 def observe(table: Table, viewer: int, out: Observation) -> None:
-    out.rulebook = table.rulebook
+    out.rulebook = one_if(table.rulebook)
     out.phase[table.phase] = 1
-    out.refill_due = table.refill_due
+    out.refill_due = one_if(table.refill_due)
     out.final_battle = table.finalists != 0
     out.to_act[places_after(table, viewer, table.seat)] = 1
     out.token[places_after(table, viewer, table.token)] = 1
@@ -96,17 +97,17 @@ def _observe_seat(table: Table, seat: int, row: int, out: Observation) -> None:
     held = table.hand_size[seat]
     out.seated[row] = 1
     out.hand_size[row] = share(held, FULL_HAND)
-    out.has_cards[row] = held > 0
+    out.has_cards[row] = one_if(held > 0)
     write_shares(out.known[row], table.known[seat], 2)
     write_shares(out.line[row], table.line[seat], 4)
     write_shares(out.owner[row], table.owns[seat], 1)
-    out.in_battle[row] = not has(table.passed, seat)
+    out.in_battle[row] = one_if(not has(table.passed, seat))
     out.strength[row] = share(table.strength[seat], FULL_STRENGTH)
     out.regions[row] = share(table.regions[seat], conquest.regions_to_win(table))
     out.largest_group[row] = share(table.largest_group[seat], conquest.group_to_win(table))
     if table.battle != NONE:
         out.group_at_stake[row] = share(table.group_with[seat, table.battle], conquest.group_to_win(table))
-        out.game_at_stake[row] = conquest.would_win(table, seat, table.battle)
+        out.game_at_stake[row] = table.wins_with[seat, table.battle]
 
 
 @rule
@@ -129,24 +130,20 @@ def _observe_cards(table: Table, viewer: int, out: Observation) -> None:
 @rule
 def _observe_battle(table: Table, viewer: int, out: Observation) -> None:
     out.season[table.season] = 1
-    if table.highest != NONE:
-        out.highest[table.highest] = 1
+    out.highest[table.highest] = one_if(table.highest != NONE)
     lead = lines.lead(table, viewer)
     write_shares(out.lead, LEAD_STEPS[min(max(lead - LOWEST_LEAD, 0), len(LEAD_STEPS) - 1)], 1)
     best = table.strength[viewer] - min(lead, 0)
     for row in range(table.num_players):
-        out.strongest[row] = table.strength[clockwise(table, viewer, row)] == best
+        out.strongest[row] = one_if(table.strength[clockwise(table, viewer, row)] == best)
     courted = lines.most_courtesans(table)
-    if courted != NONE:
-        out.most_courtesans[places_after(table, viewer, courted)] = 1
+    out.most_courtesans[places_after(table, viewer, courted)] = one_if(courted != NONE)
 
 
 @rule
 def _observe_map(table: Table, viewer: int, out: Observation) -> None:
-    if table.battle != NONE:
-        out.battle[table.battle] = 1
-    if table.pope != NONE:
-        out.pope[table.pope] = 1
+    out.battle[table.battle] = one_if(table.battle != NONE)
+    out.pope[table.pope] = one_if(table.pope != NONE)
     write_shares(out.group_with[0], table.group_with[viewer], conquest.group_to_win(table))
     write_shares(out.group_with[1], table.rival_group_with[viewer], conquest.group_to_win(table))
     write_shares(out.wins_with[0], table.wins_with[viewer], 1)

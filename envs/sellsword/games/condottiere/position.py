@@ -8,8 +8,8 @@ from sellsword.games.condottiere.cards import CARD_NAMES, COPIES, LINE_KINDS, ME
 from sellsword.games.condottiere.italy import REGION_NAMES
 from sellsword.games.condottiere.table import Ending, Phase, Table
 from sellsword.kernel import NONE, Facts, Row, all_seats, count, has, one_of, piles, position
+from sellsword.kernel.bits import as_bits, listed
 from sellsword.kernel.position import Seat, name_or_none, names_of, number_or_none, require, require_seats
-from sellsword.kernel.table import as_bits, listed
 
 PHASES = names_of(Phase)
 ENDINGS = names_of(Ending)
@@ -138,10 +138,8 @@ def _check_decision(table: Table) -> None:
     phase, seat = table.phase, table.seat
     require(table.kept == NONE or phase == Phase.KEEP, 'a card is kept in the phase "keep" only')
     for other in range(table.num_players):
-        won = table.regions[other] >= conquest.regions_to_win(table)
-        require(
-            not won and table.largest_group[other] < conquest.group_to_win(table), f"seat {other} has won"
-        )
+        won = conquest.is_enough(table, table.regions[other], table.largest_group[other])
+        require(not won, f"seat {other} has won")
 
     if phase in (Phase.PLAY, Phase.TAKE_BACK, Phase.POPE):
         require(

@@ -46,7 +46,7 @@ def offer_actions(table: Table) -> None:
         offer(table, Action.TAKE_BACK_NONE)
     elif phase == Phase.POPE:
         for region in range(REGIONS):
-            offer(table, Action.POPE + region, table.owner[region] == NONE and region != table.battle)
+            offer(table, Action.POPE + region, conquest.can_hold_pope(table, region))
         offer(table, Action.POPE_OFF)
     elif phase == Phase.DISCARD:
         table.always_ask = True
@@ -54,7 +54,7 @@ def offer_actions(table: Table) -> None:
         offer(table, Action.KEEP_HAND)
     else:
         for card in range(KINDS):
-            offer(table, Action.KEEP + card, table.hand[seat, card] > (1 if card == table.kept else 0))
+            offer(table, Action.KEEP + card, hands.can_keep(table, seat, card))
         offer(table, Action.KEEP_NO_MORE)
 
 

@@ -24,6 +24,20 @@ def right_of(table: Table, seat: int) -> int:
 
 
 @rule
+def neighbour(table: Table, seat: int, on_the_left: bool) -> int:
+    return left_of(table, seat) if on_the_left else right_of(table, seat)
+
+
+@rule
+def next_in(table: Table, seat: int) -> int:
+    """The next samurai to the left who has not passed."""
+    seat = left_of(table, seat)
+    while not is_in(table, seat):
+        seat = left_of(table, seat)
+    return seat
+
+
+@rule
 def room(table: Table, seat: int) -> int:
     """How far his line is below his Kiai value. It is negative when he is over."""
     return KIAI_VALUE[table.samurai[seat], 1 if table.animal[seat] else 0] - table.total[seat]
@@ -31,22 +45,34 @@ def room(table: Table, seat: int) -> int:
 
 @rule
 def last_card(table: Table, seat: int) -> int:
-    return piles.peek(table.line[seat], 0) if piles.size(table.line[seat]) else NONE
+    return piles.top_or_none(table.line[seat])
 
 
 @rule
 def confront(table: Table, seat: int, card: int) -> None:
-    goes_over = 0 <= room(table, seat) < VALUE[card]
+    if goes_over(table, seat, VALUE[card]):
+        village.lose_barricade(table)
+    add_to_line(table, seat, card)
+
+
+@rule
+def goes_over(table: Table, seat: int, value: int) -> bool:
+    """Whether a card of this value takes his line beyond his Kiai value."""
+    return 0 <= room(table, seat) < value
+
+
+@rule
+def add_to_line(table: Table, seat: int, card: int) -> None:
     piles.push(table.line[seat], card)
     table.total[seat] += VALUE[card]
-    if goes_over:
-        village.lose_barricade(table)
+    table.line_values[seat, VALUE[card] - 1] += 1
 
 
 @rule
 def take_from_line(table: Table, seat: int, place: int) -> int:
     card = piles.remove(table.line[seat], place)
     table.total[seat] -= VALUE[card]
+    table.line_values[seat, VALUE[card] - 1] -= 1
     return card
 
 
@@ -58,17 +84,17 @@ def take_last(table: Table, seat: int) -> int:
 @rule
 def is_bound(table: Table, seat: int, penalty: int) -> bool:
     """A penalty binds only the samurai whose turn it is."""
-    return seat == table.owner and has(table.restrictions, penalty)
+    return (seat == table.owner) & has(table.restrictions, penalty)
 
 
 @rule
 def slot_is_empty(table: Table, seat: int, card: int) -> bool:
-    return SYMBOL[card] != NONE and table.defence[seat, SYMBOL[card]] == NONE
+    return (SYMBOL[card] != NONE) & (table.defence[seat, SYMBOL[card]] == NONE)
 
 
 @rule
 def can_defend(table: Table, seat: int, card: int) -> bool:
-    return slot_is_empty(table, seat, card) and not is_bound(table, seat, Penalty.NO_DEFEND)
+    return slot_is_empty(table, seat, card) & (not is_bound(table, seat, Penalty.NO_DEFEND))
 
 
 @rule
@@ -84,7 +110,7 @@ def tokens_held(table: Table, seat: int) -> int:
     """A bit for the talent of each other samurai whose token he holds."""
     held = 0
     for lender in range(SEATS):  # A fixed bound compiles to straight code.
-        held |= bit(table.samurai[lender]) if table.token_at[lender] == seat else 0
+        held |= bit(table.samurai[lender]) * (table.token_at[lender] == seat)
     return held & ~bit(table.samurai[seat])
 
 
@@ -101,8 +127,4 @@ def ignores(usable: int, card: int) -> bool:
 @rule
 def can_discard(table: Table, seat: int, card: int) -> bool:
     """Kyuzo's talent: the card's value is already in the line."""
-    if has(talents(table, seat), Samurai.KYUZO):
-        for place in range(piles.size(table.line[seat])):
-            if VALUE[table.line[seat, place]] == VALUE[card]:
-                return True
-    return False
+    return has(talents(table, seat), Samurai.KYUZO) & (table.line_values[seat, VALUE[card] - 1] > 0)

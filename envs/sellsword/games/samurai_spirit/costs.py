@@ -97,7 +97,7 @@ def _penalty(table: Table, seat: int, penalty: int) -> float:
     if penalty == Penalty.LOSE_DEFENCE:
         return 1.1
     if Penalty.LEFT <= penalty <= Penalty.RIGHT:
-        neighbour = boards.left_of(table, seat) if penalty == Penalty.LEFT else boards.right_of(table, seat)
+        neighbour = boards.neighbour(table, seat, penalty == Penalty.LEFT)
         return 0.61 if boards.is_in(table, neighbour) else wound(table, seat)
     return 0.043 - 0.05 * intruder_gain(table)
 
@@ -128,7 +128,7 @@ def confronting(table: Table, seat: int, value: int, card: int) -> float:
     """Of adding a card to his line. `card` is NONE when only its value is known."""
     now = standing(table, seat, table.total[seat], boards.last_card(table, seat))
     cost = standing(table, seat, table.total[seat] + value, card) - now
-    return cost + barricade(table) if 0 <= boards.room(table, seat) < value else cost
+    return cost + barricade(table) if boards.goes_over(table, seat, value) else cost
 
 
 @rule

@@ -47,9 +47,7 @@ def decide(table: Table, action: int) -> None:
         piles.insert(table.raiders, 0, card)
         table.card, table.redrawn = stacks.turn_up(table, table.raiders), True
     elif Action.HAND_LEFT <= action <= Action.HAND_RIGHT:
-        table.seat = (
-            boards.left_of(table, seat) if action == Action.HAND_LEFT else boards.right_of(table, seat)
-        )
+        table.seat = boards.neighbour(table, seat, action == Action.HAND_LEFT)
         table.held_by |= bit(table.seat)
     else:
         table.card, table.held_by, table.redrawn = NONE, 0, False

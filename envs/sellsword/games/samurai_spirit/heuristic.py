@@ -73,8 +73,7 @@ def _card_cost(table: Table, seat: int, action: int) -> float:
         return 0.0
     if action == Action.REDRAW:
         return _draw_cost(table, seat)
-    neighbour = boards.left_of(table, seat) if action == Action.HAND_LEFT else boards.right_of(table, seat)
-    return costs.receiving(table, neighbour, card)
+    return costs.receiving(table, boards.neighbour(table, seat, action == Action.HAND_LEFT), card)
 
 
 @rule
@@ -83,9 +82,8 @@ def _draw_cost(table: Table, seat: int) -> float:
     top = piles.peek(table.raiders, 0)
     if table.face_up[top]:
         return costs.receiving(table, seat, top)
-    confronting = 0.086 * costs.barricade(table) + 0.082 * costs.wound(
-        table, seat
-    )  # An average card's penalty.
+    # An average card's penalty.
+    confronting = 0.086 * costs.barricade(table) + 0.082 * costs.wound(table, seat)
     for value in range(1, VALUES + 1):
         odds = VALUE_ODDS[table.round_number - 1, value - 1]
         confronting += odds * costs.confronting(table, seat, value, NONE) if odds else 0.0
@@ -161,9 +159,7 @@ def _sink_cost(table: Table, depth: int) -> float:
     """The card that sinks is likely to be drawn `unordered` turns from now."""
     drawer = table.owner
     for _ in range(table.unordered):
-        drawer = boards.left_of(table, drawer)
-        while not boards.is_in(table, drawer):
-            drawer = boards.left_of(table, drawer)
+        drawer = boards.next_in(table, drawer)
     card = piles.peek(table.raiders, depth)
     sooner = boards.left_of(table, table.owner)
     return costs.receiving(table, drawer, card) - costs.receiving(table, sooner, card)

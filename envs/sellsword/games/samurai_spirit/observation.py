@@ -11,6 +11,7 @@ from sellsword.games.samurai_spirit.cards import (
     FLAMES,
     KINDS,
     PENALTIES,
+    RESTRICTIONS,
     SECOND_PENALTY,
     SYMBOL,
     SYMBOLS,
@@ -38,12 +39,15 @@ from sellsword.kernel import (
     clockwise,
     count,
     has,
+    lookup,
+    one_if,
     piece,
     piles,
     places_after,
     rule,
     seat_piece,
     share,
+    write_shares,
 )
 
 STEPS = 6  # A count is also given as "at least 1, 2, ... 6", since its last few matter most.
@@ -51,7 +55,16 @@ TOP_CARDS = 3
 ZERO: float = np.float64(0)  # Sums start from this, so that they are as wide without compilation as with it.
 MOST_OF_A_KIND = 8
 ROOMS = VALUES + 3
-RESTRICTIONS = Penalty.MUST_PASS - Penalty.NO_DEFEND + 1
+
+# Rows to copy, since a loop or a jump for each number costs more. The card NONE reads the last row.
+AT_LEAST: Grid[int] = lookup(np.tri(STEPS + 1, STEPS, -1, np.int8))
+MEMBERS: Grid[int] = lookup(
+    np.int8([has(members, one) for one in range(SAMURAI)]) for members in range(2**SAMURAI)
+)
+PENALTY_COUNTS: Grid[int] = lookup(
+    np.int8([pair.count(penalty) for penalty in Penalty])
+    for pair in [*zip(FIRST_PENALTY, SECOND_PENALTY, strict=True), (NONE, NONE)]
+)
 
 
 class Observation(kernel.Observation):
@@ -63,7 +76,7 @@ class Observation(kernel.Observation):
     to_act: Row[float] = seat_piece("the seat to act", SEATS)
     owner: Row[float] = seat_piece("whose turn it is", SEATS)
     then: Row[float] = piece("what follows in the turn: its action, a second fight, its end", len(Then))
-    restrictions: Row[float] = piece("no-defend, no-support, no-talent, must-pass", RESTRICTIONS)
+    restrictions: Row[float] = piece("no-defend, no-support, no-talent, must-pass", len(RESTRICTIONS))
     next_penalty: Row[float] = piece("the second penalty, still to apply", PENALTIES)
     kiai: Row[float] = seat_piece("whose Kiai is being resolved", SEATS)
     next_power: float = piece("the power has a second half to come")
@@ -127,45 +140,45 @@ def observe(table: Table, viewer: int, out: Observation) -> None:
     if table.card != NONE:
         out.card_value[VALUE[table.card] - 1] = 1
         out.card_symbol[SYMBOL[table.card]] = 1  # NONE is -1, the last slot.
-        _observe_penalties(table.card, out.card_penalties)
-        out.card_flames = FLAMES[table.card]
-        out.redrawn = table.redrawn
+        write_shares(out.card_penalties, PENALTY_COUNTS[table.card], 2)
+        out.card_flames = one_if(FLAMES[table.card])
+        out.redrawn = one_if(table.redrawn)
     for row in range(table.num_players):
         seat = clockwise(table, viewer, row)
         _observe_board(table, seat, row, out)
-        _observe_prospects(table, seat, row, out)
+        _observe_talents_and_penalties(table, seat, row, out)
+        if boards.is_in(table, seat):
+            _observe_prospects(table, seat, row, out)
     for symbol in range(SYMBOLS):
         out.missing[symbol] = share(out.missing[symbol], table.num_players)
 
 
 @rule
 def _observe_turn(table: Table, viewer: int, out: Observation) -> None:
-    out.rulebook = table.rulebook
+    out.rulebook = one_if(table.rulebook)
     out.difficulty[table.difficulty] = 1
     out.round_number[table.round_number - 1] = 1
     out.phase[table.phase] = 1
     out.to_act[places_after(table, viewer, table.seat)] = 1
     out.owner[places_after(table, viewer, table.owner)] = 1
     out.then[table.then] = 1
-    for restriction in range(RESTRICTIONS):
-        out.restrictions[restriction] = has(table.restrictions, Penalty.NO_DEFEND + restriction)
-    if table.next_penalty != NONE:
-        out.next_penalty[table.next_penalty] = 1
+    write_shares(out.restrictions, MEMBERS[table.restrictions >> RESTRICTIONS[0].value], 1)
+    out.next_penalty[table.next_penalty] = one_if(table.next_penalty != NONE)
     if table.kiai != NONE:
         out.kiai[places_after(table, viewer, table.kiai)] = 1
-        out.next_power = table.next_power != NONE
+        out.next_power = one_if(table.next_power != NONE)
         out.unordered = share(table.unordered, TOP_CARDS)
     if table.lender != NONE:
         out.lender[places_after(table, viewer, table.lender)] = 1
-    _observe_members(table.spare, out.spare)
+    write_shares(out.spare, MEMBERS[table.spare], 1)
 
 
 @rule
 def _observe_village(table: Table, out: Observation) -> None:
     out.barricades = share(table.barricades, village.most_barricades(table))
-    _observe_steps(table.barricades, 1, out.barricades_at_least)
-    _observe_steps(piles.size(table.farms), 1, out.farms)
-    _observe_steps(piles.size(table.families), 1, out.families)
+    write_shares(out.barricades_at_least, AT_LEAST[min(table.barricades, STEPS)], 1)
+    write_shares(out.farms, AT_LEAST[piles.size(table.farms)], 1)
+    write_shares(out.families, AT_LEAST[piles.size(table.families)], 1)
     if table.farms[0] != Back.BLANK:
         for place in range(piles.size(table.farms)):
             out.farm_backs[table.farms[place]] += 0.5
@@ -177,8 +190,9 @@ def _observe_village(table: Table, out: Observation) -> None:
 def _observe_stacks(table: Table, out: Observation) -> None:
     raiders = piles.size(table.raiders)
     out.raiders = share(raiders, 9 * table.num_players)
-    _observe_steps(raiders, 1, out.raiders_at_least)
-    _observe_steps(raiders, max(table.num_players - count(table.passed), 1), out.turns_left)
+    write_shares(out.raiders_at_least, AT_LEAST[min(raiders, STEPS)], 1)
+    turns = raiders // max(table.num_players - count(table.passed), 1)
+    write_shares(out.turns_left, AT_LEAST[min(turns, STEPS)], 1)
     out.intruders = share(piles.size(table.intruders), 12)
 
     # The chance that an unseen candidate is in this game, and then that a given face-down card is the one.
@@ -196,7 +210,7 @@ def _observe_stacks(table: Table, out: Observation) -> None:
         if table.face_up[card]:
             out.top_value[depth, VALUE[card] - 1] = 1
             out.top_symbol[depth, SYMBOL[card]] = 1
-    blind = each * share(raiders > 0 and not table.face_up[piles.peek(table.raiders, 0)], 1)
+    blind = each * one_if((raiders > 0) & (not table.face_up[piles.peek(table.raiders, 0)]))
     for kind in range(KINDS):
         out.face_down[kind] = (table.candidates[kind] * in_game + table.seen_face_down[kind]) / MOST_OF_A_KIND
     for value in range(VALUES):
@@ -219,67 +233,46 @@ def _sum_of(values: Row[float], first: int, stride: int, terms: int) -> float:
 def _observe_board(table: Table, seat: int, row: int, out: Observation) -> None:
     out.seated[row] = 1
     out.samurai[row, table.samurai[seat]] = 1
-    out.token_at_home[row] = table.token_at[seat] == seat
-    out.is_in[row] = boards.is_in(table, seat)
+    out.token_at_home[row] = one_if(table.token_at[seat] == seat)
+    out.is_in[row] = one_if(boards.is_in(table, seat))
     out.animal[row] = table.animal[seat]
     out.wounded[row] = table.wounded[seat]
     for symbol in range(SYMBOLS):
-        out.defended[row, symbol] = table.defence[seat, symbol] != NONE
-        out.missing[symbol] += table.defence[seat, symbol] == NONE
+        out.defended[row, symbol] = one_if(table.defence[seat, symbol] != NONE)
+        out.missing[symbol] += one_if(table.defence[seat, symbol] == NONE)
     out.total[row] = share(table.total[seat], 16)
     out.room[row, min(max(boards.room(table, seat) + 1, 0), ROOMS - 1)] = 1
-    for place in range(piles.size(table.line[seat])):
-        value = VALUE[table.line[seat, place]] - 1
-        out.line_values[row, value] = share(out.line_values[row, value] + 0.5, 1)
+    write_shares(out.line_values[row], table.line_values[seat], 2)
+
+
+@rule
+def _observe_talents_and_penalties(table: Table, seat: int, row: int, out: Observation) -> None:
+    borrowed = table.borrowed if seat == table.owner else boards.tokens_held(table, seat)
+    write_shares(out.borrowed[row], MEMBERS[borrowed], 1)
+    last = boards.last_card(table, seat)
+    has_line = last != NONE
+    out.line_ends[row, 0] = share(VALUE[table.line[seat, 0]], VALUES) * one_if(has_line)
+    out.line_ends[row, 1] = share(VALUE[last], VALUES) * one_if(has_line)
+    write_shares(out.penalties[row], PENALTY_COUNTS[last], 2)
+    out.ignores[row] = one_if(has_line & boards.ignores(bit(table.samurai[seat]) | borrowed, last))
 
 
 @rule
 def _observe_prospects(table: Table, seat: int, row: int, out: Observation) -> None:
-    borrowed = table.borrowed if seat == table.owner else boards.tokens_held(table, seat)
-    _observe_members(borrowed, out.borrowed[row])
-    own = bit(table.samurai[seat])
-    last = boards.last_card(table, seat)
-    if last != NONE:
-        out.line_ends[row, 0] = share(VALUE[table.line[seat, 0]], VALUES)
-        out.line_ends[row, 1] = share(VALUE[last], VALUES)
-        _observe_penalties(last, out.penalties[row])
-        out.ignores[row] = boards.ignores(own | borrowed, last)
-    if not boards.is_in(table, seat):
-        return
-
     room, card = boards.room(table, seat), table.card
     if card != NONE:
-        out.card_effect[row, 0] = has(table.held_by, seat)
-        out.card_effect[row, 1] = VALUE[card] == room
-        out.card_effect[row, 2] = VALUE[card] > room
-        out.card_effect[row, 3] = boards.can_defend(table, seat, card)
-        out.card_effect[row, 4] = boards.ignores(own, card)
-    exact, over, defends = ZERO, ZERO, ZERO
+        out.card_effect[row, 0] = one_if(has(table.held_by, seat))
+        out.card_effect[row, 1] = one_if(VALUE[card] == room)
+        out.card_effect[row, 2] = one_if(VALUE[card] > room)
+        out.card_effect[row, 3] = one_if(boards.can_defend(table, seat, card))
+        out.card_effect[row, 4] = one_if(boards.ignores(bit(table.samurai[seat]), card))
+    over, defends = ZERO, ZERO
     for value in range(VALUES):
-        exact += out.next_value[value] * (value + 1 == room)
-        over += out.next_value[value] * (value + 1 > room)
+        over += out.next_value[value] * one_if(value + 1 > room)
     for symbol in range(SYMBOLS):
-        defends += out.next_symbol[symbol] * (table.defence[seat, symbol] == NONE)
-    out.draw_effect[row, 0] = share(exact, 1)
+        defends += out.next_symbol[symbol] * (1 - out.defended[row, symbol])
+    out.draw_effect[row, 0] = out.next_value[min(max(room, 1), VALUES) - 1] * one_if(
+        (room > 0) & (room <= VALUES)
+    )
     out.draw_effect[row, 1] = share(over, 1)
     out.draw_effect[row, 2] = share(defends, 1)
-
-
-@rule
-def _observe_penalties(card: int, out: Row[float]) -> None:
-    for penalty in (FIRST_PENALTY[card], SECOND_PENALTY[card]):
-        if penalty != NONE:
-            out[penalty] += 0.5
-
-
-@rule
-def _observe_steps(amount: int, step: int, out: Row[float]) -> None:
-    for steps in range(len(out)):
-        out[steps] = amount >= (steps + 1) * step
-
-
-@rule
-def _observe_members(members: int, out: Row[float]) -> None:
-    if members:
-        for member in range(len(out)):
-            out[member] = has(members, member)

@@ -2,7 +2,7 @@
 
 from sellsword.games.samurai_spirit import boards, stacks, village
 from sellsword.games.samurai_spirit.actions import SUFFER_FIRST, Action
-from sellsword.games.samurai_spirit.cards import FIRST_PENALTY, SECOND_PENALTY, SYMBOLS, Penalty
+from sellsword.games.samurai_spirit.cards import FIRST_PENALTY, RESTRICTIONS, SECOND_PENALTY, SYMBOLS, Penalty
 from sellsword.games.samurai_spirit.table import Table
 from sellsword.kernel import NONE, bit, offer, piles, rule
 
@@ -10,7 +10,7 @@ from sellsword.kernel import NONE, bit, offer, piles, rule
 @rule
 def any_to_suffer(table: Table) -> bool:
     card = boards.last_card(table, table.owner)
-    return card != NONE and FIRST_PENALTY[card] != NONE
+    return (card != NONE) & (FIRST_PENALTY[card] != NONE)
 
 
 @rule
@@ -36,12 +36,12 @@ def in_chosen_order(table: Table, action: int) -> tuple[int, int]:
 def suffer(table: Table, penalty: int) -> bool:
     """Carry out a penalty. Returns False if the owner has yet to choose a defence to lose."""
     owner = table.owner
-    neighbour = boards.left_of(table, owner) if penalty == Penalty.LEFT else boards.right_of(table, owner)
+    neighbour = boards.neighbour(table, owner, penalty == Penalty.LEFT)
     if penalty == Penalty.BARRICADE:
         village.lose_barricade(table)
     elif penalty == Penalty.INTRUDER:
         stacks.send_intruder(table)
-    elif Penalty.NO_DEFEND <= penalty <= Penalty.MUST_PASS:
+    elif RESTRICTIONS[0] <= penalty <= RESTRICTIONS[-1]:
         table.restrictions |= bit(penalty)
     elif Penalty.LEFT <= penalty <= Penalty.RIGHT and boards.is_in(table, neighbour):
         boards.confront(table, neighbour, stacks.turn_up(table, table.raiders))

@@ -11,13 +11,12 @@ from sellsword.games.samurai_spirit.cards import (
     PENALTY_NAMES,
     RESTRICTIONS,
     SYMBOL,
-    VALUE,
 )
 from sellsword.games.samurai_spirit.samurai import SAMURAI_NAMES
 from sellsword.games.samurai_spirit.table import ROUNDS, SEATS, Back, Cause, Family, Phase, Table, Then
-from sellsword.kernel import NONE, Facts, Pile, between, one_of, piles, position
+from sellsword.kernel import NONE, Facts, Pile, all_seats, between, one_of, piles, position
+from sellsword.kernel.bits import as_bits, listed
 from sellsword.kernel.position import Seat, name_or_none, names_of, number_or_none, require, require_seats
-from sellsword.kernel.table import as_bits, listed
 
 PHASES = names_of(Phase)
 THENS = names_of(Then)
@@ -130,6 +129,9 @@ class Position(position.Position):
         self._write_turn(table)
         if self.status != "finished":
             _check_decision(table)
+        else:
+            expected = 0 if self.cause else all_seats(table)
+            require(table.winners == expected, "a finished game has a cause, or else all seats as winners")
 
     def _write_samurai(self, table: Table) -> None:
         named = spell_out(piles.bottom_first(table.samurai), SAMURAI_NAMES)
@@ -197,8 +199,8 @@ class Position(position.Position):
         stacks.count_cards(table)
         table.card = number_or_none(CARD_NAMES, self.card)
         for seat, names in enumerate(self.lines):
-            piles.push_all(table.line[seat], map(CARD_NAMES.index, names))
-            table.total[seat] = sum(VALUE[CARD_NAMES.index(name)] for name in names)
+            for card in map(CARD_NAMES.index, names):
+                boards.add_to_line(table, seat, card)
         table.defence.fill(NONE)
         for seat, names in enumerate(self.defences):
             for card in map(CARD_NAMES.index, names):

@@ -12,6 +12,7 @@ def start_round(table: Table) -> None:
     table.round_number += 1
     table.passed = 0
     table.total.fill(0)
+    table.line_values.fill(0)
     table.defence.fill(NONE)
     for seat in range(SEATS):
         table.token_at[seat] = seat

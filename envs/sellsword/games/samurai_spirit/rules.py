@@ -184,9 +184,6 @@ def can_fight_again(table: Table) -> bool:
 @rule
 def end_turn(table: Table) -> None:
     for lender in range(table.num_players):
-        if table.token_at[lender] == table.owner:
-            table.token_at[lender] = lender
-    seat = boards.left_of(table, table.owner)
-    while not boards.is_in(table, seat):
-        seat = boards.left_of(table, seat)
-    start_turn(table, seat)
+        holder = table.token_at[lender]
+        table.token_at[lender] = lender if holder == table.owner else holder
+    start_turn(table, boards.next_in(table, table.owner))

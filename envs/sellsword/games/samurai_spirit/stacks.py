@@ -52,8 +52,7 @@ def count_cards(table: Table) -> None:
     table.candidates.fill(0)
     table.seen_face_down.fill(0)
     for card in range(DECK):
-        if may_be_unseen(table, card):
-            _tally(table.candidates, card, 1)
+        _tally(table.candidates, card, 1 if may_be_unseen(table, card) else 0)
     for stack in (table.raiders, table.intruders):
         for place in range(piles.size(stack)):
             card = piles.card_at(stack, place)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import Field, field_validator, model_validator
 
 from sellsword import kernel
-from sellsword.games.samurai_spirit.cards import ALL, DECK, SYMBOLS
+from sellsword.games.samurai_spirit.cards import ALL, DECK, SYMBOLS, VALUES
 from sellsword.games.samurai_spirit.samurai import SAMURAI, SAMURAI_NAMES
 from sellsword.kernel import Grid, Pile, Row, flags, numbers, one_of, pile, piles
 from sellsword.kernel.position import names_of
@@ -110,7 +110,6 @@ class Table(kernel.Table):
     animal: Row[bool] = flags(SEATS)
     wounded: Row[bool] = flags(SEATS)
     token_at: Row[int] = numbers(SEATS)  # Who holds each seat's support token.
-    total: Row[int] = numbers(SEATS)  # Of each line.
     defence: Grid[int] = numbers(SEATS, SYMBOLS)  # A card, or NONE.
 
     # The village. The top farm and the top family are the next to be lost.
@@ -128,6 +127,8 @@ class Table(kernel.Table):
     box: Pile = pile(DECK)  # Room to draw lots in. It is empty between decisions.
 
     # These follow from the fields above. They are kept because every observation needs them.
+    total: Row[int] = numbers(SEATS)  # Of each line.
+    line_values: Grid[int] = numbers(SEATS, VALUES)  # How many cards of each value are in each line.
     unseen: int  # How many face-down cards nobody has seen.
     candidates: Row[int] = numbers(ALL + 1)  # Tallies of the raiders that those could be.
     seen_face_down: Row[int] = numbers(ALL + 1)  # Tallies of the other face-down cards.

@@ -1,0 +1,40 @@
+"""Sets of seats, regions and the like, as the bits of an integer."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from sellsword.kernel.compiler import rule
+
+
+@rule
+def bit(member: int) -> int:
+    """The set that holds only `member`."""
+    return int(np.int64(1) << np.int64(member))
+
+
+@rule
+def has(members: int, member: int) -> bool:
+    return members & bit(member) != 0
+
+
+@rule
+def count(members: int) -> int:
+    total = 0
+    while members:
+        members &= members - 1
+        total += 1
+    return total
+
+
+@rule
+def lowest(members: int) -> int:
+    return count((members - 1) & ~members)
+
+
+def listed(members: int) -> list[int]:
+    return [member for member in range(int(members).bit_length()) if has(members, member)]
+
+
+def as_bits(members: Iterable[int]) -> int:
+    return sum(1 << member for member in set(members))
