@@ -13,13 +13,13 @@ from benchmarks.timing import Workload, median_rates, show
 from sellsword import load_agent
 from sellsword.kernel.game import GAMES
 from sellsword_training import evaluate
-from sellsword_training.ppo.recipe import parse_recipe, read_recipe
+from sellsword_training.ppo.recipe_files import parse_recipe, read_recipe
 from sellsword_training.ppo.trainer import Trainer
 
 
 def quick_trainer(game: str, folder: Path, **settings: int) -> Trainer:
     recipe = parse_recipe(read_recipe(f"{game}-quick")[1], {"device": "cpu", **settings}, game)
-    return Trainer(recipe, [load_agent(name) for name in recipe.opponents if name != "snapshots"], folder)
+    return Trainer(recipe, [load_agent(name) for name in recipe.named_opponents], folder)
 
 
 def updates(trainer: Trainer, tally: Counter[str]) -> Workload:

@@ -31,6 +31,14 @@ TINY = {
     "eval_games": 8,
     "final_eval_games": 8,
 }
+# Every optional part of the network, and of the update.
+EVERY_PART = {
+    "seat_encoder": 4,
+    "blocks": 2,
+    "value_layers": [8],
+    "critic_sees": ["to_act"],
+    "learn_share": 0.5,
+}
 
 
 def as_flags(settings):

@@ -97,3 +97,9 @@ def test_the_plain_environment_works_in_other_processes(rng):
     workers.step(random_legal(np.stack(workers.env_method("action_masks")), rng))
     workers.close()
     assert np.array_equal(observations[0], expected) and np.array_equal(first, expected)
+
+
+def test_masks_can_be_called_for_as_from_gymnasiums_own_vector_environments(name):
+    envs = gymnasium.make_vec(GYM_IDS[name], 3)
+    infos = envs.reset(seed=0)[1]
+    assert np.array_equal(envs.call("action_masks"), infos["action_mask"])

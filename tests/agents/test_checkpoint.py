@@ -24,6 +24,15 @@ def rewrite(path, change):
         (lambda tensors, header: header.update(version=1), "-v1"),
         (lambda tensors, header: header["actions"].reverse(), "other observations or actions"),
         (lambda tensors, header: header["architecture"].update(trunk=10**6), "from 0 to 64"),
+        (lambda tensors, header: header["architecture"].update(blocks=1), "blocks.0 is missing"),
+        (
+            lambda tensors, header: header["architecture"].update(seat_pieces=["seated"]),
+            "encoder.0 is missing",
+        ),
+        (
+            lambda tensors, header: header["architecture"].update(seat_pieces=["phase"]),
+            "no row for each seat",
+        ),
     ],
 )
 def test_a_faulty_checkpoint_is_refused_by_name(checkpoint, change, complaint):

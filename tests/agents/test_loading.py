@@ -49,6 +49,7 @@ def test_a_greedy_network_takes_its_likeliest_action(name, checkpoint, rng):
         ("runs/nowhere", "no checkpoint or run folder"),
         ("no_such_module:agent", "can't import no_such_module"),
         ("tests.helpers:first_legl", "Did you mean 'first_legal'"),
+        ("ppo:Mine", "can't import ppo"),
         (3, "is no agent"),
     ],
 )

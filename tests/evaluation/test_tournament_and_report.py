@@ -1,5 +1,6 @@
 import csv
 import re
+import shutil
 
 import pytest
 
@@ -64,6 +65,13 @@ def test_the_page_stands_alone_and_users_names_stay_text(runs, tmp_path, monkeyp
     assert [list(map(float, row[1:])) for row in rows] == [
         [one.win_rate for one in run.evaluations] for run in runs
     ]
+
+
+def test_a_report_finds_the_runs_of_a_sweep_inside_a_folder(runs, tmp_path):
+    shutil.copytree(runs[0].folder, tmp_path / "runs" / "plain")
+    shutil.copytree(runs[1].folder, tmp_path / "runs" / "study" / "seed=1")
+    report([tmp_path / "runs"], tmp_path / "page.html", tmp_path / "scores.csv")
+    assert "seed=1" in (tmp_path / "scores.csv").read_text("utf-8")
 
 
 def test_a_score_matrix_with_a_gap_is_refused_and_nothing_is_written(runs, tmp_path):

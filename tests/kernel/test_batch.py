@@ -84,3 +84,13 @@ def test_a_pickled_batch_plays_on_alike(name, rng):
 def test_an_absurd_batch_is_refused_at_once(tables):
     with pytest.raises(InputError, match="from 1 to 1,000,000"):
         Batch("condottiere", tables)
+
+
+def test_it_shows_any_seat_and_tells_which_actions_are_legal(name):
+    batch = Batch(name, 4, seed=0, num_players=3)
+    seen = batch.observations_of([2, 1, 0, 1], where=[True, False, False, True])
+    assert np.array_equal(seen, [batch.game(0).observation(2), batch.game(3).observation(1)])
+    with pytest.raises(InputError, match="seats must be"):
+        batch.observations_of([3, 0, 0, 0])
+    actions = [batch.masks[0].argmax(), batch.masks[1].argmin(), -1, 1000]
+    assert batch.are_legal(actions).tolist() == [True, False, False, False]

@@ -10,7 +10,7 @@ def write_compiled(out, counts, whole):
     write_shares(out, counts, whole)
 
 
-@pytest.mark.parametrize("length", [1, 7, 8, 9, 16, 17])
+@pytest.mark.parametrize("length", [1, 3, 4, 7, 8, 9, 16, 17])
 def test_lanes_write_what_the_plain_loop_does_and_nothing_beyond(length, rng):
     counts, out = rng.integers(0, 6, 20).astype(np.int16), np.full(24, -1, np.float32)
     write_compiled(out[2 : 2 + length], counts, 3)

@@ -14,7 +14,8 @@ from sellsword import InputError
 from sellsword.kernel import flow
 from sellsword.kernel.tensors import read_tensors, write_tensors
 from sellsword_training import evaluate
-from sellsword_training.ppo.recipe import Recipe, parse_recipe, read_recipe
+from sellsword_training.ppo.recipe import Recipe
+from sellsword_training.ppo.recipe_files import parse_recipe, read_recipe
 from tests.helpers import GYM_IDS, played
 from tests.robustness.strategies import anything, json_values, mutated
 

@@ -8,14 +8,25 @@ import pytest
 from sellsword import InputError, load_agent
 from sellsword_training import train
 from sellsword_training.evaluation.run_files import read_log
-from tests.helpers import TINY, as_flags, start_python
+from tests.helpers import EVERY_PART, TINY, as_flags, start_python
 
-SETTINGS = {**TINY, "total_steps": 30_720, "snapshot_every": 4096, "eval_games": 0, "save_seconds": 0}
+SETTINGS = {
+    **TINY,
+    **EVERY_PART,
+    "total_steps": 30_720,
+    "snapshot_every": 4096,
+    "eval_games": 0,
+    "save_seconds": 0,
+}
 
 
 def weights(folder):
     network = load_agent(folder).network
-    return [array.tobytes() for layer in (*network.trunk, *network.policy, *network.value) for array in layer]
+    return [
+        array.tobytes()
+        for layer in (*network.trunk, *network.blocks, *network.policy, *network.value)
+        for array in layer
+    ]
 
 
 def contents(folder):
@@ -142,3 +153,11 @@ def test_resuming_drops_stale_results_and_notices_a_swapped_opponent(name, check
     checkpoint.write_bytes(run.checkpoint.read_bytes())
     with pytest.raises(InputError, match="not the checkpoint that it was"):
         train(run.folder, resume=True, total_steps=4096)
+
+
+@pytest.mark.parametrize("samurai", [None, ("kyuzo", "kanbei", "daisuke", "gorobei")])
+def test_a_run_goes_on_whatever_form_its_options_and_its_path_were_given_in(samurai, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    train("samurai_spirit-quick", "~/run", quiet=True, samurai=samurai, **TINY)
+    assert train("~/run", resume=True, quiet=True, total_steps=2304, samurai=samurai).steps == 2304
+    assert train("~/run", resume=True, quiet=True, total_steps=2560).steps == 2560

@@ -6,9 +6,9 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 import sellsword
 from sellsword.agents.seating import CALLER
 from sellsword_training.ppo.optimiser import orthogonalised
-from sellsword_training.ppo.recipe import parse_recipe
+from sellsword_training.ppo.recipe_files import parse_recipe
 from sellsword_training.ppo.trainer import Trainer
-from tests.helpers import TINY
+from tests.helpers import EVERY_PART, TINY
 
 
 def trainer_of(name, folder, agents=(), **settings):
@@ -21,8 +21,9 @@ def as_tensors(experience):
     return [torch.from_numpy(column[experience.settled]) for column in columns]
 
 
-def test_before_the_first_gradient_step_every_ratio_is_one_carried_decisions_included(name, tmp_path, rng):
-    trainer = trainer_of(name, tmp_path, learning_rate=0.05)
+@pytest.mark.parametrize("parts", [{}, EVERY_PART])
+def test_before_the_first_gradient_step_every_ratio_is_one_carried_ones_included(name, parts, tmp_path, rng):
+    trainer = trainer_of(name, tmp_path, learning_rate=0.05, **parts)
     trainer.update()
     assert len(trainer.rollouts.carried["actions"]) > 0
     experience, _ = trainer.rollouts.collect(8, 0.0, rng)
@@ -43,6 +44,42 @@ def test_the_lean_policy_and_the_numpy_network_give_stable_baselines_numbers(nam
     network = trainer.agent().network
     assert network.logits(inputs[0].numpy()) == pytest.approx(logits.numpy(), abs=1e-4)
     assert network.values(inputs[0].numpy()) == pytest.approx(values.numpy(), abs=1e-4)
+
+
+def test_a_checkpoint_gives_the_trained_policy_and_its_value_without_the_secrets(name, tmp_path, rng):
+    trainer = trainer_of(name, tmp_path, learning_rate=0.05, **EVERY_PART)
+    trainer.update()
+    trainer.save_agent(tmp_path / "agent.safetensors")
+    network, seen = sellsword.load_agent(tmp_path).network, trainer.recipe.spec.layout.size
+    inputs = as_tensors(trainer.rollouts.collect(8, 0.0, rng)[0])[0].numpy()
+    logits, informed_values = trainer.learner.logits_and_values(inputs)
+    inputs[:, seen:] = 0
+    blind_values = trainer.learner.logits_and_values(inputs)[1]
+    assert network.logits(inputs[:, :seen]) == pytest.approx(logits, abs=1e-4)
+    assert network.values(inputs[:, :seen]) == pytest.approx(blind_values, abs=1e-4)
+    assert informed_values != pytest.approx(blind_values, abs=1e-3)
+
+
+def test_the_critic_sees_the_other_hands_clockwise_and_nothing_of_absent_seats(tmp_path, rng):
+    settings = {"critic_sees": "hand", "value_layers": [4], "mix": {"num_players": [2, 5]}}
+    trainer = trainer_of("condottiere", tmp_path, **settings)
+    games, layout = [trainer._batch.game(table) for table in range(32)], trainer.recipe.spec.layout
+    inputs = trainer.rollouts.collect(1, 0.0, rng)[0].observations
+    for game, secrets in zip(games, inputs[:32, layout.size :].reshape(32, 5, -1), strict=True):
+        others = np.roll(range(game.num_players), -game.current_seat)[1:]
+        assert np.array_equal(
+            secrets[: len(others)], [game.observation(s)[layout.slices["hand"]] for s in others]
+        )
+        assert not secrets[len(others) :].any()
+
+
+def test_a_learn_share_keeps_the_largest_advantages_of_either_sign(name, tmp_path, rng):
+    experience, _ = trainer_of(name, tmp_path).rollouts.collect(8, 0.0, rng)
+    kept = experience.most_surprising(0.25).settled
+    sizes = np.abs(experience.advantages)
+    assert len(kept) == pytest.approx(len(experience.settled) / 4, abs=2)
+    assert sizes[kept].min() > sizes[np.setdiff1d(experience.settled, kept)].max()
+    assert np.array_equal(experience.most_surprising(1).settled, experience.settled)
 
 
 def test_a_line_up_holds_for_a_whole_game_while_snapshots_join(name, tmp_path):

@@ -5,7 +5,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from sellsword import InputError
 from sellsword_training import evaluate, exploit, train
 from sellsword_training.evaluation.run_files import read_log, snapshots_of
-from sellsword_training.ppo.recipe import parse_recipe, read_recipe, recipe_names
+from sellsword_training.ppo.recipe_files import parse_recipe, read_recipe, recipe_names
 from tests.helpers import TINY
 
 SMALL = {"tables": 256, "rollout_steps": 16, "minibatch": 512, "trunk": [64], "threads": 1, "eval_games": 0}
@@ -71,6 +71,10 @@ def test_each_shipped_recipe_is_valid(recipe):
         ({"device": "tpu"}, "not available"),
         ({"shaping": 1}, "condottiere has none"),
         ({"trunk": [16384] * 3}, "limit is 100,000,000"),
+        ({"trunk": [4096], "blocks": 3}, "limit is 100,000,000"),
+        ({"critic_sees": "hnad", "value_layers": [8]}, "Did you mean 'hand'"),
+        ({"critic_sees": "hand"}, "needs value_layers"),
+        ({"learn_share": 0}, "learn_share"),
         ({"learning_rate": float("nan")}, "learning_rate"),
         ({"curriculum": [{"until": 0.5, "options": {"rules": "mine"}}]}, "unknown rule set"),
     ],

@@ -2,6 +2,7 @@ import pytest
 
 import sellsword
 from sellsword.kernel.narration import narrate
+from tests.samurai_spirit.tables import kiai
 from tests.watching.games import GAMES, decisions
 
 
@@ -82,3 +83,8 @@ def test_a_loss_to_the_last_raider_is_no_end_of_a_round():
     told = " ".join(narrate(game, "confront", 0))
     assert told.endswith("The last farm is gone. The team loses.")
     assert "is over" not in told
+
+
+def test_a_second_kiai_in_a_row_by_daisuke_is_announced():
+    table = kiai("daisuke kanbei", others=[["1 hat flames"]]).play("lift +1")
+    assert "Kiai! Daisuke" in " ".join(narrate(table.play("give +0").game, "confront", 0))

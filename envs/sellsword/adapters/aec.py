@@ -91,7 +91,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         observation, mask = self._referee.state.observation_and_mask(self._seat_of(agent))
         return {"observation": observation, "action_mask": mask}
 
-    def step(self, action: int | str | None) -> None:
+    def step(self, action: Any) -> None:
         if not self.agents:
             raise self._nobody_to_act()
         agent = self.agent_selection

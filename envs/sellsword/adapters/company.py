@@ -14,9 +14,9 @@ class Company:
     def __init__(
         self, spec: GameSpec, num_players: int, opponents: Others, teammates: Others, seat: int | None
     ) -> None:
-        word, others = ("teammates", teammates) if spec.cooperative else ("opponents", opponents)
-        if (opponents if spec.cooperative else teammates) is not None:
-            raise InputError(f"the other seats of {spec.name} are given as {word}=")
+        others, misnamed = (teammates, opponents) if spec.cooperative else (opponents, teammates)
+        if misnamed is not None:
+            raise InputError(f"the other seats of {spec.name} are given as {spec.others}=")
         if others is None and not spec.cooperative:
             others = "heuristic-v0" if spec.heuristic else "random"
         self.seat = None if seat is None else integer(seat, "seat", 0, num_players - 1)

@@ -92,7 +92,7 @@ class Referee:
         if self.render_mode == "rgb_array":
             return self.state.picture(seat, self._all_hands)
         if self.render_mode == "ansi":
-            return self._text(seat)
+            return self.state.describe(seat, self._all_hands)
         self.show(seat)
         return None
 
@@ -101,8 +101,4 @@ class Referee:
         if self.render_mode != "human":
             return
         if not self.screen.show(self.state, seat, self._all_hands, 1 / RENDER_FPS):
-            print(self._text(seat), end="\n\n")
-
-    def _text(self, seat: int) -> str:
-        seats = range(self.options.num_players) if self._all_hands else [seat]
-        return "\n\n".join(dict.fromkeys(map(self.state.describe, seats)))
+            print(self.state.describe(seat, self._all_hands), end="\n\n")

@@ -8,7 +8,7 @@ import numpy as np
 from sellsword.adapters.company import MOST_DEALS, Company, agent_has_failed, never_asked
 from sellsword.adapters.referee import RENDER_FPS, RENDER_MODES, Referee, observation_box, render_metadata
 from sellsword.agents.loading import Others
-from sellsword.agents.protocol import Agent, fresh_copy, identity_of
+from sellsword.agents.protocol import Agent, fresh_copy, play_turn
 from sellsword.kernel.arrays import Array
 from sellsword.kernel.checks import InputError, seed_or_random
 from sellsword.kernel.game import GameSpec
@@ -98,12 +98,7 @@ class SeatEnv(gymnasium.Env[Array, Any]):
     def _let_others_play(self) -> None:
         game = self.game
         while (seat := game.current_seat) in self._seated:
-            agent = self._seated[seat]
-            action = agent.act(game.turn(), self._agents_rng)
-            try:
-                game.apply(action)
-            except InputError as error:
-                raise InputError(f"agent {identity_of(agent)['name']}: {error}") from None
+            play_turn(self._seated[seat], game, self._agents_rng)
         if seat is not None:
             self.seat = seat
 

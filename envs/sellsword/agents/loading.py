@@ -14,11 +14,12 @@ from sellsword.kernel.checks import InputError, integer, quote, unknown, whole
 from sellsword.kernel.files import PathLike, as_path, exists, shipped
 from sellsword.kernel.game import GameSpec, find_game
 from sellsword.kernel.importing import import_source
-from sellsword.kernel.starts import Player
+from sellsword.kernel.records import Player
 
 AgentLike = PathLike | Agent | Policy
 Others = AgentLike | Sequence[AgentLike] | None
 
+_SEARCH = ("search", "search-v0")
 _OTHER_FORMS = ("search:PLAYOUTS", "a checkpoint's path", "a run folder", "package.module:name")
 
 
@@ -54,7 +55,7 @@ def load_others(others: Others, spec: GameSpec, num_players: int, greedy: bool =
 def load_recorded(player: Player, spec: GameSpec) -> Agent:
     """The agent that a record names. A file must never cause an import, so this loads no user's code."""
     name = player.name
-    if name in built_in_agents(spec) or name.partition(":")[0] in ("search", "search-v0"):
+    if name in built_in_agents(spec) or name.partition(":")[0] in _SEARCH:
         agent = _by_name(name, spec, greedy=False)
     elif exists(name):
         agent = _from_path(Path(name), spec, greedy=False)
@@ -68,13 +69,13 @@ def load_recorded(player: Player, spec: GameSpec) -> Agent:
 def built_in_agents(spec: GameSpec | None) -> list[str]:
     scripted = ["heuristic", "heuristic-v0"] if spec is None or spec.heuristic else []
     trained = list(_shipped_checkpoints(spec))
-    return ["random", *scripted, "search", "search-v0", *(["ppo", *trained] if trained else [])]
+    return ["random", *scripted, *_SEARCH, *(["ppo", *trained] if trained else [])]
 
 
 def _by_name(name: str, spec: GameSpec | None, greedy: bool) -> Agent:
     built_in = built_in_agents(spec)
     word, colon, argument = name.strip().lower().partition(":")
-    if word in ("search", "search-v0"):
+    if word in _SEARCH:
         if not colon:
             return SearchAgent()
         return SearchAgent(integer(whole(argument), f"the playouts of {quote(name)}", 1, MAX_PLAYOUTS))
@@ -82,7 +83,7 @@ def _by_name(name: str, spec: GameSpec | None, greedy: bool) -> Agent:
         return _built_in(word, spec, greedy)
     if name and exists(name):
         return _from_path(Path(name), spec, greedy)
-    if spec and word in built_in_agents(None):
+    if spec and word in built_in_agents(None) and not colon:
         raise OtherGameError(f"{spec.name} has no agent {word}. Valid: {', '.join(built_in)}")
     source, _, attribute = name.rpartition(":")
     if source and attribute.isidentifier():

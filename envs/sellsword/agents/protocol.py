@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from sellsword.kernel.arrays import Array
 from sellsword.kernel.checks import InputError, integers
-from sellsword.kernel.state import Turn
+from sellsword.kernel.state import State, Turn
 from sellsword.kernel.turns import Turns
 
 Policy = Callable[[Array, Array, np.random.Generator], ArrayLike]
@@ -81,6 +81,16 @@ def _as_batch(turn: object) -> Turns:
     if not isinstance(turn, Turn):
         raise InputError(f"an agent takes a Turn, such as game.turn(), not a {type(turn).__name__}")
     return turn.as_batch()
+
+
+def play_turn(agent: Agent, game: State, rng: np.random.Generator) -> int:
+    """Let `agent` act in `game`, and return its action. An illegal one is blamed on it by name."""
+    action = agent.act(game.turn(), rng)
+    try:
+        game.apply(action)
+    except InputError as error:
+        raise InputError(f"agent {identity_of(agent)['name']}: {error}") from None
+    return game.spec.action_number(action)
 
 
 def has_memory(agent: Agent) -> bool:

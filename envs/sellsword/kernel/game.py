@@ -74,6 +74,12 @@ class GameSpec:
     annotate: Callable[[Facts, str], str] | None = None  # A note on a legal action, or "".
     glossary: Mapping[str, str] = field(default_factory=dict)  # Help by topic, in lower case.
 
+    def __post_init__(self) -> None:
+        if self.progress and not self.cooperative:
+            raise InputError(
+                f"{self.name}: progress is one measure for all seats, so it needs cooperative=True"
+            )
+
     def __repr__(self) -> str:
         return f"<GameSpec {self.id}>"
 

@@ -13,7 +13,7 @@ class Options(Model):
 
     seats: ClassVar[range] = range(2, 5)
 
-    num_players: int = Field(4, description="how many seats")
+    num_players: int = Field(4, validate_default=True, description="how many seats")
     max_steps: Annotated[int, between(1, 10**9)] = Field(
         2000, description="decisions after which the game is truncated"
     )
@@ -26,7 +26,9 @@ class Options(Model):
     def configure(self, table: Any) -> None:
         """Write the options into a blank table. Numbers and flags go to the fields of their names."""
         for name, value in self:
-            if isinstance(value, int):
+            if isinstance(value, int | float):
+                if name not in table.dtype.names:
+                    raise InputError(f"the option {name} needs a field of that name in the game's table")
                 table[name] = value
 
     def plain(self) -> dict[str, Any]:

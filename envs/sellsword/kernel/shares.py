@@ -11,7 +11,7 @@ from sellsword.kernel.arrays import Row, lookup
 from sellsword.kernel.compiler import rule
 
 _WIDE, _NARROW = 8, 4  # Lanes.
-_ZERO_AND_ONE: Row[float] = lookup(np.float32([0, 1]))
+_ZERO_AND_ONE: Row[float] = lookup(np.array([0, 1], np.float32))
 
 
 @rule

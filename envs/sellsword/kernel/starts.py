@@ -1,37 +1,16 @@
 """The three ways to get a `State`: a seed, a position or a record."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
-
-from pydantic import Field
+from typing import Any
 
 from sellsword.kernel import loops
-from sellsword.kernel.checks import InputError, Model, Seed, between, check_format, quote, seed_or_random
+from sellsword.kernel.checks import InputError, check_format, quote, seed_or_random
 from sellsword.kernel.files import PathLike, data_or_file
 from sellsword.kernel.game import GameSpec, find_game, registered_game
 from sellsword.kernel.position import FORMAT as POSITION_FORMAT
-from sellsword.kernel.state import RECORD_FORMAT, State
+from sellsword.kernel.records import Record, read_record
+from sellsword.kernel.state import State
 from sellsword.kernel.table import NONE
-
-
-class Player(Model):
-    """Who played a seat: `human`, or an agent as a report names it."""
-
-    name: str
-    sha256: str | None = None  # Of a checkpoint's file.
-    greedy: bool = False
-
-
-class Record(Model):
-    format: Annotated[int, between(1, RECORD_FORMAT)] = RECORD_FORMAT
-    game: str
-    version: Annotated[int, between(0, 10**6)] | None = None
-    options: dict[str, Any] = Field(default_factory=dict)
-    seed: Seed | None = None
-    position: dict[str, Any] | None = None
-    actions: tuple[str, ...]
-    forfeited: bool = False
-    players: tuple[Player, ...] = ()  # By seat, if known.
 
 
 def new_game(game: str | GameSpec, seed: int | None = None, **options: Any) -> State:
@@ -57,12 +36,6 @@ def from_position(position: Mapping[str, Any] | PathLike) -> State:
     parsed.write(tables[0])
     game.compiled(loops.play_one)(tables, NONE)
     return State(game, options, tables, None)
-
-
-def read_record(record: Record | Mapping[str, Any] | PathLike) -> Record:
-    data = data_or_file(record, "record")
-    check_format(data, "record", RECORD_FORMAT)
-    return Record.parse(data, "record")
 
 
 def from_record(record: Record | Mapping[str, Any] | PathLike) -> State:

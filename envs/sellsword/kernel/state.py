@@ -16,10 +16,9 @@ from sellsword.kernel.game import Facts, GameSpec
 from sellsword.kernel.game import Move as Move
 from sellsword.kernel.options import Options
 from sellsword.kernel.position import FORMAT as POSITION_FORMAT
+from sellsword.kernel.records import FORMAT as RECORD_FORMAT
 from sellsword.kernel.table import NONE, Status
 from sellsword.kernel.turns import Turns
-
-RECORD_FORMAT = 1
 
 _FLOAT, _FLAG = np.dtype(np.float32), np.dtype(np.int8)  # NumPy would look them up on every step.
 
@@ -165,9 +164,10 @@ class State:
             "result": self.result,
         }
 
-    def describe(self, seat: int) -> str:
-        """The view of `seat` as text."""
-        return (self.spec.describe or json.dumps)(self.view(seat))
+    def describe(self, seat: int, all_hands: bool = False) -> str:
+        """The view of `seat` as text. `all_hands` gives those of all seats instead."""
+        views = map(self.view, range(self.num_players) if all_hands else [seat])
+        return "\n\n".join(dict.fromkeys(map(self.spec.describe or json.dumps, views)))
 
     def canvas(self, seat: int, all_hands: bool = False) -> Canvas:
         """The view of `seat` as shapes. `all_hands` adds what the other seats see."""

@@ -139,4 +139,4 @@ def check_with_the_frameworks_own_tests(trial: Trial) -> None:
 
 
 def _among_random_agents(trial: Trial) -> dict[str, Any]:
-    return {"teammates" if trial.spec.cooperative else "opponents": "random", **trial.options}
+    return {trial.spec.others: "random", **trial.options}

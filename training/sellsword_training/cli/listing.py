@@ -10,7 +10,7 @@ def list_all() -> None:
     from sellsword.kernel.game import GAMES
     from sellsword_training.evaluation.suite import suite_names
     from sellsword_training.evaluation.wording import Sheet
-    from sellsword_training.ppo.recipe import recipe_names
+    from sellsword_training.ppo.recipe_files import recipe_names
 
     sheets = []
     for spec in GAMES.values():

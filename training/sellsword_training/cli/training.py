@@ -28,7 +28,7 @@ from sellsword_training.cli.evaluating import saving_failures
 from sellsword_training.cli.output import show
 
 if TYPE_CHECKING:
-    from sellsword_training.ppo.training import Run
+    from sellsword_training.ppo.running import Run
 
 
 def train(
@@ -100,10 +100,11 @@ def _conclude(run: "Run") -> None:
 
     _sum_up(run)
     spec = run.recipe.spec
-    role = "teammates" if spec.cooperative else "opponents"
-    arguments = {**run.recipe.options, role: run.checkpoint.as_posix()}
+    arguments = {**run.recipe.options, spec.others: run.checkpoint.as_posix()}
     call = ", ".join([repr(gymnasium_id(spec)), *(f"{name}={value!r}" for name, value in arguments.items())])
-    print(f"Load it as {role}:\n  import gymnasium, sellsword; env = gymnasium.make({call})")
+    # Dealing a game of the user's own imports its code, which registers it.
+    own_game = f"sellsword.new_game({run.recipe.game!r}); " if ":" in run.recipe.game else ""
+    print(f"Load it as {spec.others}:\n  import gymnasium, sellsword; {own_game}env = gymnasium.make({call})")
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from sellsword.kernel.chance import MAX_SEED
 from sellsword.kernel.checks import InputError, integer, whole
 from sellsword.kernel.files import PathLike, as_path
 from sellsword.kernel.game import GameSpec, find_game
-from sellsword.kernel.starts import Player
+from sellsword.kernel.records import Player
 from sellsword_training.evaluation.playing import Match, Row
 from sellsword_training.evaluation.results import Evaluation, Rate
 from sellsword_training.evaluation.statistics import interval

@@ -17,6 +17,7 @@ from sellsword.kernel.files import write_json
 from sellsword.kernel.game import GameSpec
 from sellsword.kernel.options import Options
 from sellsword.kernel.starts import new_game
+from sellsword.kernel.state import State
 
 Row = dict[str, Any]
 
@@ -124,19 +125,21 @@ def play(part: Part, stop: threading.Event | None = None) -> list[Row]:
     return rows
 
 
+def _replayed(match: Match, seed: int, moves: list[int]) -> State:
+    game = new_game(match.spec, seed, **match.options.plain())
+    for action in moves:
+        game.apply(action)
+    return game
+
+
 def _save(match: Match, folder: Path, row: Row, moves: list[int]) -> None:
-    record = new_game(match.spec, row["seed"], **match.options.plain()).record()
-    clockwise, own = [match.agent, *match.others], row["seat"] or 0
-    record["actions"] = [match.spec.actions[action] for action in moves]
-    record["players"] = [
-        identity_of(clockwise[(seat - own) % match.rotations]) for seat in range(match.options.num_players)
-    ]
+    clockwise, own, seats = [match.agent, *match.others], row["seat"] or 0, range(match.options.num_players)
+    players = [identity_of(clockwise[(seat - own) % match.rotations]) for seat in seats]
+    record = {**_replayed(match, row["seed"], moves).record(), "players": players}
     write_json(folder / f"deal-{row['deal']}{f'-seat-{own}' if match.others else ''}.json", record)
 
 
 def _failure(match: Match, error: AgentError, seed: int, moves: list[int]) -> EvaluationError:
-    game = new_game(match.spec, seed, **match.options.plain())
-    for action in moves:
-        game.apply(action)
+    game = _replayed(match, seed, moves)
     where = f"in seat {game.current_seat}, after {len(moves)} actions of the deal with seed {seed}"
     return EvaluationError(f"{error} ({where}; evaluation seed {match.seed})", game.record())

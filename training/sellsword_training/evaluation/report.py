@@ -50,7 +50,7 @@ def report(
     write_whole(out, template.render(charts=_charts(runs), sections=sections))
     if scores is not None and matrix is not None:
         write_csv(scores, matrix)
-    return Path(out)
+    return as_path(out)
 
 
 def score_matrix(results: dict[str, list[Result]]) -> list[dict[str, Any]]:
@@ -75,11 +75,7 @@ def score_matrix(results: dict[str, list[Result]]) -> list[dict[str, Any]]:
 
 
 def _runs_in(folder: Path) -> list[Path]:
-    runs = (
-        [folder]
-        if (folder / CONFIG).is_file()
-        else sorted(file.parent for file in folder.glob(f"*/{CONFIG}"))
-    )
+    runs = [folder] if (folder / CONFIG).is_file() else sorted(file.parent for file in folder.rglob(CONFIG))
     if not runs:
         raise InputError(f"{folder} is no run folder, and holds none")
     return runs

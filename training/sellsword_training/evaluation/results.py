@@ -6,7 +6,7 @@ from pydantic import Field
 
 from sellsword.kernel.checks import Model, between, check_format, choice
 from sellsword.kernel.files import PathLike, read_json
-from sellsword.kernel.starts import Player
+from sellsword.kernel.records import Player
 
 FORMAT = 1
 

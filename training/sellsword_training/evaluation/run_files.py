@@ -3,10 +3,13 @@
 import csv
 import glob
 import itertools
+from collections.abc import Iterable
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from sellsword.kernel.checks import InputError
-from sellsword.kernel.files import read_text
+from sellsword.kernel.files import read_text, write_whole
 
 RUNS = Path("runs")
 CONFIG = "config.toml"
@@ -45,8 +48,11 @@ def read_log(run: Path) -> list[dict[str, float]]:
         raise InputError(f"log {run / LOG} is damaged in line {rows.line_num}: {error}") from error
 
 
-def final_result_path(run: Path, number: int) -> Path:
-    return run / f"eval-{number}.json"
+def replace_final_results(run: Path, results: Iterable[BaseModel]) -> None:
+    for earlier in final_results_of(run):
+        earlier.unlink()
+    for number, result in enumerate(results, start=1):
+        write_whole(run / f"eval-{number}.json", result.model_dump_json(indent=1))
 
 
 def final_results_of(run: Path) -> list[Path]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import singledispatch
 
-from sellsword.kernel.starts import Player
+from sellsword.kernel.records import Player
 from sellsword_training.evaluation.results import (
     Evaluation,
     Exploitation,

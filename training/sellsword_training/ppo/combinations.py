@@ -5,20 +5,21 @@ import math
 import os
 import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from sellsword.kernel.checks import InputError, is_list, takes_a_list
+from sellsword.kernel.files import as_path
 from sellsword.kernel.game import find_game
 from sellsword_training.evaluation.run_files import CONFIG
-from sellsword_training.ppo.recipe import Recipe, RecipeLike, read_recipe
+from sellsword_training.ppo.recipe import Recipe
+from sellsword_training.ppo.recipe_files import RecipeLike, read_recipe
 
 SWEEP = "sweep.json"  # In a sweep's folder: the recipe of each run.
 MAX_RUNS = 1000
 
 
 def holds(config: RecipeLike, file: str) -> bool:
-    return isinstance(config, str | os.PathLike) and os.path.isfile(Path(config) / file)  # noqa: PTH113
+    return isinstance(config, str | os.PathLike) and os.path.isfile(as_path(config) / file)  # noqa: PTH113
 
 
 def is_sweep(config: RecipeLike, changes: Mapping[str, Any]) -> bool:

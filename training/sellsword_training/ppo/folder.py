@@ -63,7 +63,7 @@ def read_config(folder: Path) -> dict[str, Any] | None:
 
 
 def write_config(folder: Path, recipe: Recipe) -> None:
-    write_whole(folder / CONFIG, tomli_w.dumps(_without_nones(recipe.plain())))
+    write_whole(folder / CONFIG, tomli_w.dumps(recipe.plain()))
 
 
 def write_state(folder: Path, groups: Groups, data: Mapping[str, Any]) -> None:
@@ -102,10 +102,3 @@ def _checksum(tensors: Mapping[str, Array], data: object) -> str:
     for name in sorted(tensors):
         digest.update(f"{name}{tensors[name].dtype}{tensors[name].shape}".encode() + tensors[name].tobytes())
     return digest.hexdigest()
-
-
-def _without_nones(value: Any) -> Any:
-    """TOML has no None. Leaving an option out means the same."""
-    if isinstance(value, dict):
-        return {key: _without_nones(item) for key, item in value.items() if item is not None}
-    return [_without_nones(item) for item in value] if isinstance(value, list) else value

@@ -8,8 +8,9 @@ from typing import Self
 from sellsword.agents.loading import load_agent
 from sellsword.agents.protocol import Agent
 from sellsword.kernel.game import GameSpec
-from sellsword_training.ppo.recipe import SNAPSHOTS, Recipe
-from sellsword_training.ppo.training import Run, load_baselines, run
+from sellsword_training.ppo.baselines import load_baselines
+from sellsword_training.ppo.recipe import Recipe
+from sellsword_training.ppo.running import Run, run
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Job:
     def of(cls, recipe: Recipe, folder: Path, resume: bool) -> Self:
         """Jobs share a machine, so each has one thread unless its recipe asks for more."""
         recipe = recipe.model_copy(update={"threads": recipe.threads or 1})
-        opponents = tuple(load_agent(name, recipe.spec) for name in recipe.opponents if name != SNAPSHOTS)
+        opponents = tuple(load_agent(name, recipe.spec) for name in recipe.named_opponents)
         return cls(recipe.spec, recipe, opponents, load_baselines(recipe), folder, resume)
 
     def run(self) -> Run:

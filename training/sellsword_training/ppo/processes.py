@@ -12,7 +12,7 @@ from typing import Any
 
 from sellsword.kernel.checks import InputError
 from sellsword_training.ppo.job import Job
-from sellsword_training.ppo.training import Run
+from sellsword_training.ppo.running import Run
 
 
 def run_in_processes(at_once: int, jobs: Sequence[Job]) -> Generator[tuple[int, Run | Exception], None, None]:

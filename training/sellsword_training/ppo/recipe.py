@@ -1,18 +1,14 @@
 """A recipe: the whole configuration of a run."""
 
-import copy
 import itertools
 import math
 import os
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from sellsword.agents.layers import SeatColumns
-from sellsword.kernel.checks import InputError, Model, Seed, between, check_format, one_of, quote, unknown
-from sellsword.kernel.files import PathLike, read_toml, shipped
+from sellsword.kernel.checks import Model, Seed, between, one_of, unknown
 from sellsword.kernel.game import GameSpec, find_game
 from sellsword.kernel.threads import MAX_THREADS
 
@@ -22,8 +18,6 @@ SNAPSHOTS = "snapshots"  # As an opponent: the run's own past selves.
 MAX_PARAMETERS = 100_000_000
 MAX_ROLLOUT = 2**22
 MAX_MIX = 4096
-
-RecipeLike = PathLike | Mapping[str, Any]
 
 
 def _as_list(value: object) -> object:
@@ -105,7 +99,8 @@ class Recipe(Model):
     curriculum: tuple[Stage, ...] = Field((), description="stages, each with `until` and `options`")
 
     baselines: Names | None = Field(
-        None, description="agents to be evaluated against, or beside; by default `heuristic` and `random`"
+        None,
+        description="agents to be evaluated against, or beside; for rivals `heuristic` and `random` by default",
     )
     eval_every: Steps = Field(1_000_000, description="steps between evaluations")
     eval_games: Annotated[int, between(0, 10**6)] = Field(400, description="games in each; 0 for none")
@@ -115,6 +110,10 @@ class Recipe(Model):
     @property
     def spec(self) -> GameSpec:
         return find_game(self.game)
+
+    @property
+    def named_opponents(self) -> list[str]:
+        return [name for name in self.opponents if name != SNAPSHOTS]
 
     def table_options(self, done: float) -> list[dict[str, Any]]:
         """The distinct options of the tables, when the share `done` of the run has been played."""
@@ -141,7 +140,12 @@ class Recipe(Model):
         return (self.spec.max_players - 1) * len(self.secret_columns())
 
     def plain(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude_none=True)
+        return dict(_without_nones(self.model_dump(mode="json")))
+
+    def differences(self, other: Self) -> list[str]:
+        """The settings that would be stored differently."""
+        own, theirs = self.plain(), other.plain()
+        return [key for key in type(self).model_fields if own.get(key) != theirs.get(key)]
 
     @model_validator(mode="after")
     def _check_the_whole(self) -> Self:
@@ -175,38 +179,8 @@ class Recipe(Model):
         return self
 
 
-def recipe_names() -> list[str]:
-    return sorted(file.stem for file in shipped("configs").glob("*.toml"))
-
-
-def read_recipe(source: RecipeLike) -> tuple[str, dict[str, Any]]:
-    """A name for the run, and the settings as written. `source` is settings, a file or a shipped name."""
-    if isinstance(source, Mapping):
-        return "run", dict(source)
-    if not isinstance(source, str | os.PathLike):
-        raise InputError(f"a recipe is a name, a TOML file or a mapping, not {quote(source)}")
-    file = Path(source)
-    if source not in recipe_names() and os.path.isdir(file):  # noqa: PTH112
-        raise InputError(f"{source} is a folder, not a recipe. To go on with a run in it, add --resume")
-    if source in recipe_names():
-        file = shipped("configs") / f"{source}.toml"
-    elif not file.suffix and len(file.parts) <= 1 and not os.path.isfile(file):  # noqa: PTH113
-        raise unknown("recipe", str(source), [*recipe_names(), "a TOML file"])
-    return file.stem, read_toml(file, "recipe")
-
-
-def parse_recipe(settings: Mapping[str, Any], overrides: Mapping[str, Any], name: str) -> Recipe:
-    """`overrides` may reach into tables with dots, as in `options.rules`, or name a game's option directly."""
-    merged = copy.deepcopy(dict(settings))
-    check_format(merged, f"recipe {name}", FORMAT)
-    game = overrides.get("game", merged.get("game"))
-    game_options = find_game(game).options.model_fields if game else {}
-    for key, value in overrides.items():
-        *tables, last = ["options", key] if key in game_options else key.split(".")
-        place = merged
-        for table in tables:
-            place = place.setdefault(table, {})
-            if not isinstance(place, dict):
-                raise InputError(f"can't set {key}: {table} is not a table")
-        place[last] = value
-    return Recipe.parse(merged, f"recipe {name}")
+def _without_nones(value: Any) -> Any:
+    """TOML has no None. Leaving an option out means the same."""
+    if isinstance(value, dict):
+        return {key: _without_nones(item) for key, item in value.items() if item is not None}
+    return [_without_nones(item) for item in value] if isinstance(value, list) else value

@@ -8,13 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from sellsword.agents.checkpoint import RUN_AGENT
-from sellsword.kernel.files import write_whole
 from sellsword_training.evaluation.cluster import Files, Task, connected, on_cluster, pack, unpack
-from sellsword_training.evaluation.run_files import CONFIG, final_result_path, final_results_of
+from sellsword_training.evaluation.run_files import CONFIG, replace_final_results
 from sellsword_training.ppo.folder import STATE, claim
 from sellsword_training.ppo.job import Job
 from sellsword_training.ppo.recipe import Recipe
-from sellsword_training.ppo.training import Run
+from sellsword_training.ppo.running import Run
 
 
 def run_on_cluster(address: str, jobs: Sequence[Job]) -> Generator[tuple[int, Run | Exception], None, None]:
@@ -41,8 +40,7 @@ def _run_in_scratch(job: Job, files: Files) -> tuple[Run, Files]:
 
 
 def _bring_home(job: Job, run: Run, files: Files) -> Run:
-    for earlier in final_results_of(job.folder):
-        earlier.unlink()
+    replace_final_results(job.folder, [])
     # In the order of a run's own saves, so that a kill at any moment leaves a folder that can be resumed.
     order = {CONFIG: -1, STATE: 1, RUN_AGENT: 2}
     unpack(job.folder, {name: files[name] for name in sorted(files, key=lambda name: order.get(name, 0))})
@@ -52,6 +50,5 @@ def _bring_home(job: Job, run: Run, files: Files) -> Run:
         result.model_copy(update={"agent": result.agent.model_copy(update={"name": str(run.checkpoint)})})
         for result in run.evaluations
     )
-    for number, evaluation in enumerate(evaluations, start=1):
-        write_whole(final_result_path(job.folder, number), evaluation.model_dump_json(indent=1))
+    replace_final_results(job.folder, evaluations)
     return replace(run, evaluations=evaluations)

@@ -16,10 +16,11 @@ from sellsword_training.evaluation.run_files import default_folder
 from sellsword_training.evaluation.workers import available_cores
 from sellsword_training.ppo.combinations import MAX_RUNS, SWEEP, combinations, holds
 from sellsword_training.ppo.job import Job
+from sellsword_training.ppo.planning import plan
 from sellsword_training.ppo.processes import run_in_processes
-from sellsword_training.ppo.recipe import RecipeLike, read_recipe
+from sellsword_training.ppo.recipe_files import RecipeLike, read_recipe
 from sellsword_training.ppo.remote import run_on_cluster
-from sellsword_training.ppo.training import Interrupted, Run, plan
+from sellsword_training.ppo.running import Interrupted, Run
 
 FORMAT = 1
 
@@ -88,8 +89,8 @@ def _plan_jobs(
 ) -> tuple[Path, list[Job]]:
     """Whatever can be refused is refused here, before any run starts."""
     if not isinstance(config, Mapping) and holds(config, SWEEP):
-        folder = Path(config)
-        if out is not None and Path(out).resolve() != folder.resolve():
+        folder = as_path(config)
+        if out is not None and as_path(out).resolve() != folder.resolve():
             raise InputError(f"the sweep in {folder} goes on in that folder: leave out --out")
         wanted = {name: (recipe, changes) for name, recipe in _read_manifest(folder).runs.items()}
     else:

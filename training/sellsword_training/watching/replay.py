@@ -17,10 +17,11 @@ from sellsword.agents.loading import AgentLike, load_agent, load_recorded
 from sellsword.agents.protocol import Agent
 from sellsword.kernel.canvas import MARGIN, PAPER, Shape
 from sellsword.kernel.checks import InputError, integer
-from sellsword.kernel.files import PathLike, refuse_to_replace, write_whole
+from sellsword.kernel.files import PathLike, as_path, refuse_to_replace, write_whole
 from sellsword.kernel.narration import narrate
 from sellsword.kernel.painting import font_file, paint, svg_element
-from sellsword.kernel.starts import Record, from_record, read_record
+from sellsword.kernel.records import Record, read_record
+from sellsword.kernel.starts import from_record
 from sellsword.kernel.state import State
 from sellsword_training.watching.advice import ask, default_agent
 from sellsword_training.watching.sitting import HUMAN
@@ -42,7 +43,7 @@ def replay(
     It looks through the eyes of `seat`, by default those of the seat to act. A page shows what `agent` makes
     of each decision, by default the agent that took it.
     """
-    out = Path(out)
+    out = as_path(out)
     if out.suffix.lower() not in (".html", ".gif"):
         raise InputError(f"a replay's name must end in .html or .gif, not {out}")
     if not force:
@@ -120,7 +121,7 @@ def _page(record: Record, games: list[State], advisers: list[Agent | None], eyes
                 shapes.setdefault(shape, len(shapes)) for shape in game.canvas(seat, all_hands).shapes
             )
         else:
-            shown = "\n\n".join(dict.fromkeys(map(game.describe, seats if all_hands else [seat])))
+            shown = game.describe(seat, all_hands)
         return scenes.setdefault(shown, len(scenes))
 
     steps = []

@@ -9,11 +9,12 @@ from typing import Self
 import numpy as np
 
 from sellsword.agents.loading import load_agent, load_recorded
-from sellsword.agents.protocol import Agent, fresh_copy, identity_of
+from sellsword.agents.protocol import Agent, fresh_copy, identity_of, play_turn
 from sellsword.kernel.checks import InputError, integer
 from sellsword.kernel.files import refuse_to_replace, write_json
 from sellsword.kernel.game import GameSpec
-from sellsword.kernel.starts import from_record, read_record
+from sellsword.kernel.records import read_record
+from sellsword.kernel.starts import from_record
 from sellsword.kernel.state import State
 from sellsword_training.watching.advice import default_agent
 
@@ -67,14 +68,8 @@ class Sitting:
 
     def agents_action(self, seat: int) -> int:
         """Its random numbers follow from the game so far, so a saved game goes on as it would have."""
-        game, agent = self.game, self.agents[seat]
-        rng = np.random.default_rng([game.record().get("seed", 0), game.steps])
-        action = agent.act(game.turn(), rng)
-        try:
-            game.clone().apply(action)
-        except InputError as error:
-            raise InputError(f"agent {identity_of(agent)['name']}: {error}") from None
-        return game.spec.action_number(action)
+        rng = np.random.default_rng([self.game.record().get("seed", 0), self.game.steps])
+        return play_turn(self.agents[seat], self.game.clone(), rng)
 
     def save(self, file: Path | None = None) -> Path:
         if file is not None and file != self.file:

@@ -20,7 +20,7 @@ MercenaryName = Annotated[str, one_of("Mercenary", CARD_NAMES[:MERCENARIES])]
 RegionName = Annotated[str, one_of("region", REGION_NAMES)]
 
 
-def spell_out(counts: Iterable[int]) -> list[str]:
+def spell_out_counts(counts: Iterable[int]) -> list[str]:
     return [name for name, copies in zip(CARD_NAMES, counts, strict=False) for _ in range(copies)]
 
 
@@ -59,14 +59,14 @@ class Position(position.Position):
             "battle": name_or_none(REGION_NAMES, table.battle),
             "pope": name_or_none(REGION_NAMES, table.pope),
             "regions": [[name for name, owner in owners.items() if owner == seat] for seat in seats],
-            "hands": [spell_out(table.hand[seat]) for seat in seats],
-            "known": [spell_out(table.known[seat]) for seat in seats],
-            "lines": [spell_out(table.line[seat]) for seat in seats],
+            "hands": [spell_out_counts(table.hand[seat]) for seat in seats],
+            "known": [spell_out_counts(table.known[seat]) for seat in seats],
+            "lines": [spell_out_counts(table.line[seat]) for seat in seats],
             "passed": listed(table.passed),
             "finalists": listed(table.finalists),
             "refill_due": bool(table.refill_due),
             "kept": name_or_none(CARD_NAMES, table.kept),
-            "discards": spell_out(table.discards),
+            "discards": spell_out_counts(table.discards),
             "draw_pile": [CARD_NAMES[card] for card in piles.top_first(table.draw_pile)],
             "ending": name_or_none(ENDINGS, table.ending),
         }

@@ -4,7 +4,7 @@ from collections import Counter
 
 from sellsword.games.condottiere.cards import CARD_NAMES
 from sellsword.games.condottiere.knowledge import unseen
-from sellsword.games.condottiere.position import ENDINGS, Position, spell_out
+from sellsword.games.condottiere.position import ENDINGS, Position, spell_out_counts
 from sellsword.games.condottiere.table import Season, Table
 from sellsword.kernel import NONE, Facts, piles
 from sellsword.kernel.position import name_or_none, names_of
@@ -16,7 +16,7 @@ def view(table: Table, seat: int) -> Facts:
     seats = range(table.num_players)
     return {
         **Position.public(table, "hands", "kept", "draw_pile", "ending"),
-        "hand": spell_out(table.hand[seat]),
+        "hand": spell_out_counts(table.hand[seat]),
         "hand_sizes": [int(table.hand_size[other]) for other in seats],
         "keeping": bool(table.kept != NONE),
         "kept": name_or_none(CARD_NAMES, table.kept) if seat == table.seat else None,

@@ -1,6 +1,6 @@
 """Help for a person at the table."""
 
-PENALTIES = {
+PENALTY_EFFECTS = {
     "barricade": "a barricade falls",
     "wound": "he takes a wound",
     "intruder": "the top raider joins the intruders",
@@ -45,6 +45,7 @@ GLOSSARY = {
     "order them, by sinking one at a time; as an animal, 3.",
     "penalty": "The last card of a line hits its samurai at the start of each of his turns.",
     **{
-        name: f"A penalty, on the samurai whose line it ends: {effect}." for name, effect in PENALTIES.items()
+        name: f"A penalty, on the samurai whose line it ends: {effect}."
+        for name, effect in PENALTY_EFFECTS.items()
     },
 }

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sellsword.games.samurai_spirit.cards import SYMBOL_NAMES
-from sellsword.games.samurai_spirit.glossary import PENALTIES
+from sellsword.games.samurai_spirit.glossary import PENALTY_EFFECTS
 from sellsword.kernel import Facts, Move
 from sellsword.kernel.wording import counted, joined
 
@@ -117,13 +117,17 @@ def _deed(before: Facts, move: Move, after: Facts) -> str:
 
 
 def _suffering(card: str, choice: str) -> str:
-    penalties = [part for word in card.split() for part in word.split("+") if part in PENALTIES]
+    penalties = [part for word in card.split() for part in word.split("+") if part in PENALTY_EFFECTS]
     in_order = sorted(penalties, key=lambda penalty: choice != f"{penalty} first")
-    return f"suffers the penalty of [{card}]: {', then '.join(PENALTIES[penalty] for penalty in in_order)}"
+    return (
+        f"suffers the penalty of [{card}]: {', then '.join(PENALTY_EFFECTS[penalty] for penalty in in_order)}"
+    )
 
 
 def _begins_kiai(before: Facts, after: Facts) -> bool:
-    return after["kiai"] is not None and after["kiai"] != before["kiai"]
+    # Daisuke can give himself the card that starts his next one.
+    again = after["phase"] == "lift" and before["next_power"] is None
+    return after["kiai"] is not None and (after["kiai"] != before["kiai"] or again)
 
 
 def _ends_round(before: Facts, after: Facts) -> bool:

@@ -59,10 +59,10 @@ ROOMS = VALUES + 3
 # Rows to copy, since a loop or a jump for each number costs more. The card NONE reads the last row.
 AT_LEAST: Grid[int] = lookup(np.tri(STEPS + 1, STEPS, -1, np.int8))
 MEMBERS: Grid[int] = lookup(
-    np.int8([has(members, one) for one in range(SAMURAI)]) for members in range(2**SAMURAI)
+    [np.int8(has(members, samurai)) for samurai in range(SAMURAI)] for members in range(2**SAMURAI)
 )
 PENALTY_COUNTS: Grid[int] = lookup(
-    np.int8([pair.count(penalty) for penalty in Penalty])
+    [np.int8(pair.count(penalty)) for penalty in Penalty]
     for pair in [*zip(FIRST_PENALTY, SECOND_PENALTY, strict=True), (NONE, NONE)]
 )
 

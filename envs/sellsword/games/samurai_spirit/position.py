@@ -12,7 +12,7 @@ from sellsword.games.samurai_spirit.cards import (
     RESTRICTIONS,
     SYMBOL,
 )
-from sellsword.games.samurai_spirit.samurai import SAMURAI_NAMES
+from sellsword.games.samurai_spirit.samurai import SAMURAI_NAMES, SamuraiName
 from sellsword.games.samurai_spirit.table import ROUNDS, SEATS, Back, Cause, Family, Phase, Table, Then
 from sellsword.kernel import NONE, Facts, Pile, all_seats, between, one_of, piles, position
 from sellsword.kernel.bits import as_bits, listed
@@ -25,7 +25,6 @@ FAMILY_NAMES = names_of(Family)
 CAUSES = names_of(Cause)
 
 CardName = Annotated[str, one_of("raider", CARD_NAMES)]
-SamuraiName = Annotated[str, one_of("samurai", SAMURAI_NAMES, shichiroji="daisuke")]
 PhaseName = Annotated[str, one_of("phase", PHASES)]
 RestrictionName = Annotated[str, one_of("restriction", [PENALTY_NAMES[penalty] for penalty in RESTRICTIONS])]
 

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from sellsword import kernel
 from sellsword.games.samurai_spirit.cards import ALL, DECK, SYMBOLS, VALUES
-from sellsword.games.samurai_spirit.samurai import SAMURAI, SAMURAI_NAMES
+from sellsword.games.samurai_spirit.samurai import SAMURAI, SAMURAI_NAMES, SamuraiName
 from sellsword.kernel import Grid, Pile, Row, flags, numbers, one_of, pile, piles
 from sellsword.kernel.position import names_of
 
@@ -143,8 +143,8 @@ class Options(kernel.Options):
     difficulty: Annotated[str, one_of("difficulty", DIFFICULTIES, epic="heroic")] = Field(
         "normal", description="`easy`, `normal`, `hard` or `heroic` (also `epic`)"
     )
-    samurai: tuple[Annotated[str, one_of("samurai", SAMURAI_NAMES, shichiroji="daisuke")], ...] | None = (
-        Field(None, description="a name for each seat; dealt at random if left out")
+    samurai: tuple[SamuraiName, ...] | None = Field(
+        None, description="a name for each seat; dealt at random if left out"
     )
     spare_tokens: bool = Field(False, description="the absent samurai's tokens can be spent")
 

@@ -1,0 +1,42 @@
+"""Mistakes in a game's own declaration get a clear error, since compiled code would not notice them."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+import pytest
+
+import sellsword
+from sellsword import InputError, kernel
+from sellsword_training import train
+from tests import toy
+
+
+def test_the_default_number_of_seats_must_fit_the_table():
+    class Options(kernel.Options):
+        seats: ClassVar[range] = range(2, 3)
+
+    with pytest.raises(InputError, match="num_players: must be from 2 to 2, not 4"):
+        sellsword.new_game(replace(toy.TOY, options=Options))
+
+
+def test_a_number_among_the_options_goes_to_its_field_and_must_have_one():
+    class Options(toy.Options):
+        rate: float = 0.5
+
+    class Table(toy.Table):
+        rate: float
+
+    assert replace(toy.TOY, options=Options, table=Table).blank(Options())["rate"] == 0.5
+    with pytest.raises(InputError, match="rate needs a field"):
+        sellsword.new_game(replace(toy.TOY, options=Options))
+
+
+def test_rivals_can_have_no_measure_of_progress():
+    with pytest.raises(InputError, match="needs cooperative"):
+        replace(toy.TOY, progress=toy.peek)
+
+
+def test_a_seat_encoder_needs_pieces_by_seat(tmp_path, monkeypatch):
+    monkeypatch.setitem(kernel.game.GAMES, "toy", toy.TOY)
+    with pytest.raises(InputError, match="needs a `seat_piece`"):
+        train({"game": "toy", "seat_encoder": 4}, tmp_path)
