@@ -24,7 +24,7 @@ def weights(folder):
     network = load_agent(folder).network
     return [
         array.tobytes()
-        for layer in (*network.trunk, *network.blocks, *network.policy, *network.value)
+        for layer in (network.encoder.layer, *network.trunk, *network.blocks, *network.policy, *network.value)
         for array in layer
     ]
 

@@ -98,17 +98,8 @@ def _card_to_play(table: Table, seat: int) -> int:
     lead = lines.lead(table, seat)
     if lead > 0:
         return _hold_the_lead(table, seat, lead)
-    if not _worth_fighting(table, seat):
-        return _retreat(table, seat)
-    best, best_score = NONE, -ALL_IN
-    for card in range(KINDS):
-        gain = _lead_after(table, seat, card, lead) - lead if table.hand[seat, card] else 0
-        if gain > 0:
-            # The cheapest card that takes the lead, or else the one that comes closest.
-            score = 100 - WORTH[card] + 0.3 * gain if lead + gain > 0 else gain - 0.3 * WORTH[card]
-            if score > best_score:
-                best, best_score = card, score
-    return best
+    card = _card_to_catch_up(table, seat, lead)
+    return _retreat(table, seat) if card == NONE else card
 
 
 @rule
@@ -127,9 +118,10 @@ def _hold_the_lead(table: Table, seat: int, lead: int) -> int:
     # A pass can't be taken back, so stay in with the card that costs least.
     best, best_cost = NONE, ALL_IN
     for card in range(KINDS):
-        after = _lead_after(table, seat, card, lead) if hand[card] else 0
-        if after > 0 and WORTH[card] - 0.3 * (after - lead) < best_cost:
-            best, best_cost = card, WORTH[card] - 0.3 * (after - lead)
+        gain = _gain(table, seat, card, lead)
+        cost = WORTH[card] - 0.3 * gain
+        if (hand[card] > 0) & (lead + gain > 0) & (cost < best_cost):
+            best, best_cost = card, cost
     return best
 
 
@@ -157,7 +149,7 @@ def _mercenary_to_take_back(table: Table, seat: int) -> int:
     """The best Mercenary that the line can spare, or NONE."""
     lead = lines.lead(table, seat)
     if lead <= 0:
-        spare = 0 if _worth_fighting(table, seat) else 1000
+        spare = 1000 if _card_to_catch_up(table, seat, lead) == NONE else 0
     else:
         spare = table.strength[seat] - max(_pursuit(table, seat), table.strength[seat] - lead)
     for card in range(MERCENARIES - 1, -1, -1):
@@ -173,28 +165,31 @@ def _stake(table: Table, seat: int) -> float:
     if table.finalists or not _rivals_hold_cards(table, seat):
         return ALL_IN
     for other in range(table.num_players):
-        contends = not has(table.passed, other) or lines.lead(table, other) > 0
-        if contends and conquest.would_win(table, other, table.battle):
+        could_win = conquest.would_win(table, other, table.battle)
+        if could_win and (not has(table.passed, other) or lines.lead(table, other) > 0):
             return ALL_IN
     return 8.0 + 6.0 * table.group_with[seat, table.battle]
 
 
 @rule
-def _worth_fighting(table: Table, seat: int) -> bool:
-    """Whether the hand can make up the deficit, at a price that the region is worth."""
-    lead = lines.lead(table, seat)
-    stake = _stake(table, seat)
-    reach, mercenaries = 0, 0
-    for card in range(KINDS):
-        if table.hand[seat, card]:
-            gain = _lead_after(table, seat, card, lead) - lead
-            if lead + gain > 0 and WORTH[card] <= stake:
-                return True
-            reach += max(gain, 0) * (table.hand[seat, card] if PRINTED[card] else 1)
-            mercenaries += gain * table.hand[seat, card] if card < MERCENARIES else 0
-    if table.hand[seat, Card.DRUMMER] and not lines.has_drummer(table, seat):
+def _card_to_catch_up(table: Table, seat: int, lead: int) -> int:
+    """The cheapest card that takes the lead, or else the one that comes closest.
+
+    It is NONE unless the hand can make up the deficit, at a price that the region is worth.
+    """
+    stake, hand = _stake(table, seat), table.hand[seat]
+    best, best_score, affordable, reach, mercenaries = NONE, -ALL_IN, False, 0, 0
+    for card in range(Card.SCARECROW):  # The cards from there on change no strength.
+        gain = _gain(table, seat, card, lead)
+        if gain > 0:
+            score = 100 - WORTH[card] + 0.3 * gain if lead + gain > 0 else gain - 0.3 * WORTH[card]
+            best, best_score = card if score > best_score else best, max(score, best_score)
+            affordable |= (lead + gain > 0) & (WORTH[card] <= stake)
+            reach += gain * (hand[card] if PRINTED[card] else 1)
+            mercenaries += gain * hand[card] * (card < MERCENARIES)
+    if hand[Card.DRUMMER] and not lines.has_drummer(table, seat):
         reach += mercenaries
-    return lead + reach > 0 and -lead < stake
+    return best if affordable or (lead + reach > 0 and -lead < stake) else NONE
 
 
 @rule
@@ -209,31 +204,40 @@ def _pursuit(table: Table, seat: int) -> int:
 
 
 @rule
-def _lead_after(table: Table, seat: int, card: int, lead: int) -> int:
-    """`lead` once `card` is played, leaving aside that Spring's bonus may move to other Mercenaries."""
-    if card < Card.WINTER or card > Card.BISHOP:  # These leave the other lines as they are.
-        return lead + _strength_after(table, seat, card) - table.strength[seat]
+def _gain(table: Table, seat: int, card: int, lead: int) -> int:
+    """What a held `card` adds to `lead`, leaving aside that Spring's bonus may move to other Mercenaries."""
+    held = table.hand[seat, card] > 0
+    if card < MERCENARIES:
+        return held * lines.mercenary_strength(table, card, table.season, lines.has_drummer(table, seat))
+    if card < Card.DRUMMER or card > Card.BISHOP:
+        return held * PRINTED[card]
+    return _lead_after(table, seat, card) - lead if held else 0
+
+
+@rule
+def _lead_after(table: Table, seat: int, card: int) -> int:
+    """Of a Drummer, a season or a Bishop."""
+    if card == Card.DRUMMER:
+        added = lines.line_strength(table, seat, table.season, True) - table.strength[seat]
+        return lines.lead(table, seat) + added
     best_rival = 0
     for other in range(table.num_players):
-        best_rival = max(best_rival, _strength_after(table, other, card) * (other != seat))
+        if other != seat:
+            best_rival = max(best_rival, _strength_after(table, other, card))
     return _strength_after(table, seat, card) - best_rival
 
 
 @rule
 def _strength_after(table: Table, seat: int, card: int) -> int:
-    strength, drummer = table.strength[seat], lines.has_drummer(table, seat)
-    if card == Card.WINTER:
-        return lines.line_strength(table, seat, Season.WINTER, drummer)
-    if card == Card.SPRING:
-        return lines.line_strength(table, seat, Season.SPRING, drummer)
-    if card == Card.BISHOP and table.highest != NONE:
-        each = lines.mercenary_strength(table, table.highest, table.season, drummer)
-        return strength - table.line[seat, table.highest] * each
-    if card == Card.DRUMMER:
-        return lines.line_strength(table, seat, table.season, True)
-    if card < MERCENARIES:
-        return strength + lines.mercenary_strength(table, card, table.season, drummer)
-    return strength + PRINTED[card]
+    """Of a season or a Bishop."""
+    drummer = lines.has_drummer(table, seat)
+    if card != Card.BISHOP:
+        return lines.line_strength(
+            table, seat, Season.WINTER if card == Card.WINTER else Season.SPRING, drummer
+        )
+    highest = max(table.highest, 0)  # Without Mercenaries, no line holds any of these.
+    each = lines.mercenary_strength(table, highest, table.season, drummer)
+    return table.strength[seat] - table.line[seat, highest] * each
 
 
 # The hand
