@@ -7,7 +7,7 @@ the bounty's number in gold. Whoever bid last bids first in the next round. The 
 
 import sellsword
 from sellsword import kernel
-from sellsword.kernel import NONE, Grid, Pile, Row, clockwise, numbers, piece, pile, piles, rule
+from sellsword.kernel import NONE, Grid, Pile, Row, clockwise, numbers, piece, pile, piles, rule, seat_piece
 
 TOP, COPIES, ROUNDS, MOST_SEATS = 8, 4, 6, 4
 KINDS = TOP + 1  # Cards index arrays by their numbers. 0 is no card.
@@ -30,9 +30,9 @@ class Table(kernel.Table):
 class Observation(kernel.Observation):
     hand: Row[float] = piece("copies of each card in my hand", KINDS)
     unseen: Row[float] = piece("copies of each card that I have not seen", KINDS)
-    seated: Row[float] = piece("which seats are taken, clockwise from me", MOST_SEATS)
-    bids: Grid[float] = piece("each seat's bid in this round", MOST_SEATS, KINDS)
-    gold: Row[float] = piece("each seat's gold", MOST_SEATS)
+    seated: Row[float] = seat_piece("which seats are taken, clockwise from me", MOST_SEATS)
+    bids: Grid[float] = seat_piece("each seat's bid in this round", MOST_SEATS, KINDS)
+    gold: Row[float] = seat_piece("each seat's gold", MOST_SEATS)
     bounty: float = piece("the gold at stake")
 
 

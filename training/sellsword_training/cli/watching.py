@@ -10,7 +10,7 @@ from typer import Argument, Option
 import sellsword_training as library
 from sellsword_training.cli.arguments import Game, GameOptions, Players, count_option, game_options
 
-_DEFAULT = "[default: ppo if the game has it, or else heuristic]"
+_DEFAULT = "[default: ppo, if the game has it]"
 
 
 def play(
