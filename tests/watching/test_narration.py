@@ -57,6 +57,7 @@ def test_the_end_of_a_round_is_told_with_its_costs():
     game = position(
         "samurai_spirit",
         samurai=["kanbei", "kyuzo"],
+        families=["heal", "barricade", "intruders"],
         passed=[1],
         raiders=["3 doll"],
         defences=[["4 hat"], ["2 doll"]],
@@ -64,8 +65,17 @@ def test_the_end_of_a_round_is_told_with_its_costs():
     assert narrate(game, "pass", 0) == [
         "Kanbei (seat 0) passes. Round 1 is over. Kyuzo defended no hat, which costs a wound. "
         "Kanbei and Kyuzo defended no farm, which costs a farm each. Kanbei defended no doll, which costs a family. "
+        "The families mend a barricade and drive off every intruder. "
         "Kyuzo (seat 1) is wounded. The village now has 4 farms and 2 families. Round 2 begins, with 5 raiders."
     ]
+
+
+def test_a_region_that_would_win_the_game_is_pointed_out():
+    regions = [[], ["modena", "firenze", "spoleto"]]
+    game = position("condottiere", phase="attack", regions=regions, hands=[["heroine"], ["heroine"]])
+    assert game.spec.annotate(game.view(0), "attack ancona") == "would win the game for seat 1"
+    assert narrate(game, "attack ancona", 0) == ["Seat 0 attacks Ancona. It would win the game for seat 1."]
+    assert narrate(game, "attack torino", 0) == ["Seat 0 attacks Torino."]
 
 
 def test_a_loss_to_the_last_raider_is_no_end_of_a_round():

@@ -68,7 +68,9 @@ def compile_entry(entry: Function, marker: str, title: str) -> Function:
     name, which also gives each game its own cache files, so processes that compile at once can't mix them up.
     """
     named = _renamed(entry, fingerprint(entry, marker, str((_ENTRY_OPTIONS, numba.config.BOUNDSCHECK))))
-    named.__dict__["notice"] = f"Compiling {entry.__name__} for {title}. This happens once."
+    named.__dict__["notice"] = (
+        f"Compiling {title} ({entry.__name__.replace('_', ' ')}). Each part compiles only once."
+    )
     try:
         return cast(Function, numba.njit(named, cache=True, **_ENTRY_OPTIONS))
     except RuntimeError:  # There is no folder to write a cache to.

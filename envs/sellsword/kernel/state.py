@@ -158,6 +158,7 @@ class State:
             facts = {name: values.tolist() for name, values in pieces.items()}
         return {
             "game": self.spec.name,
+            "options": self.options.plain(),
             "seat": seat,
             "to_act": self.current_seat,
             **facts,

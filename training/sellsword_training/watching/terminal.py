@@ -107,13 +107,13 @@ class Terminal:
         }
 
     def _action(self, words: str) -> int:
-        """By its number, its name, or an end of its name that fits no other: `drummer` for `play drummer`."""
+        """By its number, its name, or either end of it that fits no other: `drummer` for `play drummer`."""
         moves = self._moves()
         if words.isdecimal() and words not in moves:
             raise InputError(f"There is no move {quote(words)}: choose from 1 to {len(moves)}.")
         name = moves.get(words, words)
         fitting = [move for move in moves.values() if move == name] or [
-            move for move in moves.values() if move.endswith(f" {name}")
+            move for move in moves.values() if move.endswith(f" {name}") or move.startswith(f"{name} ")
         ]
         if len(fitting) == 1:
             return self.game.spec.action_number(fitting[0])
@@ -142,16 +142,19 @@ class Terminal:
 
     def _hint(self) -> None:
         advice = ask(self.adviser, self.game.turn())
-        value = "" if advice.value is None else f" values this position at {advice.value:+.2f}, and"
-        self.console.print(f"{advice.agent}{value} would play:")
+        self.console.print(f"{advice.agent} would play:")
         for number, name in sorted(self._moves().items(), key=lambda move: -advice.probabilities[move[1]]):
             if (chance := advice.probabilities[name]) >= 0.005:
                 self.console.print(f"{chance:>6.0%}  {number}. {name}")
+        if advice.value is not None:
+            self.console.print(
+                f"It expects a reward of {advice.value:+.2f}. A win pays +1, and its training may have paid extras."
+            )
 
     def _help(self, words: str) -> None:
         glossary = self.game.spec.glossary
         if not words:
-            self.console.print("A move: its number, its name, or the end of its name.")
+            self.console.print("A move: its number, its name, or its first or last words.")
             self.console.print("\n".join(f"{command:>7}  {meaning}" for command, meaning in COMMANDS.items()))
             self.console.print(f"Topics: {', '.join(glossary) or 'none'}")
             return

@@ -16,6 +16,8 @@ _ENDINGS = {
 
 def narrate(before: Facts, move: Move, after: Facts) -> list[str]:
     sentences = [f"Seat {move.seat} {_deed(before, move, after)}."]
+    if before["phase"] == "attack" and (stake := _stake(before, move.action.removeprefix("attack "))):
+        sentences.append(f"It {stake}.")
     is_fighting = before["phase"] in ("play", "take back", "pope")
     if is_fighting and (after["battle"] != before["battle"] or _ending(after)):
         sentences += _battle_result(before, after)
@@ -29,13 +31,28 @@ def narrate(before: Facts, move: Move, after: Facts) -> list[str]:
 def annotate(view: Facts, action: str) -> str:
     verb, _, region = action.partition(" ")
     if region not in REGION_NAMES:
-        return ""
+        return _note_on_hand(view, action)
+    if stake := _stake(view, region):
+        return stake + " (the Pope is there now)" * (region == view["pope"])
     near = set(neighbours_of(region))
     owned = [(seat, sorted(near.intersection(regions))) for seat, regions in enumerate(view["regions"])]
     if verb == "pope" and region == view["pope"]:
         return "he is there now"
     notes = [f"{', '.join(names).title()} (seat {seat})" for seat, names in owned if names]
     return f"borders {'; '.join(notes)}" if notes else ""
+
+
+def _stake(view: Facts, region: str) -> str:
+    seats = [f"seat {seat}" for seat, regions in enumerate(view["wins_with"]) if region in regions]
+    return f"would win the game for {' or '.join(seats)}" if seats else ""
+
+
+def _note_on_hand(view: Facts, action: str) -> str:
+    if action == "keep hand" and any(card.startswith("mercenary") for card in view["hand"]):
+        return "a hand with a Mercenary can't be discarded"
+    if action == "keep no more":
+        return "you alone have cards: keep up to two, then the rest go and all hands are refilled"
+    return ""
 
 
 def _deed(before: Facts, move: Move, after: Facts) -> str:

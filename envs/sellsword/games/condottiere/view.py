@@ -3,6 +3,8 @@
 from collections import Counter
 
 from sellsword.games.condottiere.cards import CARD_NAMES
+from sellsword.games.condottiere.conquest import would_win
+from sellsword.games.condottiere.italy import REGION_NAMES
 from sellsword.games.condottiere.knowledge import unseen
 from sellsword.games.condottiere.position import ENDINGS, Position, spell_out_counts
 from sellsword.games.condottiere.table import Season, Table
@@ -24,6 +26,10 @@ def view(table: Table, seat: int) -> Facts:
         "unseen": {name: int(unseen(table, seat, card)) for card, name in enumerate(CARD_NAMES)},
         "season": SEASONS[table.season] if table.season != Season.NEITHER else None,
         "strengths": [int(table.strength[other]) for other in seats],
+        "wins_with": [
+            [name for region, name in enumerate(REGION_NAMES) if would_win(table, other, region)]
+            for other in seats
+        ],
     }
 
 

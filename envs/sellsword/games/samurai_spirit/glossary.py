@@ -28,6 +28,10 @@ GLOSSARY = {
     "hat": "A samurai who has defended no hat by the round's end is wounded.",
     "farm": "Each samurai who has defended no farm by the round's end costs a farm. With none left, the team loses.",
     "doll": "Each samurai who has defended no doll by the round's end costs a family. With none left, the team loses.",
+    "family": "At a round's end, unless the game is heroic, each family gives its bonus: `heal` heals a samurai at "
+    "random, `barricade` mends one, and `intruders` discards them all (by the rulebook, one).",
+    "intruders": "Raiders that slipped by unfought. At a round's end, those with flames each cost a barricade.",
+    "stack": "`raiders 11 (1: [4 hat])` is a stack of 11, whose first from the top is known.",
     "flames": "At a round's end, each intruder with flames costs a barricade, or a farm if there is none.",
     "animal": "A second wound turns a samurai into his animal: a higher Kiai value and a stronger power. "
     "A fourth loses the game.",

@@ -18,8 +18,7 @@ def narrate(before: Facts, move: Move, after: Facts) -> list[str]:
     sentences = [f"{_name(before, move.seat)} {_deed(before, move, after)}."]
     if _ends_round(before, after):
         sentences += _round_end(before, move)
-        if after["barricades"] < before["barricades"] and before["intruders"] + before["raiders"]:
-            sentences.append("Any intruder with flames costs a barricade.")
+        sentences += _bonuses_and_intruders(before, after)
     else:
         sentences += _changes_to_lines(before, move, after)
     sentences += _losses(before, after)
@@ -47,7 +46,9 @@ def annotate(view: Facts, action: str) -> str:
         return f"line to {view['totals'][seat] + int(view['card'].split()[0])} of {view['kiai_values'][seat]}"
     if action.startswith("sink"):
         return f"[{view['raiders'][int(action[-1]) - 1]}]"
-    return f"[{view['lines'][seat][-1]}]" if view["phase"] == "penalty" else ""
+    if action.startswith("suffer"):
+        return _effects(view["lines"][seat][-1], action.removeprefix("suffer "))
+    return ""
 
 
 def _name(view: Facts, seat: int) -> str:
@@ -93,7 +94,8 @@ def _deed(before: Facts, move: Move, after: Facts) -> str:
         case "ignore":
             return f"ignores the penalty of [{before['lines'][move.seat][-1]}]"
         case "suffer":
-            return _suffering(before["lines"][move.seat][-1], rest)
+            last = before["lines"][move.seat][-1]
+            return f"suffers the penalty of [{last}]: {_effects(last, rest)}"
         case "lose":
             return f"loses his {rest} defence"
         case "add":
@@ -116,12 +118,10 @@ def _deed(before: Facts, move: Move, after: Facts) -> str:
             )
 
 
-def _suffering(card: str, choice: str) -> str:
+def _effects(card: str, choice: str) -> str:
     penalties = [part for word in card.split() for part in word.split("+") if part in PENALTY_EFFECTS]
     in_order = sorted(penalties, key=lambda penalty: choice != f"{penalty} first")
-    return (
-        f"suffers the penalty of [{card}]: {', then '.join(PENALTY_EFFECTS[penalty] for penalty in in_order)}"
-    )
+    return ", then ".join(PENALTY_EFFECTS[penalty] for penalty in in_order)
 
 
 def _begins_kiai(before: Facts, after: Facts) -> bool:
@@ -165,12 +165,28 @@ def _round_end(before: Facts, move: Move) -> Iterator[str]:
             yield f"{joined(names)} defended no {symbol}, which costs {cost}{' each' * (len(names) > 1)}."
 
 
+def _bonuses_and_intruders(before: Facts, after: Facts) -> Iterator[str]:
+    lost, options = after["result"] and after["result"]["cause"], after["options"]
+    bonuses = [] if lost or options["difficulty"] == "heroic" else after["families"]
+    deeds = {
+        "heal": "heal a samurai at random",
+        "barricade": "mend a barricade",
+        "intruders": "drive off every intruder" if options["rules"] == "house" else "drive off one intruder",
+    }
+    if bonuses:
+        yield f"The families {joined(deed for bonus, deed in deeds.items() if bonus in bonuses)}."
+    if before["intruders"] + before["raiders"] and not (
+        "intruders" in bonuses and options["rules"] == "house"
+    ):
+        yield "Any intruder with flames costs a barricade."
+
+
 def _losses(before: Facts, after: Facts) -> Iterator[str]:
     for seat in range(len(before["lines"])):
         if seat in after["animal"] and seat not in before["animal"]:
             yield f"{_name(after, seat)} is wounded again, and turns into his animal."
         elif seat in after["wounded"] and seat not in before["wounded"]:
-            yield f"{_name(after, seat)} is wounded."
+            yield f"{_name(after, seat)} is wounded.{' One more wound loses the game.' * (seat in after['animal'])}"
         elif seat in before["wounded"] and seat not in after["wounded"] and before["phase"] != "heal":
             yield f"{_name(after, seat)} is healed."
     if _village(before) != _village(after):
