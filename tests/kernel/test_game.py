@@ -1,14 +1,26 @@
-"""Mistakes in a game's own declaration get a clear error, since compiled code would not notice them."""
+"""What a game may declare. Mistakes get a clear error, since compiled code would not notice them."""
 
 from dataclasses import replace
 from typing import ClassVar
 
+import numpy as np
 import pytest
 
 import sellsword
 from sellsword import InputError, kernel
 from sellsword_training import train
 from tests import toy
+
+
+@kernel.rule
+def deal_from_a_fresh_deck(table):
+    deck = np.arange(toy.CARDS)[::-1].copy()
+    table.card[0], table.card[1] = deck[0], deck[1]
+
+
+def test_a_rule_may_allocate_arrays():
+    game = sellsword.new_game(replace(toy.TOY, name="toy_allocating", set_up=deal_from_a_fresh_deck))
+    assert [game.observation(seat).argmax() for seat in (0, 1)] == [9, 8]
 
 
 def test_the_default_number_of_seats_must_fit_the_table():

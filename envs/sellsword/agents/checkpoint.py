@@ -1,5 +1,6 @@
 """The checkpoint format: one safetensors file of weights and JSON metadata. Nothing is ever unpickled."""
 
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from importlib import metadata
@@ -95,7 +96,7 @@ def load_checkpoint(path: PathLike, spec: GameSpec | None = None, greedy: bool =
 def _network(tensors: Mapping[str, Array], architecture: Architecture, spec: GameSpec, what: str) -> Network:
     width, encoder = spec.layout.size, None
     if architecture.seat_pieces:
-        if not set(architecture.seat_pieces) <= set(spec.layout.seat_pieces):
+        if not Counter(architecture.seat_pieces) <= Counter(spec.layout.seat_pieces):
             raise InputError(f"{what} reads pieces by seat that have no row for each seat in {spec.id}")
         columns = SeatColumns(spec.layout, architecture.seat_pieces)
         encoder = SeatEncoder(columns, *_layers(tensors, "encoder", 1, columns.by_seat.shape[1], what))

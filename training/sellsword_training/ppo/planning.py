@@ -8,10 +8,7 @@ from typing import Any
 
 from sellsword.kernel.checks import InputError, quote
 from sellsword.kernel.files import PathLike, as_path
-from sellsword_training.evaluation.run_files import (
-    CONFIG,
-    default_folder,
-)
+from sellsword_training.evaluation.run_files import CONFIG, default_folder
 from sellsword_training.ppo import folder as run_folder
 from sellsword_training.ppo.recipe import Recipe
 from sellsword_training.ppo.recipe_files import RecipeLike, parse_recipe, read_recipe

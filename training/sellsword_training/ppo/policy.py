@@ -102,7 +102,7 @@ class Policy(MaskableActorCriticPolicy):
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """The same numbers as the inherited method, which builds and validates two distributions to get them."""
+        """As the inherited method, which builds and validates two distributions and knows of no secrets."""
         obs[::_BLIND_EVERY, self._observed :] = 0
         logits, values = self.logits_and_values(obs)
         if action_masks is not None:

@@ -19,11 +19,7 @@ from sellsword.agents.protocol import Agent
 from sellsword.kernel.checks import InputError
 from sellsword.kernel.files import write_csv
 from sellsword_training.evaluation.results import Evaluation
-from sellsword_training.evaluation.run_files import (
-    LOG,
-    WIN_RATE,
-    replace_final_results,
-)
+from sellsword_training.evaluation.run_files import LOG, WIN_RATE, replace_final_results
 from sellsword_training.evaluation.workers import available_cores
 from sellsword_training.ppo import folder as run_folder
 from sellsword_training.ppo.baselines import evaluate_beside, load_baselines
