@@ -11,9 +11,6 @@ from sellsword.kernel.table import NONE, Status, is_over
 ILLEGAL = -2
 DEAL, FORFEIT = -1, -2  # In place of an action, for `step_tables`.
 
-# Each stage of a step runs faster over many tables in a row, as long as they stay in the processor's cache.
-_BLOCK = 64
-
 
 def deal_one(tables: Array, seed: np.uint64) -> None:
     flow.deal(tables[0], seed)
@@ -76,29 +73,28 @@ def step_tables(
     truncated: Array,
 ) -> None:
     """Play an action at each of `rows`, and restart games that end."""
-    for start in range(0, len(rows), _BLOCK):
-        block = rows[start : start + _BLOCK]
-        for row in block:
-            table = tables[row]
-            if actions[row] == FORFEIT:
-                flow.forfeit(table)
-            elif actions[row] != DEAL:
-                flow.advance(table, actions[row])
-            if is_over(table):
-                finals[row] = table
-                truncated[row] = table.status == Status.TRUNCATED
-                terminated[row] = not truncated[row]
-                for seat in range(table.num_players):
-                    rewards[row, seat] = flow.payoff(table, seat)
-                seeds[row] = following_seed(seeds[row])
-            if is_over(table) or actions[row] == DEAL:
-                tables[row] = blanks[variants[row]]
-                flow.deal(table, seeds[row])
-        _show_acting_seats(block, tables, observations, masks, seats)
+    for row in rows:
+        table = tables[row]
+        if actions[row] == FORFEIT:
+            flow.forfeit(table)
+        elif actions[row] != DEAL:
+            flow.advance(table, actions[row])
+        if is_over(table):
+            finals[row] = table
+            truncated[row] = table.status == Status.TRUNCATED
+            terminated[row] = not truncated[row]
+            for seat in range(table.num_players):
+                rewards[row, seat] = flow.payoff(table, seat)
+            seeds[row] = following_seed(seeds[row])
+        if is_over(table) or actions[row] == DEAL:
+            tables[row] = blanks[variants[row]]
+            flow.deal(table, seeds[row])
+        _show_acting_seat(row, tables, observations, masks, seats)
 
 
 def show_tables(rows: Array, tables: Array, observations: Array, masks: Array, seats: Array) -> None:
-    _show_acting_seats(rows, tables, observations, masks, seats)
+    for row in rows:
+        _show_acting_seat(row, tables, observations, masks, seats)
 
 
 def observe_seats(rows: Array, tables: Array, seats: Array, observations: Array) -> None:
@@ -112,11 +108,8 @@ def measure_progress(rows: Array, tables: Array, progress: Array) -> None:
 
 
 @rule
-def _show_acting_seats(rows: Array, tables: Array, observations: Array, masks: Array, seats: Array) -> None:
-    for row in rows:
-        observations[row].vector.fill(0)
-    for row in rows:
-        table = tables[row]
-        seats[row] = table.seat
-        flow.observe(table, table.seat, observations[row])
-        flow.fill_mask(table, masks[row])
+def _show_acting_seat(row: int, tables: Array, observations: Array, masks: Array, seats: Array) -> None:
+    table = tables[row]
+    seats[row] = table.seat
+    flow.fill_observation(table, table.seat, observations[row])
+    flow.fill_mask(table, masks[row])
