@@ -11,7 +11,7 @@ from sellsword_training.cli import main
 from sellsword_training.ppo.recipe_files import parse_recipe, read_recipe
 from tests.helpers import ROOT, TINY, as_flags
 
-RUN = ["README.md", "docs/environments.md", "docs/evaluation.md", "docs/formats.md"]
+RUN = ["README.md", "checkpoints/README.md", "docs/environments.md", "docs/evaluation.md", "docs/formats.md"]
 ALL = [ROOT / "README.md", ROOT / "checkpoints" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 

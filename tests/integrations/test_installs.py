@@ -7,7 +7,6 @@ import tomllib
 
 import pytest
 
-import sellsword_training
 from tests.integrations.commands import ROOT, run
 
 PINS = ROOT / "constraints.txt"
@@ -29,17 +28,12 @@ class Install:
 
 @pytest.fixture(scope="module")
 def tree(tmp_path_factory):
-    """A repository of the working tree's sources, with a small checkpoint if none is shipped."""
+    """A repository of the working tree's sources."""
     copy = tmp_path_factory.mktemp("tree")
     for folder in ("envs", "training", "configs", "checkpoints"):
         shutil.copytree(ROOT / folder, copy / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for file in ["pyproject.toml", "README.md", ".gitignore", *ROOT.glob("LICENSE*")]:
         shutil.copy(ROOT / file, copy)
-    checkpoint = copy / CHECKPOINT
-    if not checkpoint.exists():
-        small = {"total_steps": 20_000, "eval_games": 0, "final_eval_games": 0, "threads": 1}
-        trained = sellsword_training.train("condottiere-quick", tmp_path_factory.mktemp("run"), **small)
-        shutil.copy(trained.checkpoint, checkpoint)
     git = [
         "git",
         "-c",

@@ -1,0 +1,51 @@
+"""The shipped `ppo` agents are the ones that their model card describes, and still play as they did."""
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from sellsword import load_agent
+from sellsword.kernel.tensors import read_tensors
+from sellsword.kernel.turns import Turns
+from sellsword_training import evaluate
+from sellsword_training.ppo.recipe import Recipe
+from sellsword_training.ppo.recipe_files import read_recipe
+from tests.agents.pin import PINS, SHIPPED
+from tests.helpers import ROOT
+
+each_file = pytest.mark.parametrize("file", SHIPPED, ids=lambda file: file.stem)
+
+
+def test_each_game_has_one_and_the_plain_name_is_the_newest(name):
+    assert load_agent("ppo", game=name).name == "ppo-v0"
+
+
+@each_file
+def test_it_is_small_and_its_hash_and_recipe_are_the_published_ones(file):
+    _, header, sha256 = read_tensors(file, "checkpoint", limit=4_000_000)
+    assert sha256 in (ROOT / "checkpoints" / "README.md").read_text("utf-8")
+    recipe = Recipe.parse(read_recipe(f"{header['game']}-reference")[1], "recipe")
+    assert recipe.differences(Recipe.parse(header["config"], "config")) == []
+    assert header["steps"] >= recipe.total_steps
+
+
+@each_file
+def test_it_gives_the_stored_probabilities_and_values(file):
+    game, version = file.stem.split(".")
+    agent, pinned = load_agent(version, game=game), safetensors.numpy.load_file(PINS / file.name)
+    observations = pinned["observations"]
+    turns = Turns(agent.spec, None, np.arange(len(observations)), observations, pinned["masks"])
+    assert agent.chances(turns) == pytest.approx(pinned["probabilities"], abs=1e-4)
+    assert agent.network.values(observations) == pytest.approx(pinned["values"], abs=1e-4)
+
+
+@pytest.mark.parametrize("seats", [2, 5])
+def test_it_beats_the_heuristic_at_condottiere(seats):
+    result = evaluate("condottiere", "ppo", against="heuristic", games=200, num_players=seats)
+    assert result.win_rate_ci[0] > 1.4 * result.par
+
+
+@pytest.mark.parametrize("rules", ["house", "rulebook"])
+def test_it_saves_more_villages_than_the_heuristic(rules):
+    own, heuristic = (evaluate("samurai_spirit", who, games=400, rules=rules) for who in ("ppo", "heuristic"))
+    assert own.win_rate_ci[0] > heuristic.win_rate_ci[1]
