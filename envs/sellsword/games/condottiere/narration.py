@@ -33,7 +33,7 @@ def annotate(view: Facts, action: str) -> str:
     if region not in REGION_NAMES:
         return _note_on_hand(view, action)
     if stake := _stake(view, region):
-        return stake + " (the Pope is there now)" * (region == view["pope"])
+        return f"{stake} (the Pope is there now)" if region == view["pope"] else stake
     near = set(neighbours_of(region))
     owned = [(seat, sorted(near.intersection(regions))) for seat, regions in enumerate(view["regions"])]
     if verb == "pope" and region == view["pope"]:
