@@ -165,7 +165,7 @@ class Recipe(Model):
             )
         for name in self.critic_sees:
             if name not in spec.layout.pieces:
-                raise ValueError(str(unknown("piece in critic_sees:", name, spec.layout.pieces)))
+                raise unknown("piece in critic_sees:", name, spec.layout.pieces)
         if self.critic_sees and not self.value_layers:
             raise ValueError("critic_sees needs value_layers, such as [64], to read those pieces")
         if self.tables * self.rollout_steps > MAX_ROLLOUT:
