@@ -100,8 +100,9 @@ def test_records_come_back(connected):
     assert stored("remote") == stored("local")
 
 
-def test_a_run_with_a_checkpoint_for_a_rival_comes_back_and_resumes(connected):
+def test_a_run_with_a_checkpoint_for_a_rival_and_a_start_comes_back_and_resumes(connected):
     recipe = {**RECIPE, "opponents": ["snapshots", "rival"], "baselines": ["rival/agent.safetensors"]}
+    recipe["start_from"] = "rival"
 
     def train_and_resume(**where):
         sellsword_training.train(recipe, "run", quiet=True, **where)

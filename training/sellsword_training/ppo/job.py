@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from sellsword.agents.layers import Network
 from sellsword.agents.loading import load_agent
 from sellsword.agents.protocol import Agent
 from sellsword.kernel.game import GameSpec
 from sellsword_training.ppo.baselines import load_baselines
 from sellsword_training.ppo.recipe import Recipe
 from sellsword_training.ppo.running import Run, run
+from sellsword_training.ppo.start import load_start
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Job:
     recipe: Recipe
     opponents: tuple[Agent, ...]
     baselines: Mapping[str, Agent | None]
+    start: Network | None
     folder: Path
     resume: bool
 
@@ -27,7 +30,9 @@ class Job:
         """Jobs share a machine, so each has one thread unless its recipe asks for more."""
         recipe = recipe.model_copy(update={"threads": recipe.threads or 1})
         opponents = tuple(load_agent(name, recipe.spec) for name in recipe.named_opponents)
-        return cls(recipe.spec, recipe, opponents, load_baselines(recipe), folder, resume)
+        return cls(
+            recipe.spec, recipe, opponents, load_baselines(recipe), load_start(recipe, folder), folder, resume
+        )
 
     def run(self) -> Run:
-        return run(self.recipe, self.opponents, self.folder, self.resume, True, self.baselines)
+        return run(self.recipe, self.opponents, self.folder, self.resume, True, self.baselines, self.start)

@@ -87,8 +87,22 @@ class Policy(MaskableActorCriticPolicy):
         )
 
     def hidden_weights(self) -> list[Tensor]:
-        parts = [*self.features_extractor.modules(), *self.mlp_extractor.modules()]
-        return [part.weight for part in parts if isinstance(part, nn.Linear)]
+        return [part.weight for part in _linear_parts(self.features_extractor, self.mlp_extractor)]
+
+    @torch.no_grad()
+    def take_weights(self, network: Network) -> None:
+        """From a network of the same shape. It holds none for the secrets, so the value starts blind."""
+        heads = self.mlp_extractor
+        parts = _linear_parts(
+            self.features_extractor, heads.policy_net, self.action_net, heads.value_net, self.value_net
+        )
+        encoder = [network.encoder.layer] if network.encoder else []
+        layers = [*encoder, *network.trunk, *network.blocks, *network.policy, *network.value]
+        for part, layer in zip(parts, layers, strict=True):
+            part.weight.copy_(torch.from_numpy(layer.weight))
+            part.bias.copy_(torch.from_numpy(layer.bias))
+        if self.secrets_layer is not None:
+            self.secrets_layer.weight.zero_()
 
     def logits_and_values(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         seen = self._observed
@@ -128,7 +142,11 @@ def to_network(policy: MaskableActorCriticPolicy, activation: str = "relu") -> N
 
 
 def _layers_of(*modules: nn.Module) -> list[Layer]:
-    linear = [part for module in modules for part in module.modules() if isinstance(part, nn.Linear)]
     return [
-        Layer(*(values.numpy(force=True).copy() for values in (part.weight, part.bias))) for part in linear
+        Layer(*(values.numpy(force=True).copy() for values in (part.weight, part.bias)))
+        for part in _linear_parts(*modules)
     ]
+
+
+def _linear_parts(*modules: nn.Module) -> list[nn.Linear]:
+    return [part for module in modules for part in module.modules() if isinstance(part, nn.Linear)]

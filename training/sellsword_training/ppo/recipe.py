@@ -20,9 +20,12 @@ MAX_ROLLOUT = 2**22
 MAX_MIX = 4096
 
 
+def _as_name(value: object) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
 def _as_list(value: object) -> object:
-    listed = value if isinstance(value, list | tuple) else [value]
-    return [os.fspath(name) if isinstance(name, os.PathLike) else name for name in listed]
+    return value if isinstance(value, list | tuple) else [value]
 
 
 Steps = Annotated[int, between(1, 10**13)]
@@ -31,7 +34,8 @@ Weight = Annotated[float, Field(ge=0, le=100)]
 Widths = Annotated[
     tuple[Annotated[int, between(1, 16384)], ...], Field(max_length=32), BeforeValidator(_as_list)
 ]
-Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+Name = Annotated[str, BeforeValidator(_as_name)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
 
 
 class Stage(Model):
@@ -53,6 +57,9 @@ class Recipe(Model):
         0, description="for torch; 0 is all cores, up to 8"
     )
 
+    start_from: Name | None = Field(
+        None, description="a checkpoint, a run folder or `ppo`, whose weights the run begins with"
+    )
     seat_encoder: Annotated[int, between(0, 1024)] = Field(
         0, description="width of a first layer that reads every seat with the same weights; 0 for none"
     )

@@ -14,6 +14,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from sellsword.agents.checkpoint import RUN_AGENT
+from sellsword.agents.layers import Network
 from sellsword.agents.loading import AgentLike, load_agent
 from sellsword.agents.protocol import Agent
 from sellsword.kernel.checks import InputError
@@ -27,6 +28,7 @@ from sellsword_training.ppo.learner import find_device
 from sellsword_training.ppo.monitor import Monitor
 from sellsword_training.ppo.planning import check_same_run
 from sellsword_training.ppo.recipe import Recipe
+from sellsword_training.ppo.start import load_start
 from sellsword_training.ppo.trainer import Trainer, passes_a_multiple
 
 # Regular evaluations use other deals than the last one, which therefore chose nothing.
@@ -62,10 +64,12 @@ def run(
     resume: bool,
     quiet: bool,
     baselines: Mapping[str, Agent | None] | None = None,
+    start: Network | None = None,
 ) -> Run:
     # Whatever can be refused is refused before the folder is touched.
     frozen = [load_agent(opponent, recipe.spec) for opponent in opponents]
     baselines = load_baselines(recipe) if baselines is None else baselines
+    start = start or load_start(recipe, folder)
     find_device(recipe.device)
     if frozen and not recipe.opponent_share:
         warnings.warn("the opponents never play, since opponent_share is 0", stacklevel=3)
@@ -73,6 +77,8 @@ def run(
 
     with run_folder.claim(folder, resume), _limit_threads(threads):
         trainer = Trainer(recipe, frozen, folder)
+        if start:
+            trainer.learner.policy.take_weights(start)
         rows = _restore(trainer, folder)
         replace_final_results(folder, [])  # They are of weights that may now change.
         run_folder.write_config(folder, recipe)
