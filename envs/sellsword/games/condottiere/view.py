@@ -47,7 +47,9 @@ def describe(facts: Facts) -> str:
         f"{facts['draw_pile_size']} to draw, {len(facts['discards'])} discarded",
     ]
     seats = [line for seat in range(len(facts["lines"])) for line in _describe_seat(facts, seat)]
-    return "\n".join([" | ".join(heading), *seats, f"Hand of seat {facts['seat']}: {_cards(facts['hand'])}"])
+    hand = f"Hand of seat {facts['seat']}: {_cards(facts['hand'])}"
+    decision = [] if facts["result"] else [f"Decision: {facts['phase']}"]
+    return "\n".join([" | ".join(heading), *seats, hand, *decision])
 
 
 def _describe_seat(facts: Facts, seat: int) -> list[str]:

@@ -49,10 +49,11 @@ def describe(facts: Facts) -> str:
         f"intruders {_stack(facts['intruders'])}",
     ]
     seats = [line for seat in range(len(facts["lines"])) for line in _describe_seat(facts, seat)]
+    families = f"Families left: {', '.join(facts['families']) or '-'}"
     spare = [f"Spare tokens: {', '.join(facts['spare']).title()}"] if facts["spare"] else []
     card = f" [{facts['card']}]" if facts["card"] else ""
     decision = [] if facts["result"] else [f"Decision: {facts['phase']}{card}"]
-    return "\n".join([" | ".join(heading), *seats, *spare, *decision])
+    return "\n".join([" | ".join(heading), *seats, families, *spare, *decision])
 
 
 def _describe_seat(facts: Facts, seat: int) -> list[str]:
