@@ -102,6 +102,19 @@ def test_shaping_pays_in_training_only(tmp_path, rng):
         assert not trainer._batch.rewards.any()
 
 
+def test_stage_reward_pays_for_each_new_round_and_not_for_a_new_game(tmp_path, rng):
+    shape = {"seat_encoder": 32, "trunk": [160], "blocks": 2}
+    trainer = trainer_of("samurai_spirit", tmp_path, stage_reward=0.25, rollout_steps=200, **shape)
+    trainer.learner.policy.take_weights(sellsword.load_agent("ppo-v0", "samurai_spirit").network)
+    experience, _ = trainer.rollouts.collect(200, 0.0, rng)
+    ledger, places = trainer.rollouts._ledger, experience.settled
+    rounds = experience.observations[:, trainer.recipe.spec.layout.slices["round_number"]].argmax(axis=1)
+    rewards, after = ledger.rewards[places], ledger._next[places]
+    goes_on = after >= 0
+    assert (rewards[goes_on] == 0.25 * (rounds[after] - rounds[places])[goes_on]).all()
+    assert (set(rewards[goes_on]), set(rewards[~goes_on])) == ({0, 0.25}, {0, 1})
+
+
 def test_tables_share_out_the_mix_and_follow_the_curriculum(tmp_path):
     stages = [{"until": 0.1, "options": {"difficulty": "easy"}}]
     trainer = trainer_of(

@@ -70,6 +70,7 @@ def test_each_shipped_recipe_is_valid(recipe):
         ({"baselines": "nobody"}, "unknown agent"),
         ({"device": "tpu"}, "not available"),
         ({"shaping": 1}, "condottiere has none"),
+        ({"stage_reward": 1}, "needs a co-operative game with stages"),
         ({"trunk": [16384] * 3}, "limit is 100,000,000"),
         ({"trunk": [4096], "blocks": 3}, "limit is 100,000,000"),
         ({"critic_sees": "hnad", "value_layers": [8]}, "Did you mean 'hand'"),

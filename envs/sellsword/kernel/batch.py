@@ -128,6 +128,12 @@ class Batch:
         self.spec.compiled(loops.measure_progress)(rows, self._finals if final else self._tables, progress)
         return progress
 
+    def stages(self) -> Array:
+        """The stage that the game at each table has reached, such as its round."""
+        stages = np.zeros(self.num_tables, np.int64)
+        self.spec.compiled(loops.read_stages)(self._all_rows, self._tables, stages)
+        return stages
+
     def turns(self, where: ArrayLike | None = None) -> Turns:
         """What a built-in agent acts on. It holds until the next step."""
         return Turns(self.spec, self._tables, self._rows(where), self.observations, self.masks)

@@ -61,7 +61,7 @@ class GameSpec:
     resample: Callable[[Any, int], None]  # Deal anew all that a seat can't see, from its view alone.
     heuristic: Callable[[Any], int] | None = None  # A sensible action, from what the acting seat can see.
     progress: Callable[[Any], float] | None = None  # How well a team is doing, for shaping and search.
-    stage: Callable[[Any], int] | None = None  # Search stops where this changes, and goes by progress.
+    stage: Callable[[Any], int] | None = None  # Search stops where this changes; training may pay for it.
 
     position: type[Position] | None = None
     view: Callable[[Any, int], Facts] | None = None  # What a seat knows, as JSON-ready data.

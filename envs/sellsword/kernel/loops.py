@@ -107,6 +107,11 @@ def measure_progress(rows: Array, tables: Array, progress: Array) -> None:
         progress[row] = flow.progress(tables[row])
 
 
+def read_stages(rows: Array, tables: Array, stages: Array) -> None:
+    for row in rows:
+        stages[row] = flow.stage(tables[row])
+
+
 @rule
 def _show_acting_seat(row: int, tables: Array, observations: Array, masks: Array, seats: Array) -> None:
     table = tables[row]

@@ -103,6 +103,9 @@ class Recipe(Model):
 
     shaping: Weight = Field(0.0, description="reward per unit of the game's measure of progress")
     final_shaping: Weight | None = Field(None, description="that reward at the end, if it differs")
+    stage_reward: Weight = Field(
+        0.0, description="reward for reaching the game's next stage, such as a round"
+    )
     curriculum: tuple[Stage, ...] = Field((), description="stages, each with `until` and `options`")
 
     baselines: Names | None = Field(
@@ -166,6 +169,8 @@ class Recipe(Model):
             spec.parse_options(options)
         if (self.shaping or self.final_shaping) and spec.progress is None:
             raise ValueError(f"shaping needs a measure of progress, and {spec.name} has none")
+        if self.stage_reward and not (spec.stage and spec.cooperative):
+            raise ValueError(f"stage_reward needs a co-operative game with stages, and {spec.name} is none")
         if self.seat_encoder and not spec.layout.seat_pieces:
             raise ValueError(
                 f"seat_encoder needs a `seat_piece` in the observation, and {spec.name} has none"

@@ -38,6 +38,7 @@ class Rollouts:
         self._take_over(self.carried)
         everywhere, actions = np.ones(len(batch), np.bool_), np.zeros(len(batch), np.int64)
         progress = batch.progress() if shaping else None
+        stages = batch.stages() if self._recipe.stage_reward else None
         ended, truncated = 0, 0
         for _ in range(steps):
             seating.choose(actions, rng, everywhere)
@@ -50,6 +51,9 @@ class Rollouts:
                 before, progress = progress, batch.progress()
                 gain = np.where(over, batch.progress(final=True), progress) - before
                 ledger.pay(everywhere, shaping * gain[:, None])
+            if stages is not None:
+                before, stages = stages, batch.stages()
+                ledger.pay((stages != before) & ~over, np.array(self._recipe.stage_reward))
             ledger.end_games(batch.terminated, batch.truncated)
             self._pool.draw_line_ups(over, rng)
             ended, truncated = ended + int(over.sum()), truncated + int(batch.truncated.sum())
