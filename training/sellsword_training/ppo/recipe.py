@@ -170,7 +170,7 @@ class Recipe(Model):
         if (self.shaping or self.final_shaping) and spec.progress is None:
             raise ValueError(f"shaping needs a measure of progress, and {spec.name} has none")
         if self.stage_reward and not (spec.stage and spec.cooperative):
-            raise ValueError(f"stage_reward needs a co-operative game with stages, and {spec.name} is none")
+            raise ValueError(f"stage_reward needs a co-operative game with stages, and {spec.name} isn't one")
         if self.seat_encoder and not spec.layout.seat_pieces:
             raise ValueError(
                 f"seat_encoder needs a `seat_piece` in the observation, and {spec.name} has none"
