@@ -77,7 +77,7 @@ def write_random_checkpoint(path, spec, seed=0):
 
 def start_python(*arguments, cwd=ROOT, **environment):
     command = [sys.executable, *map(str, arguments)]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     return subprocess.Popen(command, cwd=cwd, env={**os.environ, **environment}, text=True, **pipes)
 
 

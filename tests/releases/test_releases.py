@@ -1,0 +1,35 @@
+"""The two promises: each release's program gives the output that it gave then, from the files that it stored."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.releases.add import output_of_part
+
+OUTPUTS = sorted(Path(__file__).parent.glob("*/output/*.json"))
+
+
+def differences(then, now, place=""):
+    """A mapping may have gained keys, and a number may be rounded otherwise."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        for key in then:
+            yield from differences(then[key], now.get(key, "missing"), f"{place}/{key}")
+    elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        for number, pair in enumerate(zip(then, now, strict=True)):
+            yield from differences(*pair, f"{place}/{number}")
+    elif now != (pytest.approx(then, abs=1e-4) if isinstance(then, float) else then):
+        yield f"{place} was {then}, and is {now}"
+
+
+@pytest.mark.parametrize("output", OUTPUTS, ids=lambda file: f"{file.parents[1].name}-{file.stem}")
+def test_a_released_program_gives_the_same_output(output):
+    now = output_of_part(output.parents[1], output.stem)
+    assert list(differences(json.loads(output.read_text()), now)) == []
+
+
+def test_a_change_or_a_loss_is_a_difference_and_an_addition_is_none():
+    then = {"moves": [1, 2], "rate": 0.5}
+    assert not list(differences(then, {"moves": [1, 2], "rate": 0.50001, "new": 1}))
+    for now in ({"moves": [1, 3], "rate": 0.5}, {"moves": [1], "rate": 0.5}, {"moves": [1, 2]}):
+        assert len(list(differences(then, now))) == 1
