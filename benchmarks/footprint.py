@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 
-from sellsword.kernel.game import GAMES
+from sellsword.engine.registry import newest_games
 
 FIRST_STEP = """
 import sellsword
@@ -41,7 +41,7 @@ def median_seconds(*arguments: str) -> float:
 
 def main() -> None:
     print(f"sellsword --help: {median_seconds('-m', 'sellsword_training.cli', '--help'):.2f} s")
-    for game in GAMES:
+    for game in newest_games():
         code = FIRST_STEP.format(game=game)
         with tempfile.TemporaryDirectory() as empty:
             cold = python("-c", code, NUMBA_CACHE_DIR=empty)[0]

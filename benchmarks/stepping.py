@@ -6,8 +6,9 @@ import numpy as np
 import sellsword
 from benchmarks import peers
 from benchmarks.timing import Workload, median_rates, show
-from sellsword.kernel import flow, is_over, offer_at, random_below
-from sellsword.kernel.game import GAMES
+from sellsword.engine import flow
+from sellsword.engine.registry import find_game, newest_games
+from sellsword.kernel import is_over, offer_at, random_below
 
 
 def batch_steps(game: str, threads: int, tables: int = peers.TABLES) -> Workload:
@@ -41,7 +42,7 @@ def play_out(blanks: np.ndarray, tables: np.ndarray, first_seed: int, games: int
 
 
 def playouts(game: str) -> Workload:
-    spec, rng = GAMES[game], np.random.default_rng(0)
+    spec, rng = find_game(game), np.random.default_rng(0)
     blanks = spec.blank(spec.parse_options({}))
     return lambda: spec.compiled(play_out)(blanks, blanks.copy(), rng.integers(2**40), 2000)
 
@@ -77,7 +78,7 @@ def main() -> None:
         "SyncVectorEnv": vector_steps(1024, "sync"),
     }
     compared = dict.fromkeys(workloads, ())
-    for game in GAMES:
+    for game in newest_games():
         own = {
             f"{game}: AEC": (peers.aec_steps(sellsword.env(game)), "PettingZoo texas_holdem"),
             f"{game}: Batch, two threads": (batch_steps(game, 2), pgx, f"{game}: Batch, one thread"),

@@ -11,10 +11,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks import peers
 from benchmarks.timing import Workload, median_rates, show
 from sellsword import load_agent
-from sellsword.kernel.game import GAMES
+from sellsword.engine.registry import newest_games
 from sellsword_training import evaluate
-from sellsword_training.ppo.recipe_files import parse_recipe, read_recipe
 from sellsword_training.ppo.trainer import Trainer
+from sellsword_training.recipe_files import parse_recipe, read_recipe
 
 
 def quick_trainer(game: str, folder: Path, **settings: int) -> Trainer:
@@ -79,9 +79,9 @@ def matches(folder: Path) -> Workload:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1, "blas"):
-        stock, tallies = "stock MaskablePPO on texas_holdem", {game: Counter() for game in GAMES}
+        stock, tallies = "stock MaskablePPO on texas_holdem", {game: Counter() for game in newest_games()}
         workloads = {stock: peers.stock_maskable_ppo()}
-        for game in GAMES:
+        for game in newest_games():
             trainer, idle = (quick_trainer(game, Path(scratch, game), num_players=4) for _ in range(2))
             workloads |= {game: updates(trainer, tallies[game]), f"bare {game}": bare_passes(idle)}
         rates = median_rates(workloads)

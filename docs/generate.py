@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from sellsword.kernel.checks import Model
-from sellsword.kernel.game import GAMES, GameSpec
-from sellsword_training.ppo.recipe import Recipe
+from sellsword.engine.registry import newest_games
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.checks import Model
+from sellsword_training.recipe import Recipe
 
 FOLDER = Path(__file__).parent
 
@@ -49,7 +50,7 @@ def observation(spec: GameSpec) -> str:
 def pages() -> dict[Path, str]:
     """Each page as it should be. A table stands between `<!-- NAME -->` and `<!-- end -->`."""
     tables = {"training": {"settings": settings(Recipe)}}
-    for name, spec in GAMES.items():
+    for name, spec in newest_games().items():
         tables[name] = {
             "options": settings(spec.options),
             "actions": actions(spec),

@@ -10,7 +10,7 @@ import numpy as np
 
 import sellsword
 from sellsword.agents.checkpoint import save_checkpoint
-from sellsword.agents.layers import Layer, Network
+from sellsword.agents.network import Layer, Network
 
 ROOT = Path(__file__).parents[1]
 GAMES = ("condottiere", "samurai_spirit")

@@ -8,7 +8,7 @@ import pytest
 from stable_baselines3.common.env_checker import check_env
 
 import sellsword
-from sellsword.kernel.game import GAMES as REGISTERED
+from sellsword.engine.registry import GAMES as REGISTERED
 from sellsword.testing import ContractError, check_game
 from tests import toy
 from tests.helpers import GAMES, GYM_IDS
@@ -16,7 +16,7 @@ from tests.helpers import GAMES, GYM_IDS
 TABLES = [
     (name, seats, rules)
     for name in GAMES
-    for seats in REGISTERED[name].options.seats
+    for seats in REGISTERED[f"{name}-v0"].options.seats
     for rules in ("house", "rulebook")
 ]
 
@@ -40,7 +40,7 @@ def test_the_contract_holds_at_each_difficulty_with_spare_tokens(difficulty):
 
 
 def test_an_honest_toy_game_passes(monkeypatch):
-    monkeypatch.setitem(REGISTERED, "toy", toy.TOY)
+    monkeypatch.setitem(REGISTERED, "toy-v0", toy.TOY)
     check_game("toy", games=8)
 
 

@@ -2,14 +2,14 @@
 
 from sellsword import testing
 from sellsword.adapters.registration import env, register_game
-from sellsword.agents.loading import load_agent
+from sellsword.agents.names import load_agent
 from sellsword.agents.protocol import Agent
+from sellsword.engine.batch import Batch
+from sellsword.engine.state import IllegalActionError, State, from_position, from_record, new_game
+from sellsword.engine.turn import Turn
 from sellsword.games import condottiere, samurai_spirit
-from sellsword.kernel.batch import Batch
-from sellsword.kernel.checks import InputError
-from sellsword.kernel.game import GameSpec
-from sellsword.kernel.starts import from_position, from_record, new_game
-from sellsword.kernel.state import IllegalActionError, State, Turn
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.checks import InputError
 
 __version__ = "0.1.0"
 

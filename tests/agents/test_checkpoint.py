@@ -3,7 +3,7 @@ import pytest
 
 from sellsword import InputError, load_agent
 from sellsword.agents import checkpoint as format_
-from sellsword.kernel.tensors import read_tensors, write_tensors
+from sellsword.support.tensors import read_tensors, write_tensors
 from tests.helpers import GAMES, run_python
 
 
@@ -49,7 +49,7 @@ def test_a_checkpoint_that_is_cut_short_is_refused(checkpoint):
 
 def test_a_checkpoint_of_another_game_is_refused(name, checkpoint):
     (other,) = set(GAMES) - {name}
-    with pytest.raises(InputError, match=f"is for {name}, not {other}"):
+    with pytest.raises(InputError, match=f"is for {name}-v0, not {other}-v0"):
         load_agent(checkpoint, game=other)
 
 

@@ -5,11 +5,11 @@ import pytest
 import safetensors.numpy
 
 from sellsword import load_agent
-from sellsword.kernel.tensors import read_tensors
-from sellsword.kernel.turns import Turns
+from sellsword.engine.turn import Turns
+from sellsword.support.tensors import read_tensors
 from sellsword_training import evaluate
-from sellsword_training.ppo.recipe import Recipe
-from sellsword_training.ppo.recipe_files import read_recipe
+from sellsword_training.recipe import Recipe
+from sellsword_training.recipe_files import read_recipe
 from tests.agents.pin import PINS, SHIPPED
 from tests.helpers import ROOT
 

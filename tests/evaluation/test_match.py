@@ -4,7 +4,7 @@ import pytest
 
 import sellsword
 from sellsword_training import evaluate
-from sellsword_training.evaluation.playing import EvaluationError
+from sellsword_training.evaluation.match import EvaluationError
 from tests.helpers import first_legal
 from tests.toy import TOY
 

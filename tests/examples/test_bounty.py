@@ -12,7 +12,7 @@ import pytest
 
 import sellsword
 import sellsword_training
-from sellsword.kernel.game import find_game
+from sellsword.engine.registry import find_game
 from tests.helpers import run_python
 
 ROOT = Path(__file__).parents[2]

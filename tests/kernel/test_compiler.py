@@ -34,7 +34,7 @@ def first_card():
 PLAY = """
 import sys, sellsword
 from game import SPECS
-from sellsword.kernel import loops
+from sellsword.engine import loops
 for name in sys.argv[1:]:
     card = sellsword.new_game(SPECS[name], 0).observation(0).argmax()
     print(card, "cached" if SPECS[name].compiled(loops.deal_one).stats.cache_hits else "compiled")

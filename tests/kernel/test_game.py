@@ -8,6 +8,7 @@ import pytest
 
 import sellsword
 from sellsword import InputError, kernel
+from sellsword.engine.registry import GAMES
 from sellsword_training import train
 from tests import toy
 
@@ -49,6 +50,6 @@ def test_rivals_can_have_no_measure_of_progress():
 
 
 def test_a_seat_encoder_needs_pieces_by_seat(tmp_path, monkeypatch):
-    monkeypatch.setitem(kernel.game.GAMES, "toy", toy.TOY)
+    monkeypatch.setitem(GAMES, "toy-v0", toy.TOY)
     with pytest.raises(InputError, match="needs a `seat_piece`"):
         train({"game": "toy", "seat_encoder": 4}, tmp_path)

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sellsword.engine import flow
+from sellsword.engine.state import copy_tables
 from sellsword.games.condottiere import cards as condottiere_cards
 from sellsword.games.samurai_spirit import cards as samurai_cards
-from sellsword.kernel import chance, flow, piles
-from sellsword.kernel.state import copy_tables
+from sellsword.kernel import chance, piles
 
 DECKS = {"condottiere": ("draw_pile", condottiere_cards), "samurai_spirit": ("raiders", samurai_cards)}
 

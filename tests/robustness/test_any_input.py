@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 import sellsword
 from sellsword import InputError
-from sellsword.kernel import flow
-from sellsword.kernel.tensors import read_tensors, write_tensors
+from sellsword.engine import flow
+from sellsword.support.tensors import read_tensors, write_tensors
 from sellsword_training import evaluate
-from sellsword_training.ppo.recipe import Recipe
-from sellsword_training.ppo.recipe_files import parse_recipe, read_recipe
+from sellsword_training.recipe import Recipe
+from sellsword_training.recipe_files import parse_recipe, read_recipe
 from tests.helpers import GYM_IDS, played
 from tests.robustness.strategies import anything, json_values, mutated
 

@@ -6,7 +6,7 @@ import pytest
 
 import sellsword
 from sellsword import InputError
-from sellsword_training.ppo.recipe_files import parse_recipe, read_recipe
+from sellsword_training.recipe_files import parse_recipe, read_recipe
 from tests.helpers import played
 
 FORMS = {

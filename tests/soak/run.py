@@ -11,8 +11,9 @@ import numba
 import numpy as np
 
 import sellsword
-from sellsword.kernel import flow, is_over, offer_at, random_below, rule
-from sellsword.kernel.game import find_game
+from sellsword.engine import flow
+from sellsword.engine.registry import find_game
+from sellsword.kernel import is_over, offer_at, random_below, rule
 from sellsword.kernel.table import Status
 from tests.soak import conservation
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sellsword_training.ppo.ledger import Ledger
+from sellsword_training.collection.advantages import Ledger
 
 TABLE, YES, NO = np.array([0]), np.array([True]), np.array([False])
 

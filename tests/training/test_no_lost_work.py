@@ -7,7 +7,7 @@ import pytest
 
 from sellsword import InputError, load_agent
 from sellsword_training import train
-from sellsword_training.evaluation.run_files import read_log
+from sellsword_training.run_folder import read_log
 from tests.helpers import EVERY_PART, TINY, as_flags, start_python
 
 SETTINGS = {

@@ -4,10 +4,10 @@ import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
 import sellsword
-from sellsword.agents.seating import CALLER
+from sellsword.agents.line_up import CALLER
 from sellsword_training.ppo.optimiser import orthogonalised
-from sellsword_training.ppo.recipe_files import parse_recipe
 from sellsword_training.ppo.trainer import Trainer
+from sellsword_training.recipe_files import parse_recipe
 from tests.helpers import EVERY_PART, TINY
 
 

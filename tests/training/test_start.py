@@ -8,7 +8,7 @@ import pytest
 
 from sellsword import InputError, load_agent
 from sellsword.agents.checkpoint import save_checkpoint
-from sellsword.agents.layers import SeatColumns
+from sellsword.agents.network import SeatColumns
 from sellsword_training import sweep, train
 from tests.helpers import EVERY_PART, TINY
 
@@ -62,7 +62,7 @@ def test_the_reference_recipe_can_tune_the_shipped_agent(name, tmp_path):
     [
         ({"start_from": "heuristic"}, "has no weights"),
         ({"start_from": "runs/none"}, "no checkpoint or run folder at"),
-        ({"game": "samurai_spirit"}, "is for condottiere"),
+        ({"game": "samurai_spirit"}, "is for condottiere-v0"),
         ({"blocks": 0, "policy_layers": []}, r"set blocks = 2, policy_layers = \[8\]$"),
     ],
 )

@@ -10,8 +10,8 @@ import pytest
 import sellsword_training
 from sellsword import InputError
 from sellsword_training.cli import main
-from sellsword_training.ppo.combinations import combinations, is_sweep
-from sellsword_training.ppo.folder import read_state
+from sellsword_training.experiments.combinations import combinations, is_sweep
+from sellsword_training.experiments.saves import read_state
 
 RECIPE = """
 game = "condottiere"

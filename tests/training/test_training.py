@@ -4,8 +4,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from sellsword import InputError
 from sellsword_training import evaluate, exploit, train
-from sellsword_training.evaluation.run_files import read_log, snapshots_of
-from sellsword_training.ppo.recipe_files import parse_recipe, read_recipe, recipe_names
+from sellsword_training.recipe_files import parse_recipe, read_recipe, recipe_names
+from sellsword_training.run_folder import read_log, snapshots_of
 from tests.helpers import TINY
 
 SMALL = {"tables": 256, "rollout_steps": 16, "minibatch": 512, "trunk": [64], "threads": 1, "eval_games": 0}

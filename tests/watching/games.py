@@ -7,8 +7,9 @@ import numpy as np
 
 import sellsword
 from sellsword.agents.checkpoint import save_checkpoint
-from sellsword.agents.layers import Layer, Network
-from sellsword.kernel.game import GAMES as SPECS
+from sellsword.agents.network import Layer, Network
+from sellsword.engine.registry import GAMES as SPECS
+from sellsword.engine.registry import find_game
 
 GAMES = ("condottiere", "samurai_spirit")
 
@@ -32,14 +33,14 @@ def finished(name, seed, **options):
 def strip_to_text(monkeypatch, name="condottiere"):
     """Make a game like a user's own, with nothing for people. It needs no compiling of its own."""
     spec = dataclasses.replace(
-        SPECS[name], draw=None, narrate=None, annotate=None, glossary={}, describe=None
+        find_game(name), draw=None, narrate=None, annotate=None, glossary={}, describe=None
     )
-    monkeypatch.setitem(SPECS, name, spec)
+    monkeypatch.setitem(SPECS, spec.id, spec)
 
 
 def write_checkpoint(path, name, value):
     """It passes nine times as often as it does any other one thing."""
-    spec = SPECS[name]
+    spec = find_game(name)
     bias = np.zeros(len(spec.actions), np.float32)
     bias[spec.action_number("pass")] = np.log(9)
     policy = Layer(np.zeros((len(bias), spec.layout.size), np.float32), bias)

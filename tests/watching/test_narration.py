@@ -1,7 +1,7 @@
 import pytest
 
 import sellsword
-from sellsword.kernel.narration import narrate
+from sellsword.engine.narration import narrate
 from tests.samurai_spirit.tables import kiai
 from tests.watching.games import GAMES, decisions
 

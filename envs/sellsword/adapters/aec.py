@@ -7,10 +7,10 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from sellsword.adapters.referee import Referee, observation_box, render_metadata
-from sellsword.kernel.arrays import Array
-from sellsword.kernel.checks import InputError, unknown
-from sellsword.kernel.game import GameSpec
-from sellsword.kernel.state import IllegalActionError, State
+from sellsword.engine.state import IllegalActionError, State
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.arrays import Array
+from sellsword.support.checks import InputError, unknown
 
 
 class ActionSpace(spaces.Discrete):

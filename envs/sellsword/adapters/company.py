@@ -1,8 +1,8 @@
 """Who plays beside the learner in a Gymnasium environment, and where the learner sits."""
 
-from sellsword.agents.loading import Others, load_others
-from sellsword.kernel.checks import InputError, integer
-from sellsword.kernel.game import GameSpec
+from sellsword.agents.names import Others, load_others
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.checks import InputError, integer
 
 # A game can end before the learner's first decision. It is then dealt again, but not for ever.
 MOST_DEALS = 1000

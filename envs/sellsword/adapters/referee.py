@@ -7,11 +7,12 @@ import numpy as np
 from gymnasium import spaces
 
 from sellsword.adapters.screen import Screen
-from sellsword.kernel import loops
-from sellsword.kernel.arrays import Array
-from sellsword.kernel.checks import InputError, choice, quote, seed_or_random
-from sellsword.kernel.game import GameSpec, find_game
-from sellsword.kernel.state import IllegalActionError, State
+from sellsword.engine import loops
+from sellsword.engine.registry import find_game
+from sellsword.engine.state import IllegalActionError, State
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.arrays import Array
+from sellsword.support.checks import InputError, choice, quote, seed_or_random
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
 RENDER_FPS = 2

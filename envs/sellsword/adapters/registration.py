@@ -1,27 +1,20 @@
 """Making a game known by name: to Sellsword, to PettingZoo and to Gymnasium."""
 
-import re
+import sys
 from typing import Any
 
 import gymnasium
 import pettingzoo
 
 from sellsword.adapters.aec import TableEnv
-from sellsword.kernel.checks import InputError, quote
-from sellsword.kernel.game import GAMES, GameSpec
+from sellsword.engine.registry import register
+from sellsword.kernel.spec import GameSpec
 
 
 def register_game(spec: GameSpec) -> GameSpec:
     """A game called `my_game` gets the ids `sellsword/my_game-v0` (PettingZoo) and `sellsword/MyGame-v0`."""
-    if not isinstance(spec, GameSpec):
-        raise InputError(f"register_game takes a GameSpec, not {quote(spec)}")
-    if not re.fullmatch(r"[a-z][a-z0-9_]*", spec.name):
-        raise InputError(f"a game's name is lower-case letters, digits and _, not {quote(spec.name)}")
-    known = GAMES.get(spec.name)
-    if known and known.apply.__module__ != spec.apply.__module__:
-        raise InputError(f"{known.apply.__module__} has already registered a game called {spec.name}")
-    GAMES[spec.name] = spec
-    if known is None or known.id != spec.id:
+    register(spec, sys._getframe(1).f_globals["__name__"])
+    if gymnasium_id(spec) not in gymnasium.registry:
         game = {"game": spec.reference}
         pettingzoo.register("aec", f"sellsword/{spec.id}", "sellsword.adapters.aec:TableEnv", kwargs=game)
         gymnasium.register(

@@ -3,8 +3,8 @@
 import warnings
 from typing import TYPE_CHECKING, Any
 
-from sellsword.kernel.game import GameSpec
-from sellsword.kernel.state import State
+from sellsword.engine.state import State
+from sellsword.kernel.spec import GameSpec
 
 if TYPE_CHECKING:
     from sellsword.adapters.window import Window

@@ -7,12 +7,13 @@ from numpy.typing import ArrayLike
 
 from sellsword.adapters.company import MOST_DEALS, Company, agent_has_failed, never_asked
 from sellsword.adapters.referee import OnIllegal
-from sellsword.agents.loading import Others
-from sellsword.agents.seating import CALLER, Seating
-from sellsword.kernel.arrays import Array
-from sellsword.kernel.batch import Batch
-from sellsword.kernel.checks import InputError, integers
-from sellsword.kernel.game import GameSpec, find_game
+from sellsword.agents.line_up import CALLER, Seating
+from sellsword.agents.names import Others
+from sellsword.engine.batch import Batch
+from sellsword.engine.registry import find_game
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.arrays import Array, integers
+from sellsword.support.checks import InputError
 
 
 class Outcome(NamedTuple):

@@ -7,12 +7,12 @@ import numpy as np
 
 from sellsword.adapters.company import MOST_DEALS, Company, agent_has_failed, never_asked
 from sellsword.adapters.referee import RENDER_FPS, RENDER_MODES, Referee, observation_box, render_metadata
-from sellsword.agents.loading import Others
+from sellsword.agents.names import Others
 from sellsword.agents.protocol import Agent, fresh_copy, play_turn
-from sellsword.kernel.arrays import Array
-from sellsword.kernel.checks import InputError, seed_or_random
-from sellsword.kernel.game import GameSpec
-from sellsword.kernel.state import IllegalActionError, State
+from sellsword.engine.state import IllegalActionError, State
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.arrays import Array
+from sellsword.support.checks import InputError, seed_or_random
 
 
 class SeatEnv(gymnasium.Env[Array, Any]):

@@ -9,9 +9,9 @@ from gymnasium.vector.utils import batch_space
 
 from sellsword.adapters.referee import observation_box
 from sellsword.adapters.seats import LearnerSeats, Outcome
-from sellsword.kernel.arrays import Array
-from sellsword.kernel.checks import InputError, choice, is_list, seed_or_random
-from sellsword.kernel.game import GameSpec
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.arrays import Array
+from sellsword.support.checks import InputError, choice, is_list, seed_or_random
 
 _MODES = {"nextstep": AutoresetMode.NEXT_STEP, "samestep": AutoresetMode.SAME_STEP}
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from PIL import Image
 
-from sellsword.kernel.arrays import Array
+from sellsword.support.arrays import Array
 
 
 class Window:

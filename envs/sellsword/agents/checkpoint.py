@@ -9,13 +9,14 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from sellsword.agents.layers import ACTIVATIONS, Layer, Network, SeatColumns, SeatEncoder
-from sellsword.agents.network import NetworkAgent, OtherGameError
-from sellsword.kernel.arrays import Array
-from sellsword.kernel.checks import InputError, Model, between, check_format, one_of
-from sellsword.kernel.files import PathLike
-from sellsword.kernel.game import GameSpec, registered_game
-from sellsword.kernel.tensors import read_tensors, write_tensors
+from sellsword.agents.network import ACTIVATIONS, Layer, Network, SeatColumns, SeatEncoder
+from sellsword.agents.neural import NetworkAgent, OtherGameError
+from sellsword.engine.registry import registered_game
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.arrays import Array
+from sellsword.support.checks import InputError, Model, between, check_format, one_of
+from sellsword.support.files import PathLike
+from sellsword.support.tensors import read_tensors, write_tensors
 
 FORMAT = 1
 RUN_AGENT = "agent.safetensors"  # A run folder's newest agent.
@@ -84,10 +85,9 @@ def load_checkpoint(path: PathLike, spec: GameSpec | None = None, greedy: bool =
     tensors, data, sha256 = read_tensors(path, "checkpoint", MAX_BYTES)
     check_format(data, what, FORMAT)
     header = Header.parse(data, what)
-    spec = spec or registered_game(header.game)
-    if header.game != spec.name:
-        raise OtherGameError(f"{what} is for {header.game}, not {spec.name}")
-    spec.check_version(header.version, what)
+    spec = spec or registered_game(header.game, header.version, what)
+    if (header.game, header.version) != (spec.name, spec.version):
+        raise OtherGameError(f"{what} is for {header.game}-v{header.version}, not {spec.id}")
     if list(header.observation.items()) != list(_pieces(spec).items()) or header.actions != spec.actions:
         raise InputError(f"{what} was trained on other observations or actions than {spec.id} has")
     return NetworkAgent(spec, _network(tensors, header.architecture, spec, what), str(path), greedy, sha256)

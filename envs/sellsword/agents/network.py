@@ -1,95 +1,96 @@
-"""The agent that plays by a policy network."""
+"""A policy network's weights, and its forward pass in NumPy."""
 
-import math
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from sellsword.agents.layers import Network
-from sellsword.agents.protocol import BatchAgent
-from sellsword.kernel.arrays import Array
-from sellsword.kernel.checks import InputError
-from sellsword.kernel.game import GameSpec
-from sellsword.kernel.state import Turn
-from sellsword.kernel.turns import Turns
+from sellsword.kernel.observation import Layout
+from sellsword.support.arrays import Array
+
+ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+    "relu": lambda values: np.maximum(values, 0, out=values),
+    "tanh": lambda values: np.tanh(values, out=values),
+}
+NORM_EPSILON = 1e-5
 
 
-class OtherGameError(InputError):
-    """An agent is for another game."""
+class Layer(NamedTuple):
+    weight: Array  # (outputs, inputs), as torch has it
+    bias: Array
+
+    def __call__(self, inputs: Array) -> Array:
+        outputs: Array = inputs @ self.weight.T
+        outputs += self.bias
+        return outputs
 
 
-class NetworkAgent(BatchAgent):
-    """Samples from a network's policy, or with `greedy` takes its likeliest action."""
+class SeatColumns:
+    """An observation's numbers in two groups: those of `pieces`, with a row for each seat, and the rest."""
 
-    def __init__(
-        self, spec: GameSpec, network: Network, name: str, greedy: bool = False, sha256: str | None = None
-    ) -> None:
-        self.spec = spec
-        self.network = network
-        self.name = name
-        self.greedy = greedy
-        self.sha256 = sha256
+    def __init__(self, layout: Layout, pieces: Sequence[str]) -> None:
+        self.pieces = tuple(pieces)
+        self.by_seat = layout.columns_by_seat(pieces)
+        self.rest = np.setdiff1d(np.arange(layout.size), self.by_seat)
 
-    def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array:
-        if self.greedy:
-            return self._policy(turns).argmax(axis=1)  # type: ignore[no-any-return]
-        return sample(self.spec, self._logits(turns), turns.masks, rng)[0]
-
-    def chances(self, turns: Turns) -> Array:
-        return super().chances(turns) if self.greedy else self._policy(turns)
-
-    def value(self, turn: Turn) -> float:
-        """The critic's estimate of what this seat has yet to earn, any shaping in its training included."""
-        return float(self.network.values(turn.observation[None])[0])
-
-    def identity(self) -> dict[str, Any]:
-        return {"name": self.name, "sha256": self.sha256, **({"greedy": True} if self.greedy else {})}
-
-    def check_game(self, spec: GameSpec) -> None:
-        if spec.id != self.spec.id:
-            raise OtherGameError(f"agent {self.name} plays {self.spec.id}, not {spec.id}")
-
-    def _logits(self, turns: Turns) -> Array:
-        self.check_game(turns.spec)
-        return self.network.logits(turns.observations)
-
-    def _policy(self, turns: Turns) -> Array:
-        logits = np.where(turns.masks, self._logits(turns).astype(np.float64), -np.inf)
-        weights = np.exp(logits - logits.max(axis=1, keepdims=True))
-        chances: Array = weights / weights.sum(axis=1, keepdims=True)
-        return chances
+    def encoded_size(self, width: int) -> int:
+        """The rest, a code of `width` for each seat, and the mean of those codes."""
+        return len(self.rest) + (len(self.by_seat) + 1) * width
 
 
-def sample(spec: GameSpec, logits: Array, masks: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """A legal action for each row, and the log of its probability."""
-    actions, log_chances = np.empty(len(logits), np.int64), np.empty(len(logits), np.float32)
-    room = np.empty(masks.shape[1] + 1, np.int64), np.empty(masks.shape[1])
-    spec.compiled(sample_actions)(logits, masks, rng.random(len(logits)), *room, actions, log_chances)
-    return actions, log_chances
+class SeatEncoder(NamedTuple):
+    """One layer that reads every seat, so that what is learnt of one holds for all."""
+
+    columns: SeatColumns
+    layer: Layer
 
 
-def sample_actions(
-    logits: Array,
-    masks: Array,
-    draws: Array,
-    legal: Array,
-    weights: Array,
-    actions: Array,
-    log_chances: Array,
-) -> None:
-    # Few actions are legal at a time, so this is several times faster than a softmax over whole rows.
-    for row in range(len(logits)):
-        choices, peak, total = 0, -np.inf, 0.0
-        for action in range(masks.shape[1]):
-            legal[choices] = action
-            choices += 1 if masks[row, action] else 0
-        for choice in range(choices):
-            peak = max(peak, logits[row, legal[choice]])
-        for choice in range(choices):
-            total += math.exp(logits[row, legal[choice]] - peak)
-            weights[choice] = total
-        chosen = 0
-        while chosen < choices - 1 and weights[chosen] <= draws[row] * total:
-            chosen += 1
-        actions[row] = legal[chosen]
-        log_chances[row] = logits[row, legal[chosen]] - peak - math.log(total)
+@dataclass(frozen=True)
+class Network:
+    """An optional seat encoder, a trunk and optional residual blocks, which two heads share.
+
+    The activation follows every layer but each head's last and each block's second.
+    """
+
+    trunk: Sequence[Layer]
+    policy: Sequence[Layer]
+    value: Sequence[Layer]
+    activation: str
+    blocks: Sequence[Layer] = ()  # Two layers for each.
+    encoder: SeatEncoder | None = None
+
+    def logits(self, observations: Array) -> Array:
+        return self._head(self.policy, observations)
+
+    def values(self, observations: Array) -> Array:
+        return self._head(self.value, observations)[:, 0]
+
+    def _head(self, layers: Sequence[Layer], observations: Array) -> Array:
+        activate = ACTIVATIONS[self.activation]
+        values = self._encode(observations)
+        for layer in self.trunk:
+            values = activate(layer(values))
+        for first, second in zip(self.blocks[::2], self.blocks[1::2], strict=True):
+            values = values + second(activate(first(_normalised(values))))
+        if self.blocks:
+            values = _normalised(values)
+        for layer in layers[:-1]:
+            values = activate(layer(values))
+        return layers[-1](values)
+
+    def _encode(self, observations: Array) -> Array:
+        if self.encoder is None:
+            return observations
+        columns, layer = self.encoder
+        rows, (seats, inputs), width = len(observations), columns.by_seat.shape, len(layer.bias)
+        by_seat = observations.take(columns.by_seat, axis=1).reshape(rows * seats, inputs)
+        codes = ACTIVATIONS[self.activation](layer(by_seat))
+        mean = codes.reshape(rows, seats, width).mean(axis=1)
+        return np.hstack([observations.take(columns.rest, axis=1), codes.reshape(rows, seats * width), mean])
+
+
+def _normalised(values: Array) -> Array:
+    centred: Array = values - values.mean(axis=1, keepdims=True)
+    centred /= np.sqrt(np.square(centred).mean(axis=1, keepdims=True) + NORM_EPSILON)
+    return centred

@@ -8,10 +8,10 @@ from typing import Any, Protocol, cast, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sellsword.kernel.arrays import Array
-from sellsword.kernel.checks import InputError, integers
-from sellsword.kernel.state import State, Turn
-from sellsword.kernel.turns import Turns
+from sellsword.engine.state import State
+from sellsword.engine.turn import Turn, Turns
+from sellsword.support.arrays import Array, integers
+from sellsword.support.checks import InputError
 
 Policy = Callable[[Array, Array, np.random.Generator], ArrayLike]
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from sellsword.agents.protocol import BatchAgent, random_words
-from sellsword.kernel import flow
-from sellsword.kernel.arrays import Array
+from sellsword.engine import flow
+from sellsword.engine.turn import Turns
 from sellsword.kernel.chance import scale_below
-from sellsword.kernel.checks import InputError
-from sellsword.kernel.turns import Turns
+from sellsword.support.arrays import Array
+from sellsword.support.checks import InputError
 
 
 class RandomAgent(BatchAgent):

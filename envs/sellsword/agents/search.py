@@ -11,13 +11,13 @@ import math
 import numpy as np
 
 from sellsword.agents.protocol import BatchAgent, random_words
-from sellsword.kernel import flow
-from sellsword.kernel.arrays import Array
+from sellsword.engine import flow
+from sellsword.engine.turn import Turns
 from sellsword.kernel.chance import scramble
-from sellsword.kernel.checks import integer
 from sellsword.kernel.compiler import rule
 from sellsword.kernel.table import Table, is_over, offer_at, record_dtype
-from sellsword.kernel.turns import Turns
+from sellsword.support.arrays import Array
+from sellsword.support.checks import integer
 
 DEFAULT_PLAYOUTS = 1000
 MAX_PLAYOUTS = 10_000_000

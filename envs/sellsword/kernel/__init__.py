@@ -4,13 +4,11 @@ from sellsword.kernel import piles
 from sellsword.kernel.arrays import Grid, Row, lookup
 from sellsword.kernel.bits import bit, count, has, lowest
 from sellsword.kernel.chance import random_below
-from sellsword.kernel.checks import between, one_of
 from sellsword.kernel.compiler import rule
-from sellsword.kernel.game import Facts, GameSpec, Move
-from sellsword.kernel.layout import Observation, piece, seat_piece
+from sellsword.kernel.observation import Observation, one_if, piece, seat_piece, share, write_shares
 from sellsword.kernel.options import Options
 from sellsword.kernel.piles import Pile, pile
-from sellsword.kernel.shares import one_if, share, write_shares
+from sellsword.kernel.spec import Facts, GameSpec, Move
 from sellsword.kernel.table import (
     NONE,
     Table,
@@ -24,6 +22,7 @@ from sellsword.kernel.table import (
     offer_at,
     places_after,
 )
+from sellsword.support.checks import between, one_of
 
 __all__ = [
     "NONE",

@@ -4,11 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Protocol, TypeVar, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
 T = TypeVar("T")
-
-Array = NDArray[Any]
 
 
 class Row(Protocol[T]):

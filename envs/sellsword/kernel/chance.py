@@ -5,8 +5,6 @@ import numpy as np
 from sellsword.kernel.compiler import rule
 from sellsword.kernel.table import Table
 
-MAX_SEED = 2**64 - 1
-
 _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MIX = np.uint64(0x94D049BB133111EB)

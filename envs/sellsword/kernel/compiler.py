@@ -54,6 +54,12 @@ def hook(stub: F) -> F:
     return cast(F, dispatch)
 
 
+def holding_the_gil(entry: F) -> F:
+    """Mark an entry that works on one table. It is over in no time, and no two threads can be in it at once."""
+    entry.__dict__["options"] = {"nogil": False}
+    return entry
+
+
 def install_hooks(game: str, hooks: Mapping[str, Function], shapes: str) -> str:
     """Remember a game's functions, and return the marker that its table must carry."""
     marker = f"{game}_{fingerprint(shapes, *hooks.values())}"
@@ -62,19 +68,20 @@ def install_hooks(game: str, hooks: Mapping[str, Function], shapes: str) -> str:
 
 
 def compile_entry(entry: Function, marker: str, title: str) -> Function:
-    """Native code for `entry` on one game's tables. It releases the GIL.
+    """Native code for `entry` on one game's tables. It releases the GIL, unless it is marked otherwise.
 
     Numba's own cache key misses edits in other files and the bounds-check switch. Ours is in the function's
     name, which also gives each game its own cache files, so processes that compile at once can't mix them up.
     """
-    named = _renamed(entry, fingerprint(entry, marker, str((_ENTRY_OPTIONS, numba.config.BOUNDSCHECK))))
+    options = _ENTRY_OPTIONS | getattr(entry, "options", {})
+    named = _renamed(entry, fingerprint(entry, marker, str((options, numba.config.BOUNDSCHECK))))
     named.__dict__["notice"] = (
         f"Compiling {title} ({entry.__name__.replace('_', ' ')}). Each part compiles only once."
     )
     try:
-        return cast(Function, numba.njit(named, cache=True, **_ENTRY_OPTIONS))
+        return cast(Function, numba.njit(named, cache=True, **options))
     except RuntimeError:  # There is no folder to write a cache to.
-        return cast(Function, numba.njit(named, **_ENTRY_OPTIONS))
+        return cast(Function, numba.njit(named, **options))
 
 
 def _implement(function: Function, choose: Callable[[tuple[Any, ...]], Function]) -> None:

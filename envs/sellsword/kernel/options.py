@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, field_validator
 
-from sellsword.kernel.checks import InputError, Model, between, integer, is_list, takes_a_list, whole
+from sellsword.support.checks import InputError, Model, between, integer, is_list, takes_a_list, whole
 
 
 class Options(Model):

@@ -6,8 +6,8 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field
 
 from sellsword.kernel.bits import as_bits, listed
-from sellsword.kernel.checks import InputError, Model, Seed, between, one_of
 from sellsword.kernel.table import NONE, Status
+from sellsword.support.checks import InputError, Model, Seed, between, one_of
 
 FORMAT = 1
 

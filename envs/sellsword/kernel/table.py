@@ -52,9 +52,17 @@ def flags(*shape: int) -> Any:
     return np.dtype((np.int8, shape))  # Numba has no arrays of booleans inside records.
 
 
+def field_defaults(table: type[Table]) -> dict[str, float]:
+    """Fields start at zero, unless they are declared with a number, as in `leader: int = NONE`."""
+    declared = {name: getattr(table, name, None) for name in get_type_hints(table)}
+    return {name: value for name, value in declared.items() if isinstance(value, int | float)}
+
+
 def table_dtype(table: type[Table], num_actions: int, marker: str) -> np.dtype[Any]:
+    scalars = {name: _SCALARS.get(kind, kind) for name, kind in get_type_hints(table).items()}
+    defaults = field_defaults(table)
     fields = {
-        name: getattr(table, name, _SCALARS.get(kind, kind)) for name, kind in get_type_hints(table).items()
+        name: kind if name in defaults else getattr(table, name, kind) for name, kind in scalars.items()
     }
     sized = {"offers": numbers(num_actions + 1), "is_offered": flags(num_actions), marker: np.uint8}
     return record_dtype([*(fields | sized).items()])

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.kernel.checks import integer
-from sellsword.kernel.game import GameSpec, find_game
+from sellsword.engine.registry import find_game
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.checks import integer
 from sellsword.testing import interfaces, states
 from sellsword.testing.trial import ContractError, Trial
 

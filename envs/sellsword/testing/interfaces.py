@@ -13,7 +13,7 @@ from gymnasium.utils.env_checker import check_env
 from sellsword.adapters.aec import TableEnv
 from sellsword.adapters.single import SeatEnv
 from sellsword.adapters.vector import SeatVectorEnv
-from sellsword.kernel.batch import Batch
+from sellsword.engine.batch import Batch
 from sellsword.testing.trial import Trial, appearance, expect
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from sellsword.agents.scripted import HeuristicAgent
 from sellsword.agents.search import SearchAgent
-from sellsword.kernel.starts import from_position, from_record, new_game
-from sellsword.kernel.state import IllegalActionError, State, Turn
+from sellsword.engine.state import IllegalActionError, State, from_position, from_record, new_game
+from sellsword.engine.turn import Turn
 from sellsword.testing.trial import Trial, appearance, expect
 
 

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from sellsword.agents.scripted import HeuristicAgent
-from sellsword.kernel.game import GameSpec
-from sellsword.kernel.starts import new_game
-from sellsword.kernel.state import State
+from sellsword.engine.state import State, new_game
+from sellsword.kernel.spec import GameSpec
 
 # Random play alone rarely gets far into a game.
 _NOISE = 0.25

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 
 def _count(text: str) -> int:
-    from sellsword.kernel.checks import whole
+    from sellsword.support.checks import whole
 
     number = whole(text)
     if not isinstance(number, int):
@@ -52,7 +52,7 @@ def key_values(pairs: Iterable[str] | None) -> dict[str, Any]:
 
 def game_options(players: int | None, pairs: Iterable[str] | None, game: str) -> dict[str, Any]:
     """Checked here, so that no key can pass for another argument of the function that takes them."""
-    from sellsword.kernel.game import find_game
+    from sellsword.engine.registry import find_game
 
     options = key_values(pairs)
     if players is not None and options.setdefault("num_players", players) != players:

@@ -48,7 +48,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure an agent's win rate, in every seat of a fixed list of deals."""
-    from sellsword.kernel.files import refuse_to_replace_other_kinds, write_csv
+    from sellsword.support.files import refuse_to_replace_other_kinds, write_csv
 
     refuse_to_replace_other_kinds(csv, ".csv")
     options = game_options(players, option, game)
@@ -120,8 +120,8 @@ def report(
 def saving_failures() -> Iterator[None]:
     """If an agent fails, write the record that reproduces it."""
     from sellsword import InputError
-    from sellsword.kernel.files import write_json
-    from sellsword_training.evaluation.playing import EvaluationError
+    from sellsword.support.files import write_json
+    from sellsword_training.evaluation.match import EvaluationError
 
     try:
         yield

@@ -6,11 +6,11 @@ from sellsword_training.cli.output import show_sheets
 def list_all() -> None:
     """Show the games, their options and agents, the recipes and the suites."""
     from sellsword.adapters.registration import gymnasium_id
-    from sellsword.agents.loading import built_in_agents
-    from sellsword.kernel.game import GAMES
+    from sellsword.agents.names import built_in_agents
+    from sellsword.engine.registry import GAMES
+    from sellsword_training.evaluation.formatting import Sheet
     from sellsword_training.evaluation.suite import suite_names
-    from sellsword_training.evaluation.wording import Sheet
-    from sellsword_training.ppo.recipe_files import recipe_names
+    from sellsword_training.recipe_files import recipe_names
 
     sheets = []
     for spec in GAMES.values():

@@ -3,14 +3,14 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from sellsword_training.evaluation.formatting import Sheet
     from sellsword_training.evaluation.results import Result
-    from sellsword_training.evaluation.wording import Sheet
 
 _UNWRAPPED = 10_000  # The width to print at when no terminal sets one.
 
 
 def show(result: "Result", as_json: bool) -> None:
-    from sellsword_training.evaluation.wording import sheets
+    from sellsword_training.evaluation.formatting import sheets
 
     if as_json:
         print(result.model_dump_json(indent=1))

@@ -28,7 +28,7 @@ from sellsword_training.cli.evaluating import saving_failures
 from sellsword_training.cli.output import show
 
 if TYPE_CHECKING:
-    from sellsword_training.ppo.running import Run
+    from sellsword_training.experiments.running import Run
 
 
 def train(
@@ -40,7 +40,7 @@ def train(
     processes: Annotated[int | None, count_option("A sweep's runs at a time. [default: one a core]")] = None,
 ) -> None:
     """Train an agent with self-play PPO. A list, as in --set seed=0,1,2, trains one for each value."""
-    from sellsword_training.ppo.combinations import is_sweep
+    from sellsword_training.experiments.combinations import is_sweep
 
     changes = key_values(settings)
     with _saying_how_to_resume(), saving_failures():
@@ -66,7 +66,7 @@ def exploit(
     as_json: Json = False,
 ) -> None:
     """Train a best response to a frozen agent: a lower bound on its exploitability."""
-    from sellsword_training.evaluation.run_files import default_folder
+    from sellsword_training.run_folder import default_folder
 
     options, overrides = game_options(players, option, game), key_values(settings)
     folder = out or default_folder("exploit", resume)
@@ -87,7 +87,7 @@ def import_sb3(
 
 
 def _sum_up(run: "Run") -> None:
-    from sellsword_training.evaluation.wording import company, percent
+    from sellsword_training.evaluation.formatting import company, percent
 
     print(f"Trained {run.steps:,} steps in {run.seconds / 60:.1f} minutes: {run.checkpoint}")
     for result in run.evaluations:

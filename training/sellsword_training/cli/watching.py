@@ -37,9 +37,9 @@ def play(
 ) -> None:
     """Play in the terminal, against or beside agents."""
     from sellsword import InputError, load_agent, new_game
-    from sellsword.kernel.game import find_game
+    from sellsword.engine.registry import find_game
     from sellsword_training.watching.advice import default_agent
-    from sellsword_training.watching.sitting import Sitting
+    from sellsword_training.watching.play import Sitting
     from sellsword_training.watching.terminal import Terminal
 
     spec = find_game(game)
@@ -77,7 +77,7 @@ def replay(
     force: Annotated[bool, Option("--force", help="Replace the file if there is one.")] = False,
 ) -> None:
     """Turn a game record into a self-contained HTML page, or a GIF."""
-    from sellsword.kernel.game import find_game
+    from sellsword.engine.registry import find_game
 
     if game:
         find_game(game)

@@ -1,134 +1,144 @@
-"""`evaluate`: one agent's win rate."""
+"""Playing a fixed list of deals to the end."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+import math
+import threading
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-import sellsword
-from sellsword.agents.loading import AgentLike, Others, load_agent, load_others
-from sellsword.agents.protocol import Agent, identity_of
-from sellsword.kernel.arrays import Array
-from sellsword.kernel.chance import MAX_SEED
-from sellsword.kernel.checks import InputError, integer, whole
-from sellsword.kernel.files import PathLike, as_path
-from sellsword.kernel.game import GameSpec, find_game
-from sellsword.kernel.records import Player
-from sellsword_training.evaluation.playing import Match, Row
-from sellsword_training.evaluation.results import Evaluation, Rate
-from sellsword_training.evaluation.statistics import interval
-from sellsword_training.evaluation.workers import play_matches
+from sellsword.agents.line_up import AgentError, Seating
+from sellsword.agents.protocol import Agent, BatchAgent, identity_of
+from sellsword.engine.batch import Batch
+from sellsword.engine.state import State, new_game
+from sellsword.kernel.options import Options
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.arrays import Array
+from sellsword.support.checks import InputError
+from sellsword.support.files import write_json
 
-MAX_GAMES = 10_000_000
-_NOT_SUMMED_UP = ("deal", "seed", "seat", "win", "return", "truncated")
+Row = dict[str, Any]
 
-
-def evaluate(
-    game: str | GameSpec,
-    agent: AgentLike,
-    against: Others = None,
-    teammates: Others = None,
-    games: int = 2000,
-    seed: int = 0,
-    greedy: bool = False,
-    threads: int | None = None,
-    records: PathLike | None = None,
-    ray: str | None = None,
-    **options: Any,
-) -> Evaluation:
-    """Play `agent` in every seat of a fixed list of deals. `games` is rounded up to whole deals.
-
-    A competitive game is played `against` others, by default the heuristic. A co-operative one is played beside
-    `teammates`, or without them by `agent` at every seat. Either is one agent, or a list clockwise from `agent`.
-    `records` is a new or empty folder, for a record of each game. `ray` is the address of a cluster to play on.
-    """
-    match = make_match(game, agent, against, teammates, games, seed, greedy, options)
-    if records is not None:
-        folder = as_path(records)
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise InputError(f"records must be a new or empty folder, and {records} is not")
-        match = replace(match, records=folder)
-    return summarise(match, play_matches([match], threads, ray)[0], greedy)
+# Deals and agents draw from streams of their own, and neither is one that training uses.
+_DEAL_STREAM, _AGENT_STREAM = 0xDEA1, 0xA6E7
+_MOST_TABLES_PER_PART = 1024
+_FEWEST_PARTS = 4
 
 
-def make_match(
-    game: str | GameSpec,
-    agent: AgentLike,
-    against: Others,
-    teammates: Others,
-    games: int,
-    seed: int,
-    greedy: bool,
-    options: dict[str, Any],
-) -> Match:
-    spec = find_game(game)
-    parsed = spec.parse_options(options)
-    if spec.cooperative and against is not None:
-        raise InputError(f"{spec.name} is co-operative: give teammates (--with), not opponents (--against)")
-    if not spec.cooperative and teammates is not None:
-        raise InputError(f"{spec.name} is competitive: give opponents (--against), not teammates (--with)")
-    others = teammates if spec.cooperative else default_baseline(spec) if against is None else against
-    return Match(
-        spec,
-        parsed,
-        load_agent(agent, spec, greedy),
-        load_others(others, spec, parsed.num_players, greedy),
-        integer(whole(games), "games", 1, MAX_GAMES),
-        integer(seed, "seed", 0, MAX_SEED),
+class EvaluationError(InputError):
+    """An agent failed. `sellsword.from_record(error.record)` is the game at that moment."""
+
+    def __init__(self, message: str, record: dict[str, Any]) -> None:
+        super().__init__(message, record)
+        self.record = record
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+@dataclass(frozen=True)
+class Match:
+    """An agent and `others`, clockwise from it. Without others it plays every seat."""
+
+    spec: GameSpec
+    options: Options
+    agent: Agent
+    others: tuple[Agent, ...]
+    games: int
+    seed: int
+    records: Path | None = None  # A folder for a record of each game.
+
+    @property
+    def rotations(self) -> int:
+        """Each deal is played with the agent in every seat."""
+        return len(self.others) + 1
+
+    @property
+    def deals(self) -> int:
+        return math.ceil(self.games / self.rotations)
+
+    @property
+    def is_built_in(self) -> bool:
+        return all(isinstance(agent, BatchAgent) and agent.built_in for agent in (self.agent, *self.others))
+
+    def parts(self) -> list["Part"]:
+        """The split depends on the match alone, so the result is the same however the parts are run."""
+        seeds = np.random.SeedSequence(self.seed, spawn_key=[_DEAL_STREAM]).generate_state(
+            self.deals, np.uint64
+        )
+        seeds >>= np.uint64(16)  # Short enough for a spreadsheet to keep every digit.
+        size = min(math.ceil(self.deals / _FEWEST_PARTS), _MOST_TABLES_PER_PART // self.rotations)
+        return [Part(self, first, seeds[first : first + size]) for first in range(0, self.deals, size)]
+
+
+@dataclass(frozen=True)
+class Part:
+    match: Match
+    first_deal: int
+    seeds: Array
+
+
+def play(part: Part, stop: threading.Event | None = None) -> list[Row]:
+    """A row for each game, in the order of deal and seat."""
+    match = part.match
+    seeds = part.seeds.repeat(match.rotations)
+    own_seats = np.arange(len(seeds)) % match.rotations
+    batch = Batch(match.spec, len(seeds), seed=0, **match.options.plain())
+    batch.reset(seeds)
+    playing = np.ones(len(seeds), np.bool_)
+    clockwise = [match.agent, *match.others] if match.others else [match.agent] * match.options.num_players
+    seating = Seating(batch, clockwise)
+    seating.seat_clockwise(playing, own_seats, clockwise)
+    rng = np.random.default_rng(
+        np.random.SeedSequence(match.seed, spawn_key=[_AGENT_STREAM, part.first_deal])
     )
 
-
-def default_baseline(spec: GameSpec) -> str:
-    return "heuristic" if spec.heuristic else "random"
-
-
-def summarise(match: Match, rows: Sequence[Row], greedy: bool) -> Evaluation:
-    wins = wins_by_deal(match, rows)
-    values = {name: [row[name] for row in rows if row[name] is not None] for name in rows[0]}
-    facts = {name: found for name, found in values.items() if found and name not in _NOT_SUMMED_UP}
-    words = {name: found for name, found in facts.items() if isinstance(found[0], str)}
-    return Evaluation(
-        **heading(match, greedy),
-        **dict(rate(wins.mean(axis=1))),
-        agent=identify(match.agent),
-        others=tuple(map(identify, match.others)),
-        games=len(rows),
-        deals=match.deals,
-        par=par(match),
-        by_seat=tuple(map(rate, wins.T)) if match.others else (),
-        truncated=sum(values["truncated"]),
-        mean_return=float(np.mean(values["return"])),
-        means={name: float(np.mean(found)) for name, found in facts.items() if name not in words},
-        counts={name: dict(Counter(found).most_common()) for name, found in words.items()},
-        rows=tuple(rows),
-    )
-
-
-def wins_by_deal(match: Match, rows: Sequence[Row]) -> Array:
-    """A row for each deal, and a column for each seat that the agent took."""
-    return np.array([row["win"] for row in rows]).reshape(match.deals, match.rotations)
+    rows: list[Row] = [{}] * len(seeds)
+    actions = np.zeros(len(seeds), np.int64)
+    played: list[Array] = []
+    while playing.any() and not (stop and stop.is_set()):
+        try:
+            seating.choose(actions, rng, playing)
+        except AgentError as error:
+            moves = [int(step[error.table]) for step in played]
+            raise _failure(match, error, int(seeds[error.table]), moves) from error.__cause__
+        seating.step(actions, playing)
+        played.append(actions.astype(np.int16))
+        for table in np.flatnonzero(batch.terminated | batch.truncated).tolist():
+            seat, result = int(own_seats[table]), batch.final_game(table).result or {}
+            winners = result.pop("winners")
+            share = 1.0 if match.spec.cooperative else 1 / max(len(winners), 1)
+            rows[table] = {
+                "deal": part.first_deal + table // match.rotations,
+                "seed": int(seeds[table]),
+                "seat": seat if match.others else None,
+                "win": share if seat in winners else 0.0,
+                "return": round(float(batch.rewards[table, seat]), 6),
+                **{name: value for name, value in result.items() if not isinstance(value, list | dict)},
+            }
+            del rows[table]["forfeited"]
+            playing[table] = False
+            if match.records:
+                _save(match, match.records, rows[table], [int(step[table]) for step in played])
+    return rows
 
 
-def rate(scores: Array) -> Rate:
-    return Rate(win_rate=float(scores.mean()), win_rate_ci=interval(scores))
+def _replayed(match: Match, seed: int, moves: list[int]) -> State:
+    game = new_game(match.spec, seed, **match.options.plain())
+    for action in moves:
+        game.apply(action)
+    return game
 
 
-def par(match: Match) -> float | None:
-    return None if match.spec.cooperative else 1 / match.options.num_players
+def _save(match: Match, folder: Path, row: Row, moves: list[int]) -> None:
+    clockwise, own, seats = [match.agent, *match.others], row["seat"] or 0, range(match.options.num_players)
+    players = [identity_of(clockwise[(seat - own) % match.rotations]) for seat in seats]
+    record = {**_replayed(match, row["seed"], moves).record(), "players": players}
+    write_json(folder / f"deal-{row['deal']}{f'-seat-{own}' if match.others else ''}.json", record)
 
 
-def identify(agent: Agent) -> Player:
-    return Player(**identity_of(agent))
-
-
-def heading(match: Match, greedy: bool) -> dict[str, Any]:
-    return {
-        "sellsword": sellsword.__version__,
-        "play": "greedy" if greedy or identify(match.agent).greedy else "sampled",
-        "game": match.spec.name,
-        "version": match.spec.version,
-        "options": match.options.plain(),
-        "seed": match.seed,
-    }
+def _failure(match: Match, error: AgentError, seed: int, moves: list[int]) -> EvaluationError:
+    game = _replayed(match, seed, moves)
+    where = f"in seat {game.current_seat}, after {len(moves)} actions of the deal with seed {seed}"
+    return EvaluationError(f"{error} ({where}; evaluation seed {match.seed})", game.record())

@@ -8,8 +8,8 @@ from typing import Any
 
 import jinja2
 
-from sellsword.kernel.checks import InputError
-from sellsword.kernel.files import (
+from sellsword.support.checks import InputError
+from sellsword.support.files import (
     PathLike,
     as_path,
     read_toml,
@@ -17,10 +17,10 @@ from sellsword.kernel.files import (
     write_csv,
     write_whole,
 )
+from sellsword_training.evaluation.formatting import company, setting, sheets
 from sellsword_training.evaluation.results import Evaluation, Result, SuiteScore, read_result
-from sellsword_training.evaluation.run_files import CONFIG, WIN_RATE, final_results_of, read_log
-from sellsword_training.evaluation.wording import company, setting, sheets
 from sellsword_training.extras import needing_extra
+from sellsword_training.run_folder import CONFIG, WIN_RATE, final_results_of, read_log
 
 # Runs that differ in these alone are seeds of one experiment.
 _INCIDENTAL = ("seed", "device", "threads", "save_seconds")

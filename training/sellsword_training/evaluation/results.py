@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from sellsword.kernel.checks import Model, between, check_format, choice
-from sellsword.kernel.files import PathLike, read_json
-from sellsword.kernel.records import Player
+from sellsword.engine.records import Player
+from sellsword.support.checks import Model, between, check_format, choice
+from sellsword.support.files import PathLike, read_json
 
 FORMAT = 1
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import special
 
-from sellsword.kernel.arrays import Array
+from sellsword.support.arrays import Array
 
 TAILS = (0.025, 0.975)
 ELO_PER_LOGIT = 400 / math.log(10)

@@ -8,12 +8,12 @@ from typing import Any
 from pydantic import Field
 
 import sellsword
-from sellsword.agents.loading import AgentLike, load_agent
-from sellsword.agents.network import OtherGameError
+from sellsword.agents.names import AgentLike, load_agent
+from sellsword.agents.neural import OtherGameError
 from sellsword.agents.protocol import Agent
-from sellsword.kernel.checks import InputError, Model, choice, quote
-from sellsword.kernel.files import read_toml, shipped
-from sellsword_training.evaluation.match import make_match, summarise
+from sellsword.support.checks import InputError, Model, choice, quote
+from sellsword.support.files import read_toml, shipped
+from sellsword_training.evaluation.evaluate import make_match, summarise
 from sellsword_training.evaluation.results import SuiteScore
 from sellsword_training.evaluation.workers import play_matches
 

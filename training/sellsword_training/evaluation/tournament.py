@@ -8,16 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.agents.loading import AgentLike, load_agent
+from sellsword.agents.names import AgentLike, load_agent
 from sellsword.agents.scripted import RandomAgent
-from sellsword.kernel.checks import InputError, integer
-from sellsword.kernel.files import as_path
-from sellsword.kernel.game import GameSpec, find_game
-from sellsword_training.evaluation.match import heading, identify, make_match, par, rate, wins_by_deal
+from sellsword.engine.registry import find_game
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.checks import InputError, integer
+from sellsword.support.files import as_path
+from sellsword_training.evaluation.evaluate import heading, identify, make_match, par, rate, wins_by_deal
 from sellsword_training.evaluation.results import Rating, Tournament
-from sellsword_training.evaluation.run_files import snapshots_of
 from sellsword_training.evaluation.statistics import fit_ratings
 from sellsword_training.evaluation.workers import play_matches
+from sellsword_training.run_folder import snapshots_of
 
 MAX_AGENTS = 200
 

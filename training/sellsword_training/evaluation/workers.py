@@ -13,10 +13,10 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from sellsword.kernel.checks import integer
-from sellsword.kernel.threads import MAX_THREADS
-from sellsword_training.evaluation.cluster import Files, Task, on_cluster, pack, unpack
-from sellsword_training.evaluation.playing import Match, Part, Row, play
+from sellsword.engine.threads import MAX_THREADS
+from sellsword.support.checks import integer
+from sellsword_training.cluster import Files, Task, on_cluster, pack, unpack
+from sellsword_training.evaluation.match import Match, Part, Row, play
 
 
 def available_cores() -> int:

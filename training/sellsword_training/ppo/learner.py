@@ -1,8 +1,7 @@
 """sb3-contrib's MaskablePPO, fed with our rollouts instead of its own."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,29 +11,12 @@ from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
 from stable_baselines3.common.logger import Logger
 
 from sellsword.adapters.referee import observation_box
-from sellsword.kernel.arrays import Array
-from sellsword.kernel.checks import InputError, quote
+from sellsword.support.arrays import Array
+from sellsword.support.checks import InputError, quote
+from sellsword_training.collection.collector import Experience
 from sellsword_training.ppo.optimiser import MuonWithAdam
 from sellsword_training.ppo.policy import Policy
-from sellsword_training.ppo.recipe import Recipe
-
-
-@dataclass(frozen=True)
-class Experience:
-    """Arrays by place, of which the `settled` places can be learnt from."""
-
-    settled: Array
-    observations: Array
-    masks: Array
-    actions: Array
-    log_chances: Array
-    values: Array
-    advantages: Array
-
-    def most_surprising(self, share: float) -> Self:
-        """Only that share of the settled decisions whose advantages are largest, for good or ill."""
-        sizes = np.abs(self.advantages[self.settled])
-        return replace(self, settled=self.settled[sizes >= np.quantile(sizes, 1 - share, method="lower")])
+from sellsword_training.recipe import Recipe
 
 
 class Minibatches:

@@ -11,8 +11,8 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
-from sellsword.agents.layers import NORM_EPSILON, Layer, Network, SeatColumns, SeatEncoder
-from sellsword_training.ppo.recipe import Recipe
+from sellsword.agents.network import NORM_EPSILON, Layer, Network, SeatColumns, SeatEncoder
+from sellsword_training.recipe import Recipe
 
 _ILLEGAL = -1e9
 

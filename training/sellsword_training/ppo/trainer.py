@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from sellsword.agents.checkpoint import load_checkpoint, save_checkpoint
-from sellsword.agents.network import NetworkAgent
+from sellsword.agents.neural import NetworkAgent
 from sellsword.agents.protocol import Agent, identity_of
-from sellsword.kernel.arrays import Array
-from sellsword.kernel.batch import Batch
-from sellsword.kernel.checks import InputError
-from sellsword_training.evaluation.run_files import snapshot_path
+from sellsword.engine.batch import Batch
+from sellsword.support.arrays import Array
+from sellsword.support.checks import InputError
+from sellsword_training.collection.collector import Rollouts
+from sellsword_training.collection.opponents import Pool
 from sellsword_training.ppo.learner import Learner
 from sellsword_training.ppo.policy import to_network
-from sellsword_training.ppo.pool import Pool
-from sellsword_training.ppo.recipe import Recipe
-from sellsword_training.ppo.rollouts import Rollouts
+from sellsword_training.recipe import Recipe
+from sellsword_training.run_folder import snapshot_path
 
 
 class Trainer:
@@ -36,7 +36,7 @@ class Trainer:
         self._pool = Pool(recipe, self._batch, opponents)
         self._pool.draw_line_ups(np.ones(recipe.tables, np.bool_), self._rng)
         self.learner = Learner(recipe)
-        self.rollouts = Rollouts(recipe, self._pool, self.learner)
+        self.rollouts = Rollouts(recipe, self._pool, self.learner.logits_and_values)
 
     @property
     def is_finished(self) -> bool:

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sellsword.agents.loading import built_in_agents
+from sellsword.agents.names import built_in_agents
 from sellsword.agents.protocol import Agent, fresh_copy, identity_of
-from sellsword.kernel.game import GameSpec
-from sellsword.kernel.state import Turn
-from sellsword_training.evaluation.match import default_baseline
+from sellsword.engine.turn import Turn
+from sellsword.kernel.spec import GameSpec
+from sellsword_training.evaluation.evaluate import default_baseline
 
 
 class Advice(NamedTuple):

@@ -13,18 +13,17 @@ from typing import Any
 import jinja2
 from PIL import Image
 
-from sellsword.agents.loading import AgentLike, load_agent, load_recorded
+from sellsword.agents.names import AgentLike, load_agent, load_recorded
 from sellsword.agents.protocol import Agent
+from sellsword.engine.narration import narrate
+from sellsword.engine.painting import font_file, paint, svg_element
+from sellsword.engine.records import Record, read_record
+from sellsword.engine.state import State, from_record
 from sellsword.kernel.canvas import MARGIN, PAPER, Shape
-from sellsword.kernel.checks import InputError, integer
-from sellsword.kernel.files import PathLike, as_path, refuse_to_replace, write_whole
-from sellsword.kernel.narration import narrate
-from sellsword.kernel.painting import font_file, paint, svg_element
-from sellsword.kernel.records import Record, read_record
-from sellsword.kernel.starts import from_record
-from sellsword.kernel.state import State
+from sellsword.support.checks import InputError, integer
+from sellsword.support.files import PathLike, as_path, refuse_to_replace, write_whole
 from sellsword_training.watching.advice import ask, default_agent
-from sellsword_training.watching.sitting import HUMAN
+from sellsword_training.watching.play import HUMAN
 
 _FRAME_MS, _LAST_FRAME_MS = 800, 4000
 _CAPTION_LINES, _LINE_HEIGHT = 3, 18

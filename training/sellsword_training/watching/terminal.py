@@ -11,10 +11,10 @@ from rich.text import Text
 
 from sellsword.adapters.screen import Screen
 from sellsword.agents.protocol import Agent
-from sellsword.kernel.checks import InputError, quote, unknown
-from sellsword.kernel.narration import narrate
+from sellsword.engine.narration import narrate
+from sellsword.support.checks import InputError, quote, unknown
 from sellsword_training.watching.advice import ask
-from sellsword_training.watching.sitting import Sitting
+from sellsword_training.watching.play import Sitting
 
 COMMANDS = {
     "hint": "what an agent would do",

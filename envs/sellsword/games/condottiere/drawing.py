@@ -24,7 +24,7 @@ from sellsword.kernel.canvas import (
     seat_colour,
     tint,
 )
-from sellsword.kernel.wording import counted, verdict
+from sellsword.support.wording import counted, verdict
 
 _MAP = Area(MARGIN, HEADING, 472, 596)
 _SEATS = Area(506, HEADING, 502, 596)

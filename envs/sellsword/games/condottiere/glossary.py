@@ -1,7 +1,7 @@
 """Help for a person at the table."""
 
 from sellsword.games.condottiere.italy import REGION_NAMES, neighbours_of
-from sellsword.kernel.wording import joined
+from sellsword.support.wording import joined
 
 GLOSSARY = {
     "rules": "Seats take turns to play a card into their line, or pass. When all have passed, the strongest line "

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sellsword.games.condottiere.italy import REGION_NAMES, neighbours_of
 from sellsword.kernel import Facts, Move
-from sellsword.kernel.wording import counted, joined
+from sellsword.support.wording import counted, joined
 
 _ENDINGS = {
     "regions": "Seat {} has enough regions.",

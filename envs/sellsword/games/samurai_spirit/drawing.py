@@ -22,7 +22,7 @@ from sellsword.kernel.canvas import (
     Canvas,
     tint,
 )
-from sellsword.kernel.wording import verdict
+from sellsword.support.wording import verdict
 
 _VILLAGE = Area(MARGIN, HEADING, 392, 112)
 _STACKS = Area(414, HEADING, 594, 112)

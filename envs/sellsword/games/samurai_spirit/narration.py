@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sellsword.games.samurai_spirit.cards import SYMBOL_NAMES
 from sellsword.games.samurai_spirit.glossary import PENALTY_EFFECTS
 from sellsword.kernel import Facts, Move
-from sellsword.kernel.wording import counted, joined
+from sellsword.support.wording import counted, joined
 
 _CAUSES = {
     "wounds": "A samurai has taken his last wound.",

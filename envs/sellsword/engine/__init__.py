@@ -1,0 +1,1 @@
+"""What runs any game: the registry, one table, many tables, and their stored forms."""

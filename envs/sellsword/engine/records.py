@@ -1,0 +1,37 @@
+"""The format of a game record: where a game started, and its actions."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from sellsword.support.checks import Model, Seed, between, check_format
+from sellsword.support.files import PathLike, data_or_file
+
+FORMAT = 1
+
+
+class Player(Model):
+    """Who played a seat: `human`, or an agent as a report names it."""
+
+    name: str
+    sha256: str | None = None  # Of a checkpoint's file.
+    greedy: bool = False
+
+
+class Record(Model):
+    format: Annotated[int, between(1, FORMAT)] = FORMAT
+    game: str
+    version: Annotated[int, between(0, 10**6)] | None = None
+    options: dict[str, Any] = Field(default_factory=dict)
+    seed: Seed | None = None
+    position: dict[str, Any] | None = None
+    actions: tuple[str, ...]
+    forfeited: bool = False
+    players: tuple[Player, ...] = ()  # By seat, if known.
+
+
+def read_record(record: Record | Mapping[str, Any] | PathLike) -> Record:
+    data = data_or_file(record, "record")
+    check_format(data, "record", FORMAT)
+    return Record.parse(data, "record")

@@ -1,0 +1,81 @@
+"""What an agent gets: a `Turn` at one table, or the `Turns` of many."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sellsword.kernel.compiler import Function
+from sellsword.kernel.spec import Facts, GameSpec, Move
+from sellsword.support.arrays import Array
+from sellsword.support.checks import InputError
+
+if TYPE_CHECKING:
+    from sellsword.engine.state import State
+
+
+class Turns:
+    """The decisions waiting at some rows of a batch."""
+
+    def __init__(self, spec: GameSpec, tables: Array, rows: Array, observations: Array, masks: Array) -> None:
+        self.spec = spec
+        self._tables = tables
+        self._rows = rows
+        self._observations = observations
+        self._masks = masks
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @property
+    def observations(self) -> Array:
+        return self._observations.take(self._rows, axis=0)
+
+    @property
+    def masks(self) -> Array:
+        return self._masks.take(self._rows, axis=0)
+
+    def parts(self, size: int) -> Iterator[tuple[slice, "Turns"]]:
+        for start in range(0, len(self), size):
+            places = slice(start, start + size)
+            yield places, Turns(self.spec, self._tables, self._rows[places], self._observations, self._masks)
+
+    def run(self, entry: Function, *arguments: Any) -> None:
+        """Call a built-in agent's compiled `entry(rows, tables, ...)`. `check_game` shows that none peeks."""
+        self.spec.compiled(entry)(self._rows, self._tables, *arguments)
+
+
+class Turn:
+    """One seat's side of a table. It is made from a resampled copy, so it holds nothing that is hidden."""
+
+    def __init__(self, sample: "State", seat: int) -> None:
+        self.spec = sample.spec
+        self.options = sample.options
+        self.seat = seat
+        self.observation, self.mask = sample.observation_and_mask(seat)
+        self._sample = sample
+
+    @cached_property
+    def history(self) -> tuple[Move, ...]:
+        """The decisions so far, as this seat saw them."""
+        return self._sample.history
+
+    def legal_actions(self) -> list[int]:
+        return np.flatnonzero(self.mask).tolist()
+
+    def action_name(self, action: int) -> str:
+        return self._sample.action_name(action)
+
+    def view(self) -> Facts:
+        return self._sample.view(self.seat)
+
+    def sample_state(self, seed: int | None = None) -> "State":
+        """A whole table that agrees with all that this seat knows."""
+        return self._sample.resample(self.seat, seed)
+
+    def as_batch(self) -> Turns:
+        if self._sample.current_seat != self.seat:
+            raise InputError(f"seat {self.seat} is not to act")
+        only_row = np.zeros(1, np.int64)
+        return Turns(self.spec, self._sample._tables, only_row, self.observation[None], self.mask[None])

@@ -1,0 +1,143 @@
+"""An observation as named, shaped pieces, and how counts become its numbers."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, overload
+
+from sellsword.kernel.arrays import Row, lookup
+from sellsword.kernel.compiler import rule
+from sellsword.kernel.table import record_dtype
+from sellsword.support.arrays import Array
+
+
+@dataclass(frozen=True)
+class Piece:
+    meaning: str
+    shape: tuple[int, ...]
+    by_seat: bool = False
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+
+class Observation:
+    """A game subclasses this with one `piece` per field. Its `observe` gets a zeroed record to fill."""
+
+    vector: Row[float]  # All pieces, end to end.
+
+
+def piece(meaning: str, *shape: int) -> Any:
+    """Declare a float, `Row` or `Grid` of an observation. Its values lie in [0, 1]."""
+    return Piece(meaning, shape)
+
+
+def seat_piece(meaning: str, seats: int, *shape: int) -> Any:
+    """Declare a `piece` with a row for each seat. A network can then read all seats with the same weights."""
+    return Piece(meaning, (seats, *shape), by_seat=True)
+
+
+class Layout:
+    def __init__(self, observation: type[Observation]) -> None:
+        self.pieces = {name: value for name, value in vars(observation).items() if isinstance(value, Piece)}
+        self.slices: dict[str, slice] = {}
+        self.size = 0
+        fields: dict[str, tuple[Any, int]] = {}
+        for name, declared in self.pieces.items():
+            self.slices[name] = slice(self.size, self.size + declared.size)
+            fields[name] = ((np.float32, declared.shape), self.size * np.float32().itemsize)
+            self.size += declared.size
+        self.dtype = record_dtype({**fields, "vector": ((np.float32, (self.size,)), 0)})
+        self.no_records = np.empty(0, self.dtype)  # It carries the type into compiled code.
+
+    def split(self, observations: Array) -> dict[str, Array]:
+        """The pieces, by name, of an observation or of an array of them."""
+        return {
+            name: observations[..., self.slices[name]].reshape(observations.shape[:-1] + declared.shape)
+            for name, declared in self.pieces.items()
+        }
+
+    @property
+    def seat_pieces(self) -> tuple[str, ...]:
+        return tuple(name for name, declared in self.pieces.items() if declared.by_seat)
+
+    def columns_by_seat(self, names: Collection[str]) -> Array:
+        """Where the numbers of the pieces `names` lie, with a row for each seat."""
+        columns = self.split(np.arange(self.size))
+        return np.column_stack([columns[name].reshape(len(columns[name]), -1) for name in names])
+
+    def records(self, observations: Array) -> Array:
+        """The same memory as `observations`, as records that compiled code can fill."""
+        return np.ndarray(observations.size // self.size, self.dtype, observations)  # Faster than a view.
+
+
+_WIDE, _NARROW = 8, 4  # Lanes.
+_ZERO_AND_ONE: Row[float] = lookup(np.array([0, 1], np.float32))
+
+
+@rule
+def share(amount: float, whole: float) -> float:
+    """`amount / whole`, capped at 1."""
+    return min(np.float32(amount) / np.float32(whole), np.float32(1))  # type: ignore[return-value]
+
+
+@rule
+def one_if(condition: bool) -> float:
+    """1 or 0. Plain conversion to a float compiles to a jump, which the processor often guesses wrong."""
+    return _ZERO_AND_ONE[1 if condition else 0]
+
+
+def write_shares(out: Row[float], counts: Row[int], whole: float) -> None:
+    """The `share` of each of `counts`, for the length of `out`."""
+    for place in range(len(out)):
+        out[place] = share(counts[place], whole)
+
+
+@overload(write_shares, strict=False, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
+def _write_shares_in_lanes(out: Any, counts: Any, whole: Any) -> Any:
+    """Numba leaves loops as short as a row unvectorised, and they are most of the cost of an observation."""
+    if not (out.is_c_contig and counts.is_c_contig):
+        return write_shares
+
+    def implementation(out: Any, counts: Any, whole: float) -> None:
+        if len(out) < _NARROW or len(counts) < len(out):
+            for place in range(len(out)):
+                out[place] = share(counts[place], whole)
+        elif len(out) < _WIDE:
+            _write_lanes(out, counts, 0, np.float32(whole), _NARROW)
+            _write_lanes(out, counts, len(out) - _NARROW, np.float32(whole), _NARROW)
+        else:
+            for start in range(0, len(out), _WIDE):
+                _write_lanes(out, counts, min(start, len(out) - _WIDE), np.float32(whole), _WIDE)
+
+    return implementation
+
+
+@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
+def _write_lanes(typing_context: Any, out: Any, counts: Any, start: Any, whole: Any, width: Any) -> Any:
+    lanes = width.literal_value
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        def lanes_at(array_type: Any, array: Any) -> Any:
+            first = builder.gep(context.make_array(array_type)(context, builder, array).data, [values[2]])
+            return builder.bitcast(
+                first, ir.VectorType(context.get_data_type(array_type.dtype), lanes).as_pointer()
+            )
+
+        floats = ir.VectorType(ir.FloatType(), lanes)
+        wholes = ones = ir.Constant(floats, [1.0] * lanes)
+        for lane in range(lanes):
+            wholes = builder.insert_element(wholes, values[3], ir.IntType(32)(lane))
+        shares = builder.fdiv(
+            builder.sitofp(builder.load(lanes_at(counts, values[1]), align=1), floats), wholes
+        )
+        capped = builder.select(builder.fcmp_ordered("<", shares, ones), shares, ones)
+        builder.store(capped, lanes_at(out, values[0]), align=1)
+
+    return types.void(out, counts, types.intp, types.float32, width), generate

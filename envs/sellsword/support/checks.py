@@ -1,0 +1,132 @@
+"""Checks on what users hand in. Compiled code checks no bounds, so every value passes through here first."""
+
+import difflib
+import reprlib
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from typing import Annotated, Any, Self, get_args, get_origin
+
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+MAX_SEED = 2**64 - 1
+
+_MOST_NAMES_LISTED = 24
+_QUOTER = reprlib.Repr()
+_QUOTER.maxstring = _QUOTER.maxother = 100
+
+
+class InputError(ValueError):
+    """Something that the caller handed in is wrong. Nothing was changed."""
+
+
+def quote(value: object) -> str:
+    """`value` for an error message: short, and on one line."""
+    return " ".join(_QUOTER.repr(value).split())
+
+
+def unknown(what: str, name: object, valid: Collection[str]) -> InputError:
+    close = difflib.get_close_matches(name.lower()[:100], valid, n=1) if isinstance(name, str) else []
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    names = list(valid)
+    listing = ", ".join(names[:_MOST_NAMES_LISTED]) + (", ..." if len(names) > _MOST_NAMES_LISTED else "")
+    return InputError(f"unknown {what} {quote(name)}.{hint} Valid: {listing}")
+
+
+def choice(value: object, what: str, valid: Collection[str], **aliases: str) -> str:
+    """One of `valid`, given in any letter case."""
+    if isinstance(value, str):
+        name = value.strip().lower()
+        if name in valid or name in aliases:
+            return aliases.get(name, name)
+    raise unknown(what, value, valid)
+
+
+def integer(value: object, what: str, low: int, high: int) -> int:
+    if type(value) is int and low <= value <= high:  # Nearly always, and on every step.
+        return value
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+        found = f"the {type(value).__name__} {quote(value)}"
+        raise InputError(f"{what} must be an integer from {low:,} to {high:,}, not {found}".lstrip())
+    if not low <= value <= high:
+        raise InputError(f"{what} must be from {low:,} to {high:,}, not {quote(int(value))}".lstrip())
+    return int(value)
+
+
+def is_list(value: object) -> bool:
+    return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)
+
+
+def takes_a_list(annotation: object) -> bool:
+    return get_origin(annotation) in (list, tuple) or any(map(takes_a_list, get_args(annotation)))
+
+
+def seed_or_random(seed: object) -> int:
+    if seed is None:
+        return int(np.random.default_rng().integers(2**63))
+    return integer(seed, "seed", 0, MAX_SEED)
+
+
+def whole(value: object) -> object:
+    """A count as an int, if it is one. People write 1000000, 1e6 or 1_000_000, and sometimes in quotes."""
+    number = value
+    if isinstance(value, str):
+        with suppress(ValueError):
+            number = float(value)
+            number = int(value)
+    if isinstance(number, float) and number.is_integer() and abs(number) <= 2**53:  # Beyond, digits are lost.
+        return int(number)
+    return number
+
+
+def between(low: int, high: int) -> BeforeValidator:
+    """Annotates a model's field as a whole number in a range."""
+    return BeforeValidator(lambda value: integer(whole(value), "", low, high))
+
+
+def one_of(what: str, valid: Collection[str], **aliases: str) -> BeforeValidator:
+    """Annotates a model's field as a name."""
+    return BeforeValidator(lambda value: choice(value, what, valid, **aliases))
+
+
+Seed = Annotated[int, between(0, MAX_SEED)]
+
+
+def check_format(data: object, what: str, newest: int) -> None:
+    """Refuse a newer file by its version, before any field of it can confuse the reader."""
+    version = data.get("format") if isinstance(data, Mapping) else None
+    if isinstance(version, int | float) and version > newest:
+        raise InputError(
+            f"{what} has format {version}, and this Sellsword reads up to {newest}: upgrade Sellsword"
+        )
+
+
+class Model(BaseModel):
+    """Plain data from a user, checked on the way in."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        for key in data if isinstance(data, Mapping) else ():
+            if key not in cls.model_fields:
+                raise unknown("key", key, cls.model_fields)
+        return data
+
+    @classmethod
+    def parse(cls, data: object, what: str) -> Self:
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            first = error.errors()[0]
+            if first["type"] == "value_error":
+                problem = str(first["ctx"]["error"])
+            elif first["type"] == "missing":
+                problem = "is missing"
+            else:
+                problem = f"{first['msg'].replace('Input should', 'must')}, not {quote(first['input'])}"
+            place = ".".join(str(part) for part in first["loc"])
+            raise InputError(": ".join(filter(None, [what, place, problem]))) from None

@@ -1,0 +1,131 @@
+"""Reading the files that users hand in, and writing files that are whole or absent."""
+
+import csv
+import io
+import json
+import os
+import re
+import tomllib
+import uuid
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from sellsword.support.checks import InputError, quote
+
+PathLike = str | os.PathLike[str]
+
+MAX_TEXT_BYTES = 64 * 2**20
+PARTIAL_SUFFIX = ".partial"
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_STRING_OR_DIGIT_SEPARATOR = re.compile(r'("(?:[^"\\]|\\.)*+"?)|(?<=\d)_(?=\d)')
+
+
+def as_path(path: PathLike) -> Path:
+    """With `~` expanded. pathlib's own way raises on a name such as `~notes`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def exists(path: PathLike) -> bool:
+    """False also for a name that no file can have."""
+    return os.path.lexists(as_path(path))
+
+
+def read_bytes(path: PathLike, what: str, limit: int) -> bytes:
+    try:
+        file = as_path(path)
+        if not file.is_file():
+            raise InputError(f"{what} {path} is not a file")
+        if (size := file.stat().st_size) > limit:
+            raise InputError(f"{what} {path} has {size:,} bytes, and the limit is {limit:,}")
+        return file.read_bytes()
+    except OSError as error:
+        raise InputError(f"can't read {what} {path}: {error.strerror}") from error
+
+
+def read_text(path: PathLike, what: str) -> str:
+    try:
+        return read_bytes(path, what, MAX_TEXT_BYTES).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{what} {path} is not UTF-8 text: save it as UTF-8") from error
+
+
+def read_json(path: PathLike, what: str) -> Any:
+    text = _STRING_OR_DIGIT_SEPARATOR.sub(r"\1", read_text(path, what))  # JSON itself has no 1_000_000.
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{what} {path} is not valid JSON: {error}") from error
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, times in Counter(key for key, _ in pairs).items():
+        if times > 1:
+            raise ValueError(f"the key {quote(key)} is given {times} times")
+    return dict(pairs)
+
+
+def read_toml(path: PathLike, what: str) -> dict[str, Any]:
+    text = read_text(path, what)
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{what} {path} is not valid TOML: {error}") from error
+
+
+def data_or_file(source: object, what: str) -> Any:
+    return read_json(source, what) if isinstance(source, str | os.PathLike) else source
+
+
+def write_whole(path: PathLike, content: bytes | str) -> None:
+    """Write under a temporary name and rename, so a crash or a full disk leaves the old file as it was."""
+    target = as_path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
+    try:
+        with partial.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(target)) from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def refuse_to_replace(path: PathLike, advice: str = "choose another name") -> None:
+    if exists(path):
+        raise InputError(f"{path} already exists: {advice}")
+
+
+def refuse_to_replace_other_kinds(path: PathLike | None, suffix: str) -> None:
+    """An output may replace an earlier one like it, but never, say, a checkpoint."""
+    if path is not None and (Path(path).suffix.lower() != suffix or as_path(path).is_dir()):
+        refuse_to_replace(path, f"only a {suffix} file is replaced")
+
+
+def write_json(path: PathLike, data: object) -> None:
+    write_whole(path, json.dumps(data, indent=1, ensure_ascii=False) + "\n")
+
+
+def write_csv(path: PathLike, rows: Sequence[Mapping[str, object]]) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe, so that it stays text."""
+
+    def as_text(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
+
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    text = io.StringIO()
+    lines: list[Sequence[object]] = [columns, *([row.get(column) for column in columns] for row in rows)]
+    csv.writer(text).writerows(map(as_text, line) for line in lines)
+    write_whole(path, text.getvalue())
+
+
+def shipped(folder: str) -> Path:
+    """`configs` or `checkpoints`: inside the package when installed, at the top of a checkout."""
+    package = Path(__file__).parents[1]
+    installed = package / "shipped" / folder
+    return installed if installed.is_dir() else package.parents[1] / folder

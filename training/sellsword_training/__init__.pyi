@@ -1,0 +1,10 @@
+from .evaluation.evaluate import evaluate as evaluate
+from .evaluation.report import report as report
+from .evaluation.suite import score_suite as score_suite
+from .evaluation.tournament import tournament as tournament
+from .experiments.exploit import exploit as exploit
+from .experiments.sweep import sweep as sweep
+from .experiments.train import train as train
+from .sb3.import_sb3 import import_sb3 as import_sb3
+from .sb3.vec_env import SB3VecEnv as SB3VecEnv
+from .watching.replay import replay as replay

@@ -1,0 +1,125 @@
+"""Running tasks on a Ray cluster that the user has started. Sellsword only ever connects to one."""
+
+import logging
+import os
+import pickle
+import socket
+import sys
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar
+from urllib.parse import urlsplit
+
+import sellsword
+from sellsword.support.checks import InputError, quote
+from sellsword.support.files import write_whole
+from sellsword_training.extras import MissingExtraError, needing_extra
+
+T = TypeVar("T")
+Files = Mapping[str, bytes]
+
+# A task whose worker or node dies starts again on another. Tasks are deterministic, so the result is the same.
+RETRIES = 5
+_CONNECT_SECONDS = 10
+
+
+class Task(NamedTuple, Generic[T]):
+    work: Callable[[], T]
+    cpus: int = 1
+
+
+def on_cluster(address: str, tasks: Sequence[Task[T]]) -> Generator[tuple[int, T | Exception], None, None]:
+    """Each task's number, with its result or its error, as they finish. Closing this cancels the rest."""
+    with connected(address) as ray:
+        remote = ray.remote(max_retries=RETRIES)(_perform)
+        waiting = {}
+        try:
+            for number, task in enumerate(tasks):
+                call = remote.options(num_cpus=task.cpus)
+                waiting[call.remote(_pickled(ray, task.work), sellsword.__version__)] = number
+            while waiting:
+                (done,), _ = ray.wait(list(waiting))
+                yield waiting.pop(done), _outcome(ray, done)
+        finally:
+            for unfinished in waiting:
+                ray.cancel(unfinished, force=True)
+
+
+def pack(folder: Path) -> Files:
+    """A folder as bytes, without hidden files such as its lock."""
+    files = (file for file in sorted(folder.rglob("[!.]*")) if file.is_file())
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
+
+
+def unpack(folder: Path, files: Files) -> None:
+    for name, content in files.items():
+        write_whole(folder / name, content)
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Any]:
+    """A connection that the caller has already made is used, and left open."""
+    with needing_extra("ray", "running on a cluster"):
+        import ray
+    if ray.is_initialized():
+        yield ray
+        return
+    if address == "auto":
+        address = os.environ.get("RAY_ADDRESS") or address  # As Ray does, but before the check.
+    if address != "auto":
+        _check_reachable(address)
+    try:
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+        raise InputError(f"can't connect to the Ray cluster at {address}: {error}") from error
+    with redirect_stdout(sys.stderr):  # Ray prints news of lost workers, which would spoil --json.
+        try:
+            yield ray
+        finally:
+            ray.shutdown()
+
+
+def _check_reachable(address: object) -> None:
+    """Ray would start a cluster for "local" or "", and retry a mistyped port for minutes."""
+    try:
+        place = urlsplit(f"//{address}")
+        host, port = place.hostname, place.port
+    except ValueError:
+        host, port = None, None
+    if not host or not port:
+        raise InputError(f"a Ray cluster's address is HOST:PORT or auto, not {quote(address)}")
+    try:
+        socket.create_connection((host, port), _CONNECT_SECONDS).close()
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"no Ray cluster answers at {address}: {error}") from error
+
+
+def _pickled(ray: Any, work: object) -> bytes:
+    """Ray's own pickling would make arrays read-only, and hide why a node could not load a task."""
+    try:
+        return bytes(ray.cloudpickle.dumps(work))
+    except (TypeError, pickle.PicklingError) as error:
+        raise InputError(f"an agent can't be sent to the cluster: {error}") from error
+
+
+def _perform(work: bytes, version: str) -> Any:
+    if version != sellsword.__version__:
+        raise InputError(f"a node has Sellsword {sellsword.__version__}: install {version} on every node")
+    try:
+        with needing_extra("train", "a node of the cluster"):
+            loaded = pickle.loads(work)
+    except MissingExtraError:
+        raise
+    except (ImportError, InputError) as error:
+        raise InputError(f"your own game or agent must be importable on every node: {error}") from error
+    return loaded()
+
+
+def _outcome(ray: Any, done: object) -> Any:
+    try:
+        return ray.get(done)
+    except ray.exceptions.RayTaskError as error:
+        return error.cause if isinstance(error.cause, InputError | MissingExtraError) else error
+    except ray.exceptions.RayError as error:
+        return OSError(f"the cluster could not finish a task: {error}")

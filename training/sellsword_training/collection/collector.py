@@ -1,0 +1,148 @@
+"""Playing a batch of tables to collect what PPO learns from."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy import special
+
+from sellsword.agents.line_up import CALLER
+from sellsword.agents.neural import sample
+from sellsword.support.arrays import Array
+from sellsword_training.collection.advantages import Ledger
+from sellsword_training.collection.opponents import Pool
+from sellsword_training.recipe import Recipe
+
+Policy = Callable[[Array], tuple[Array, Array]]  # From observations to logits and values.
+
+
+@dataclass(frozen=True)
+class Experience:
+    """Arrays by place, of which the `settled` places can be learnt from."""
+
+    settled: Array
+    observations: Array
+    masks: Array
+    actions: Array
+    log_chances: Array
+    values: Array
+    advantages: Array
+
+    def most_surprising(self, share: float) -> Self:
+        """Only that share of the settled decisions whose advantages are largest, for good or ill."""
+        sizes = np.abs(self.advantages[self.settled])
+        return replace(self, settled=self.settled[sizes >= np.quantile(sizes, 1 - share, method="lower")])
+
+
+class Rollouts:
+    """A decision that is still open at the end of one rollout is carried over to the start of the next."""
+
+    def __init__(self, recipe: Recipe, pool: Pool, policy: Policy) -> None:
+        self._recipe, self._pool, self._policy = recipe, pool, policy
+        self._batch = batch = pool.seating.batch
+        # A team shares its reward, so all its decisions at a table form one stream.
+        self._streams = 1 if batch.spec.cooperative else batch.spec.max_players
+        capacity = len(batch) * (recipe.rollout_steps + self._streams)
+        self._ledger = Ledger(len(batch), self._streams, capacity)
+        self._observations = np.zeros((capacity, batch.spec.layout.size + recipe.secrets_size), np.float32)
+        self._masks = np.zeros((capacity, len(batch.spec.actions)), np.int8)
+        self._actions = np.zeros(capacity, np.int64)
+        self._log_chances = np.zeros(capacity, np.float32)
+        self.carried = self._open_decisions()
+
+    def collect(
+        self, steps: int, shaping: float, rng: np.random.Generator
+    ) -> tuple[Experience, dict[str, float]]:
+        """Play `steps` decisions at every table. Also returns figures for the log."""
+        batch, seating, ledger = self._batch, self._pool.seating, self._ledger
+        self._take_over(self.carried)
+        everywhere, actions = np.ones(len(batch), np.bool_), np.zeros(len(batch), np.int64)
+        progress = batch.progress() if shaping else None
+        stages = batch.stages() if self._recipe.stage_reward else None
+        ended, truncated = 0, 0
+        for _ in range(steps):
+            seating.choose(actions, rng, everywhere)
+            self._act(actions, seating.acting() == CALLER, rng)
+            seating.step(actions, everywhere)
+
+            over = batch.terminated | batch.truncated
+            ledger.pay(over, batch.rewards[over, : self._streams])
+            if progress is not None:
+                before, progress = progress, batch.progress()
+                gain = np.where(over, batch.progress(final=True), progress) - before
+                ledger.pay(everywhere, shaping * gain[:, None])
+            if stages is not None:
+                before, stages = stages, batch.stages()
+                ledger.pay((stages != before) & ~over, np.array(self._recipe.stage_reward))
+            ledger.end_games(batch.terminated, batch.truncated)
+            self._pool.draw_line_ups(over, rng)
+            ended, truncated = ended + int(over.sum()), truncated + int(batch.truncated.sum())
+
+        settled, advantages = ledger.advantages(self._recipe.gamma, self._recipe.gae_lambda)
+        self.carried = self._open_decisions()
+        experience = Experience(
+            settled,
+            self._observations,
+            self._masks,
+            self._actions,
+            self._log_chances,
+            ledger.values,
+            advantages,
+        )
+        return experience, {
+            "rollout/games": ended,
+            "rollout/truncated": truncated,
+            "rollout/learnt": len(settled),
+        }
+
+    def _act(self, actions: Array, own: Array, rng: np.random.Generator) -> None:
+        batch, first = self._batch, self._ledger.size
+        forced = own & (batch.num_legal == 1)
+        actions[forced] = batch.masks[forced].argmax(axis=1)
+        tables = np.flatnonzero(own & ~forced)
+        observations = self._observations[first : first + len(tables)]
+        if self._recipe.critic_sees:
+            np.concatenate([batch.observations[tables], self._secrets(own & ~forced)], 1, out=observations)
+        else:  # Gather straight into the buffer. "clip" spares NumPy a temporary copy.
+            batch.observations.take(tables, 0, observations, "clip")
+        logits, values = self._policy(observations)
+        places = self._ledger.add(tables, batch.seats[tables] % self._streams, values)
+        self._masks[places] = batch.masks[tables]
+        self._actions[places], self._log_chances[places] = sample(
+            batch.spec, logits, self._masks[places], rng
+        )
+        actions[tables] = self._actions[places]
+
+    def _secrets(self, where: Array) -> Array:
+        """What the critic sees of the other seats, clockwise from the one to act. Absent seats are zero."""
+        batch, columns, seated = self._batch, self._recipe.secret_columns(), self._batch.num_players
+        secrets = np.zeros((where.sum(), batch.spec.max_players - 1, len(columns)), np.float32)
+        for places in range(1, seated.max()):
+            exists = places < seated
+            theirs = batch.observations_of((batch.seats + places) % seated, where & exists)
+            secrets[exists[where], places - 1] = theirs[:, columns]
+        return secrets.reshape(len(secrets), self._recipe.secrets_size)
+
+    def _open_decisions(self) -> dict[str, Array]:
+        tables, streams, places = self._ledger.open_decisions()
+        return {
+            "tables": tables,
+            "streams": streams,
+            "observations": self._observations[places],
+            "masks": self._masks[places],
+            "actions": self._actions[places],
+            "rewards": self._ledger.rewards[places],
+        }
+
+    def _take_over(self, carried: Mapping[str, Array]) -> None:
+        """The policy has been updated since, so these decisions are judged again: every ratio starts at 1."""
+        logits, values = self._policy(carried["observations"])
+        self._ledger.clear()
+        places = self._ledger.add(carried["tables"], carried["streams"], values)
+        self._ledger.rewards[places] = carried["rewards"]
+        self._observations[places], self._masks[places] = carried["observations"], carried["masks"]
+        self._actions[places] = carried["actions"]
+        if len(logits):
+            log_chances = special.log_softmax(np.where(carried["masks"], logits, -np.inf), axis=1)
+            self._log_chances[places] = log_chances[np.arange(len(logits)), carried["actions"]]

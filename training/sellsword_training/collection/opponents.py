@@ -1,0 +1,42 @@
+"""The frozen agents that the learner meets, and who sits where."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sellsword.agents.line_up import CALLER, Seating
+from sellsword.agents.protocol import Agent
+from sellsword.engine.batch import Batch
+from sellsword.support.arrays import Array
+from sellsword_training.recipe import SNAPSHOTS, Recipe
+
+
+class Pool:
+    """Named agents first, then snapshots as they are taken. None is ever replaced, so a line-up can't change."""
+
+    def __init__(self, recipe: Recipe, batch: Batch, named: Sequence[Agent]) -> None:
+        self.seating = Seating(batch, named)
+        self._recipe = recipe
+        self._named = len(self.seating.agents)
+
+    def add_snapshot(self, snapshot: Agent) -> None:
+        self.seating.agents.append(snapshot)
+
+    def draw_line_ups(self, where: Array, rng: np.random.Generator) -> None:
+        """For new games: the learner in every seat, or in one random seat among copies of one frozen agent."""
+        tables = np.flatnonzero(where)
+        frozen = np.where(
+            rng.random(len(tables)) < self._recipe.opponent_share, self._draw(len(tables), rng), CALLER
+        )
+        self.seating.line_ups[tables] = frozen[:, None]
+        self.seating.line_ups[tables, rng.integers(self.seating.batch.num_players[tables])] = CALLER
+
+    def _draw(self, games: int, rng: np.random.Generator) -> Array:
+        newest = np.arange(self._named, len(self.seating.agents))[-self._recipe.pool_snapshots :]
+        # All snapshots together count as one entry. Until there is one, that entry is self-play.
+        entries = self._named + (SNAPSHOTS in self._recipe.opponents)
+        if not entries:
+            return np.full(games, CALLER)
+        entry = rng.integers(entries, size=games)
+        snapshot = rng.choice(newest, games) if len(newest) else CALLER
+        return np.where(entry < self._named, entry, snapshot)
