@@ -85,9 +85,11 @@ def test_a_learn_share_keeps_the_largest_advantages_of_either_sign(name, tmp_pat
 def test_a_line_up_holds_for_a_whole_game_while_snapshots_join(name, tmp_path):
     settings = {"opponent_share": 0.7, "num_players": 2, "rollout_steps": 1, "snapshot_every": 1500}
     trainer = trainer_of(name, tmp_path, ["heuristic"], **settings)
-    seating, by_game = trainer._pool.seating, {}
+    pool, by_game = trainer._pool, {}
     for _ in range(200):
-        for seed, line_up in zip(seating.batch.seeds.tolist(), seating.line_ups[:, :2].tolist(), strict=True):
+        for seed, line_up in zip(
+            pool.batch.seeds.tolist(), pool.line_up.by_seat[:, :2].tolist(), strict=True
+        ):
             assert by_game.setdefault(seed, line_up) == line_up
             assert CALLER in line_up
         trainer.update()

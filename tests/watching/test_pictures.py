@@ -78,7 +78,7 @@ def test_human_mode_prints_each_step_where_there_is_no_display(monkeypatch, caps
 def test_human_mode_opens_a_window(capsys):
     env = sellsword.env("condottiere", render_mode="human")
     env.reset(seed=0)
-    photo = env._referee.screen._window._photo
+    photo = env._renderer.screen._window._photo
     assert photo.get(100, 300) == tuple(env.game.picture(env.game.current_seat)[300, 100])
     assert copy.deepcopy(env).game.record() == env.game.record()
     env.close()

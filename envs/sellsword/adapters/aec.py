@@ -1,29 +1,21 @@
 """The PettingZoo AEC environment."""
 
+import math
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from sellsword.adapters.referee import Referee, observation_box, render_metadata
+from sellsword.adapters.dealing import Dealer, reset_options
+from sellsword.adapters.rendering import Renderer
+from sellsword.adapters.settings import MAX_LIMIT, OnIllegal, parse_options
+from sellsword.adapters.spaces import ActionSpace, observation_box
+from sellsword.engine.registry import find_game
 from sellsword.engine.state import IllegalActionError, State
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
-from sellsword.support.checks import InputError, unknown
-
-
-class ActionSpace(spaces.Discrete):
-    """`sample()` without a mask keeps to the legal actions, since RLlib and Tianshou pass none."""
-
-    def __init__(self, referee: Referee, seat: int) -> None:
-        super().__init__(len(referee.spec.actions))
-        self._referee, self._seat = referee, seat
-
-    def sample(self, mask: Array | None = None, probability: Array | None = None) -> Any:
-        if mask is None and probability is None and self._referee.is_to_act(self._seat):
-            mask = self._referee.state.observation_and_mask(self._seat)[1]
-        return super().sample(mask, probability)
+from sellsword.support.checks import InputError, integer, unknown
 
 
 class TableEnv(AECEnv):  # type: ignore[misc]
@@ -35,21 +27,25 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         render_mode: str | None = None,
         on_illegal: str = "raise",
         render_all_hands: bool = False,
+        max_cycles: int | None = None,
         **options: Any,
     ) -> None:
         super().__init__()
-        self._referee = referee = Referee(game, on_illegal, render_mode, render_all_hands, options)
-        spec = referee.spec
-        self.render_mode = referee.render_mode
+        spec = find_game(game)
+        self._dealer = Dealer(spec, parse_options(spec, options))
+        self._on_illegal = OnIllegal(on_illegal)
+        self._renderer = renderer = Renderer(spec, render_mode, render_all_hands)
+        self.render_mode = renderer.mode
         self.metadata = {
             "name": f"{spec.name}_v{spec.version}",
-            **render_metadata(spec),
+            **renderer.metadata,
             "is_parallelizable": False,
         }
-        self._seats = {f"player_{seat}": seat for seat in range(referee.options.num_players)}
+        self.max_cycles = None if max_cycles is None else integer(max_cycles, "max_cycles", 1, MAX_LIMIT)
+        self._seats = {f"player_{seat}": seat for seat in range(self._dealer.options.num_players)}
         self.possible_agents = list(self._seats)
         self.agents: list[str] = []
-        self.action_spaces = {agent: ActionSpace(referee, seat) for agent, seat in self._seats.items()}
+        self.action_spaces = {agent: ActionSpace(len(spec.actions)) for agent in self._seats}
         self.observation_spaces = {
             agent: spaces.Dict(
                 observation=observation_box(spec), action_mask=spaces.Box(0, 1, (len(spec.actions),), np.int8)
@@ -57,10 +53,15 @@ class TableEnv(AECEnv):  # type: ignore[misc]
             for agent in self._seats
         }
         self.state_space = observation_box(spec, copies=spec.max_players)
+        self._bring_spaces_to_life()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._bring_spaces_to_life()
 
     @property
     def game(self) -> State:
-        return self._referee.state
+        return self._dealer.game
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[self.possible_agents[self._seat_of(agent)]]
@@ -69,14 +70,16 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         return self.action_spaces[self.possible_agents[self._seat_of(agent)]]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Deal a game. A game's options are fixed when the environment is made, so `options` is not used."""
-        self._game = self._referee.deal(seed)
+        """Deal a game, or start from `options["position"]`."""
+        start = self._dealer.set_up(reset_options(options, "position").get("position")) if options else None
+        self._game = self._dealer.deal(seed, start)
+        self._steps_left = self.max_cycles * len(self._seats) if self.max_cycles else math.inf
         self.agents = self.possible_agents.copy()
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        forfeits = self._referee.on_illegal.forfeits
+        forfeits = self._on_illegal.forfeits
         self.infos = {agent: {"illegal_action": 0} if forfeits else {} for agent in self.agents}
         self._select_next()
 
@@ -88,7 +91,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         return seen, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
 
     def observe(self, agent: str) -> dict[str, Array]:
-        observation, mask = self._referee.state.observation_and_mask(self._seat_of(agent))
+        observation, mask = self._dealer.game.observation_and_mask(self._seat_of(agent))
         return {"observation": observation, "action_mask": mask}
 
     def step(self, action: Any) -> None:
@@ -103,35 +106,41 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         try:
             self._game.apply(action)
         except IllegalActionError as error:
-            self._referee.penalise(error)
+            self._on_illegal.raise_or_warn(error)
+            self._game.forfeit()
             self.infos[agent] = {"illegal_action": 1}
+        self._steps_left -= 1
         self._select_next()
 
     def state(self) -> Array:
         """All seats' observations end to end, for a centralised critic. Absent seats are zero."""
-        seats = np.zeros((self._referee.spec.max_players, self._referee.spec.layout.size), np.float32)
+        seats = np.zeros((self._dealer.spec.max_players, self._dealer.spec.layout.size), np.float32)
         for seat in self._seats.values():
             seats[seat] = self.game.observation(seat)
         return seats.reshape(-1)
 
     def render(self) -> Any:
         """The table as the selected seat sees it."""
-        return self._referee.render(self._seats.get(getattr(self, "agent_selection", ""), 0))
+        return self._renderer.render(
+            lambda: self.game, self._seats.get(getattr(self, "agent_selection", ""), 0)
+        )
 
     def close(self) -> None:
-        self._referee.screen.close()
+        self._renderer.screen.close()
 
     def _select_next(self) -> None:
         game = self._game
         seat = game.current_seat
-        self.agent_selection: str = self.possible_agents[seat or 0]
+        self.agent_selection: str = self.possible_agents[seat if seat and self._steps_left else 0]
         if seat is None:
             self.rewards = dict(zip(self.agents, game.returns, strict=True))
             self._cumulative_rewards = self.rewards.copy()
             self.truncations = dict.fromkeys(self.agents, game.is_truncated)
             self.terminations = dict.fromkeys(self.agents, not game.is_truncated)
+        elif not self._steps_left:
+            self.truncations = dict.fromkeys(self.agents, True)
         if self.render_mode:
-            self._referee.show(seat or 0)
+            self._renderer.show(game, seat or 0)
 
     def _dismiss(self, agent: str) -> None:
         """PettingZoo's dead step, made faster: a game ends for all seats at once, so they leave in order."""
@@ -144,6 +153,15 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self.agents.remove(agent)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self.agent_selection = (self.agents or self.possible_agents)[0]
+
+    def _bring_spaces_to_life(self) -> None:
+        """Each follows the seat to act, as Tianshou samples every seat's actions from the first one's space."""
+        for space in self.action_spaces.values():
+            space.legal = self._legal
+
+    def _legal(self) -> Array | None:
+        seat = self._dealer.seat_to_act
+        return None if seat is None else self.game.observation_and_mask(seat)[1]
 
     def _seat_of(self, agent: str) -> int:
         if not isinstance(agent, str) or agent not in self._seats:

@@ -34,6 +34,6 @@ def gymnasium_id(spec: GameSpec) -> str:
 def env(game: str | GameSpec, **options: Any) -> TableEnv:
     """A game's PettingZoo AEC environment.
 
-    It takes `render_mode`, `render_all_hands`, `on_illegal` and the game's options.
+    It takes `render_mode`, `render_all_hands`, `on_illegal`, `max_cycles` and the game's options.
     """
     return TableEnv(game, **options)

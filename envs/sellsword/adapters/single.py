@@ -5,20 +5,32 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from sellsword.adapters.company import MOST_DEALS, Company, agent_has_failed, never_asked
-from sellsword.adapters.referee import RENDER_FPS, RENDER_MODES, Referee, observation_box, render_metadata
+from sellsword.adapters.dealing import Dealer, reset_options
+from sellsword.adapters.rendering import RENDER_FPS, RENDER_MODES, Renderer
+from sellsword.adapters.settings import (
+    MOST_DEALS,
+    OnIllegal,
+    Seating,
+    agent_has_failed,
+    never_asked,
+    parse_options,
+    position_ended,
+)
+from sellsword.adapters.spaces import ActionSpace, observation_box
+from sellsword.agents.line_up import AgentError, TableLineUp
 from sellsword.agents.names import Others
-from sellsword.agents.protocol import Agent, fresh_copy, play_turn
-from sellsword.engine.state import IllegalActionError, State
+from sellsword.engine.registry import find_game
+from sellsword.engine.state import State
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
-from sellsword.support.checks import InputError, seed_or_random
+from sellsword.support.checks import InputError, any_seed
 
 
 class SeatEnv(gymnasium.Env[Array, Any]):
     """The learner's seat is drawn for each game, unless `seat` fixes it."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
+    action_space: ActionSpace
 
     def __init__(
         self,
@@ -31,79 +43,108 @@ class SeatEnv(gymnasium.Env[Array, Any]):
         render_all_hands: bool = False,
         **options: Any,
     ) -> None:
-        self._referee = referee = Referee(game, on_illegal, render_mode, render_all_hands, options)
-        self._company = Company(referee.spec, referee.options.num_players, opponents, teammates, seat)
-        self._seated: dict[int, Agent] = {}
+        spec = find_game(game)
+        self._dealer = dealer = Dealer(spec, parse_options(spec, options))
+        self._on_illegal = OnIllegal(on_illegal)
+        self._renderer = Renderer(spec, render_mode, render_all_hands)
+        self._seating = Seating(spec, dealer.options.num_players, opponents, teammates, seat)
+        self._line_up = TableLineUp(State(spec, dealer.options, spec.blank(dealer.options), None))
+        self._by_learners_seat = self._line_up.clockwise(self._seating.clockwise)
+        self._dealt_with: np.random.Generator | None = None
         self.seat = 0  # In solo play, the seat that is to act.
-        self.render_mode = referee.render_mode
-        self.metadata = render_metadata(referee.spec)
-        self.observation_space = observation_box(referee.spec)
-        self.action_space = gymnasium.spaces.Discrete(len(referee.spec.actions))
+        self.render_mode = self._renderer.mode
+        self.metadata = self._renderer.metadata
+        self.observation_space = observation_box(spec)
+        self.action_space = ActionSpace(len(spec.actions))
+        self.action_space.legal = self._legal
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.action_space.legal = self._legal
 
     @property
     def game(self) -> State:
-        return self._referee.state
+        return self._dealer.game
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        seed = None if seed is None else seed_or_random(seed)
+        """Deal a game, or start from `options["position"]`, where the learner is by default the seat to act."""
+        start = self._dealer.set_up(reset_options(options, "position").get("position")) if options else None
+        seed = None if seed is None else any_seed(seed)
         super().reset(seed=seed)
+        if seed is None and self.np_random is not self._dealt_with:  # A new generator decides the deals too.
+            seed = int(self.np_random.integers(2**63))
+        self._dealt_with = self.np_random
         for attempt in range(MOST_DEALS):
-            self._referee.deal(None if attempt else seed)
-            self._take_seats()
-            self._let_others_play()
-            if not self.game.is_over:
-                self._referee.show(self.seat)
-                return self._observe(forfeited=False)
+            game = self._dealer.deal(None if attempt else seed, start)
+            self._take_seats(game, start.current_seat if start else None)
+            self._play_on(game)
+            if not game.is_over:
+                return self._observe(game, forfeited=False)
+            if start:
+                raise position_ended()
         raise never_asked()
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        game = self.game
-        if game.is_over:
-            raise InputError("the game is over: call reset()")
-        if game.current_seat in self._seated:
-            raise agent_has_failed()
-        forfeited = False
-        try:
-            game.apply(action)
-        except IllegalActionError as error:
-            self._referee.penalise(error)
-            forfeited = True
-        self._let_others_play()
-        self._referee.show(self.seat)
-        observation, info = self._observe(forfeited)
-        if game.current_seat is not None:
+        game = self._dealer.game
+        if game.current_seat != self.seat:
+            raise InputError("the game is over: call reset()") if game.is_over else agent_has_failed()
+        number = game.action_number(action)
+        forfeited = not self._line_up.tables.masks[0, number]
+        if forfeited:
+            self._on_illegal.raise_or_warn(game.refusal(number))
+            game.forfeit()
+        else:
+            self._play_on(game, number)
+        observation, info = self._observe(game, forfeited)
+        if not game.is_over:
             return observation, 0.0, False, False, info
-        return observation, game.returns[self.seat], not game.is_truncated, game.is_truncated, info
+        truncated = game.is_truncated
+        return observation, game.returns[self.seat], not truncated, truncated, info
 
     def action_masks(self) -> Array:
-        return self._observe(forfeited=False)[1]["action_mask"]  # type: ignore[no-any-return]
+        mask: Array = self._line_up.tables.masks[0]
+        # Autoreset hands the last mask to the policy, which must pick something.
+        return np.ones_like(mask) if self.game.is_over else mask.copy()
 
     def render(self) -> Any:
-        return self._referee.render(self.seat)
+        return self._renderer.render(lambda: self.game, self.seat)
 
     def close(self) -> None:
-        self._referee.screen.close()
+        self._renderer.screen.close()
 
-    def _take_seats(self) -> None:
-        company, seats = self._company, self.game.num_players
-        if not company.is_solo:
-            self.seat = int(self.np_random.integers(seats)) if company.seat is None else company.seat
-            # Not `np_random` itself, whose seed is the deal's.
-            self._agents_rng = np.random.default_rng(self.np_random.integers(2**63))
-            others = enumerate(company.agents, start=self.seat + 1)
-            self._seated = {seat % seats: fresh_copy(agent) for seat, agent in others}
+    def _take_seats(self, game: State, preferred: int | None) -> None:
+        if not self._seating.is_solo:
+            self.seat, rng = self._seating.draw(self.np_random)
+            self._line_up.draw_from(rng)
+            if preferred is not None and self._seating.seat is None:
+                self.seat = preferred
+        self._line_up.begin(game, self._by_learners_seat[self.seat])
 
-    def _let_others_play(self) -> None:
-        game = self.game
-        while (seat := game.current_seat) in self._seated:
-            play_turn(self._seated[seat], game, self._agents_rng)
-        if seat is not None:
+    def _play_on(self, game: State, action: int | None = None) -> None:
+        try:
+            self._line_up.play_on(action)
+        except AgentError as error:
+            raise (
+                error.__cause__ or error
+            ) from None  # With one table, an agent's own error needs no wrapping.
+        if (seat := game.current_seat) is not None:
             self.seat = seat
 
-    def _observe(self, forfeited: bool) -> tuple[Array, dict[str, Any]]:
-        observation, mask = self.game.observation_and_mask(self.seat)
-        if self.game.is_over:
-            mask = np.ones_like(mask)  # Autoreset hands this mask to the policy, which must pick something.
-        return observation, {"action_mask": mask, "seat": self.seat, "illegal_action": forfeited}
+    def _observe(self, game: State, forfeited: bool) -> tuple[Array, dict[str, Any]]:
+        self._renderer.show(game, self.seat)
+        if game.is_over:
+            observation, won = game.observation(self.seat), self.seat in game.winners
+        else:
+            observation, won = self._line_up.tables.observations[0].copy(), False
+        mask = self.action_masks()
+        return observation, {
+            "action_mask": mask,
+            "seat": self.seat,
+            "illegal_action": forfeited,
+            "is_success": won,
+        }
+
+    def _legal(self) -> Array | None:
+        return None if self._dealer.seat_to_act is None else self.action_masks()

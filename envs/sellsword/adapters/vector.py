@@ -1,5 +1,7 @@
 """The Gymnasium vector environment, on one `Batch`."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -7,97 +9,209 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from sellsword.adapters.referee import observation_box
-from sellsword.adapters.seats import LearnerSeats, Outcome
+from sellsword.adapters.dealing import Dealer, reset_options
+from sellsword.adapters.learners import Learners
+from sellsword.adapters.rendering import Renderer
+from sellsword.adapters.settings import MAX_LIMIT, OnIllegal, Seating, parse_options
+from sellsword.adapters.spaces import ActionSpaces, observation_box
+from sellsword.adapters.sub_env import SubEnv
+from sellsword.agents.names import Others
+from sellsword.engine.batch import Batch
+from sellsword.engine.registry import find_game
+from sellsword.engine.state import State
 from sellsword.kernel.spec import GameSpec
-from sellsword.support.arrays import Array
-from sellsword.support.checks import InputError, choice, is_list, seed_or_random
+from sellsword.support.arrays import Array, booleans
+from sellsword.support.checks import InputError, any_seed, choice, integer, is_list
 
-_MODES = {"nextstep": AutoresetMode.NEXT_STEP, "samestep": AutoresetMode.SAME_STEP}
+_MODES = {mode.value.lower(): mode for mode in AutoresetMode}
 
 Infos = dict[str, Any]
 
 
 class SeatVectorEnv(VectorEnv[Array, Array, Array]):
-    """Takes the arguments of the plain environment, and `autoreset_mode` and `threads`. It does not render."""
+    """Takes the arguments of the plain environment, and `autoreset_mode`, `max_episode_steps` and `threads`."""
+
+    action_space: ActionSpaces
 
     def __init__(
         self,
         game: str | GameSpec,
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        render_mode: None = None,
-        **arguments: Any,
+        render_mode: str | None = None,
+        *,
+        opponents: Others = None,
+        teammates: Others = None,
+        seat: int | None = None,
+        on_illegal: str = "forfeit",
+        render_all_hands: bool = False,
+        max_episode_steps: int | None = None,
+        threads: int = 1,
+        **options: Any,
     ) -> None:
-        if render_mode is not None:
-            raise InputError('the native vector environment does not render: use vectorization_mode="sync"')
+        spec = find_game(game)
         word = str(getattr(autoreset_mode, "value", autoreset_mode)).replace("-", "").replace("_", "")
-        mode = _MODES[choice(word, "autoreset_mode", _MODES)]
-        self.metadata = {"autoreset_mode": mode, "render_modes": []}
-        self._seats = LearnerSeats(game, num_envs, **arguments)
-        self._batch = batch = self._seats.batch
-        self.num_envs = len(batch)
-        self.single_observation_space = observation_box(batch.spec)
-        self.single_action_space = spaces.Discrete(len(batch.spec.actions))
+        self.autoreset_mode = _MODES[choice(word, "autoreset_mode", _MODES)]
+        self._dealer = Dealer(spec, parse_options(spec, options))
+        self.renderer = Renderer(spec, render_mode, render_all_hands)
+        self.render_mode = self.renderer.mode
+        self.metadata = {"autoreset_mode": self.autoreset_mode, **self.renderer.metadata}
+        seating = Seating(spec, self._dealer.options.num_players, opponents, teammates, seat)
+        is_limited = max_episode_steps not in (None, -1)  # Both mean no limit to `gymnasium.make`.
+        limit = integer(max_episode_steps, "max_episode_steps", 1, MAX_LIMIT) if is_limited else None
+        self._batch = Batch(spec, num_envs, 0, threads, **options)
+        self._learners = Learners(self._batch, seating, OnIllegal(on_illegal), limit, bool(self.render_mode))
+
+        self.option_names = tuple(spec.options.model_fields)
+        self.num_envs = len(self._batch)
+        self.single_observation_space = observation_box(spec)
+        self.single_action_space = spaces.Discrete(len(spec.actions))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self.action_space = batch_space(self.single_action_space, self.num_envs)
-        # In next-step mode, the tables whose final observation was the last one handed out.
+        self.action_space = ActionSpaces(np.full(self.num_envs, len(spec.actions)))
+        self.action_space.legal = self.action_masks
+        # The tables whose final observation was the last one handed out. Their next game is already waiting.
         self._showing_final = np.zeros(self.num_envs, np.bool_)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.action_space.legal = self.action_masks
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Array, Infos]:
-        """One seed serves all tables. A list has one for each, as `new_game` takes it."""
-        if options and "reset_mask" in options:
-            raise InputError("tables reset by themselves here, so reset_mask is not supported")
-        if is_list(seed):
-            self._batch.reset(seed)  # Refuses bad seeds before the generator is touched.
-            super().reset(seed=int(np.random.SeedSequence([*map(int, seed)]).generate_state(1)[0]))
-        else:
-            super().reset(seed=None if seed is None else seed_or_random(seed))
-            seed = int(self.np_random.integers(2**63))
-        self._seats.reset(seed, np.random.default_rng(self.np_random.integers(2**63)))
-        self._showing_final = np.zeros(self.num_envs, np.bool_)
-        return self._batch.observations.copy(), self._infos(np.zeros(self.num_envs, np.bool_))
+        """One seed serves all tables. With a list, each table plays what the plain environment does with its seed.
+
+        `options` may hold a `reset_mask`, and a `position` for all tables or a list with one, or None, for each.
+        """
+        given = reset_options(options, "position", "reset_mask")
+        where = booleans(
+            given.get("reset_mask", np.ones(self.num_envs, np.bool_)), "reset_mask", self.num_envs
+        )
+        positions = enumerate(self._one_each(given.get("position"), "positions"))
+        starts = {
+            table: game for table, one in positions if where[table] and (game := self._dealer.set_up(one))
+        }
+        with self._batch.lock:
+            if "reset_mask" in given and not (self._learners.is_dealt or where.all()):
+                raise InputError("reset all tables once, before a reset_mask leaves some out")
+            if is_list(seed) or ("reset_mask" in given and seed is not None):
+                self._learners.reset(self._seed_by_table(seed, where), where, starts)
+            elif "reset_mask" in given and self._learners.is_dealt:
+                anew = where & (~self._showing_final | np.isin(np.arange(self.num_envs), list(starts)))
+                self._learners.reset(self._random_seed(), anew, starts)
+            else:
+                super().reset(seed=None if seed is None else any_seed(seed))
+                deals = self._random_seed()
+                self._learners.draw_from(np.random.default_rng(self._random_seed()))
+                self._learners.reset(deals, where, starts)
+            self._showing_final = self._showing_final & ~where
+            return self._observe()
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Infos]:
-        outcome = self._seats.step(actions, ~self._showing_final)
-        observations, ended = self._batch.observations.copy(), outcome.ended
-        if self.metadata["autoreset_mode"] == AutoresetMode.NEXT_STEP:
-            self._showing_final = ended
-            observations[ended] = outcome.final_observations[ended]
-            infos = self._infos(outcome.forfeited)
-            infos["seat"][ended] = outcome.final_seats[ended]
-        else:
-            infos = self._infos(np.zeros(self.num_envs, np.bool_)) | (_finals(outcome) if ended.any() else {})
-        return observations, outcome.rewards, outcome.terminated, outcome.truncated, infos
+        with self._batch.lock:
+            if self.autoreset_mode == AutoresetMode.DISABLED and self._showing_final.any():
+                table = self._showing_final.argmax()
+                raise InputError(
+                    f"the game at table {table} is over: reset it, with a reset_mask in the options"
+                )
+            outcome = self._learners.step(actions, ~self._showing_final)
+            ended = outcome.terminated | outcome.truncated
+            if self.autoreset_mode != AutoresetMode.SAME_STEP:
+                self._showing_final = ended
+            observations, infos = self._observe()
+            if self.autoreset_mode == AutoresetMode.SAME_STEP and ended.any():
+                infos |= self._final_infos(ended)
+            return observations, outcome.rewards, outcome.terminated, outcome.truncated, infos
 
     def action_masks(self) -> Array:
         """For the observations last handed out. Beside a final one, any action will do, and is ignored."""
-        masks = self._batch.masks.copy()
-        masks[self._showing_final] = 1
-        return masks
+        return self._shown(self._batch.masks, self._learners.finals.masks)
 
-    def call(self, name: str) -> tuple[Array, ...]:
-        """`call("action_masks")`, as Gymnasium's own vector environments answer it."""
-        choice(name, "method", ["action_masks"])
-        return tuple(self.action_masks())
+    def shown_game(self, table: int) -> tuple[State, int]:
+        """The game behind a table's last observation, and the learner's seat in it."""
+        finals = self._learners.finals
+        if not self._learners.is_dealt:
+            raise InputError("no games have been dealt: call reset() first")
+        if self._showing_final[table] and finals.games:
+            return finals.games[table], int(finals.seats[table])
+        return self._batch.game(table), int(self._batch.seats[table])
 
-    def _infos(self, forfeited: Array) -> Infos:
-        values = {
+    @cached_property
+    def envs(self) -> list[SubEnv]:
+        return [SubEnv(self, table) for table in range(self.num_envs)]
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Each table's method of that name is called. Any other attribute is read."""
+        if name == "action_masks":
+            return tuple(self.action_masks(*args, **kwargs))
+        found = (env.get_wrapper_attr(name) for env in self.envs)
+        return tuple(value(*args, **kwargs) if callable(value) else value for value in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        each = (
+            self._one_each(values, "values") if isinstance(values, list | tuple) else [values] * self.num_envs
+        )
+        for env, value in zip(self.envs, each, strict=True):
+            env.set_wrapper_attr(name, value)
+
+    def render(self) -> tuple[Any, ...]:
+        return self.call("render")
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self.renderer.screen.close()
+
+    def _seed_by_table(self, seed: Any, where: Array) -> list[int]:
+        first = None if is_list(seed) else any_seed(seed)
+        listed = self._one_each(seed, "seeds") if first is None else range(first, first + self.num_envs)
+        given = [None if one is None else any_seed(one) for one in listed]
+        if None not in given:
+            super().reset(seed=int(np.random.SeedSequence(given).generate_state(1)[0]))  # type: ignore[arg-type]
+        seeds = [self._random_seed() if one is None else one for one in given]
+        self._learners.draw_by_table(
+            {table: np.random.default_rng(seeds[table]) for table in where.nonzero()[0].tolist()}
+        )
+        return seeds
+
+    def _random_seed(self) -> int:
+        return int(self.np_random.integers(2**63))
+
+    def _one_each(self, values: Any, what: str) -> Sequence[Any]:
+        if is_list(values) and len(values) != self.num_envs:
+            raise InputError(f"there are {len(values)} {what}, for {self.num_envs} tables")
+        return values if is_list(values) else [values] * self.num_envs
+
+    def _observe(self) -> tuple[Array, Infos]:
+        batch, finals, final = self._batch, self._learners.finals, self._showing_final
+        if self.render_mode == "human":
+            self.render()
+        infos = {
             "action_mask": self.action_masks(),
-            "seat": self._batch.seats.copy(),
-            "illegal_action": forfeited,
+            "seat": self._shown(batch.seats, finals.seats),
+            "illegal_action": finals.forfeited & final,
+            "is_success": finals.won & final,
         }
-        return _present(values, np.ones(self.num_envs, np.bool_))
+        return self._shown(batch.observations, finals.observations), _present(infos, np.ones_like(final))
 
+    def _shown(self, now: Array, final: Array) -> Array:
+        shown, rows = now.copy(), self._showing_final.nonzero()[0]
+        if len(rows):
+            shown[rows] = final[rows]
+        return shown
 
-def _finals(outcome: Outcome) -> Infos:
-    observations = np.full(len(outcome.ended), None)
-    for table in np.flatnonzero(outcome.ended):
-        observations[table] = outcome.final_observations[table].copy()
-    info = _present({"seat": outcome.final_seats, "illegal_action": outcome.forfeited}, outcome.ended)
-    return _present({"final_obs": observations, "final_info": info}, outcome.ended)
+    def _final_infos(self, ended: Array) -> Infos:
+        finals, observations = self._learners.finals, np.full(self.num_envs, None)
+        for table in ended.nonzero()[0]:
+            observations[table] = finals.observations[table].copy()
+        info = {
+            "action_mask": finals.masks * ended[:, None],
+            "seat": finals.seats * ended,
+            "illegal_action": finals.forfeited & ended,
+            "is_success": finals.won & ended,
+        }
+        return _present({"final_obs": observations, "final_info": _present(info, ended)}, ended)
 
 
 def _present(values: Infos, where: Array) -> Infos:
     """Gymnasium pairs each key with `_key`, which says at which tables it holds."""
-    return {**values, **{f"_{key}": where.copy() for key in values}}
+    return values | {f"_{key}": where.copy() for key in values}

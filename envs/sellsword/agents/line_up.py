@@ -1,16 +1,27 @@
-"""Agents in the seats of a batch."""
+"""Agents in their seats. The environments, evaluation, training and play all seat them this way."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
+from sellsword.agents.forward import FEW_ROWS, Policies
+from sellsword.agents.neural import NetworkAgent, sampling_room
 from sellsword.agents.protocol import Agent, BatchAgent, fresh_copy, identity_of
-from sellsword.engine.batch import Batch
+from sellsword.agents.rounds import AGENT, NOTE, Kind, Stop, play_rounds
+from sellsword.agents.rounds import CALLER as CALLER
+from sellsword.agents.scripted import HeuristicAgent, RandomAgent
+from sellsword.engine.state import State
+from sellsword.engine.tables import OneTable, Tables
+from sellsword.engine.threads import FEWEST_ROWS_PER_THREAD
 from sellsword.kernel.spec import Move
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, quote
+from sellsword.support.generators import address_of
 
-CALLER = -1  # In a line-up: a seat that the caller plays.
+_FIRST_LOG_SIZE = 128
+_NO_ROWS = np.zeros(0, np.int64)
 
 
 class AgentError(InputError):
@@ -24,99 +35,238 @@ class AgentError(InputError):
         return f"agent {self.agent} {self.problem}"
 
 
-class Seating:
-    """Who plays each seat of each table. `line_ups[table, seat]` is a place in `agents`, or `CALLER`.
+class LineUp:
+    """Who plays each seat of each table: `by_seat[table, seat]` is a place in `agents`, or `CALLER`.
 
-    Step the batch through `step`, so that agents who act a turn at a time get their history and their memory.
+    Move only through `step` and `play`. They write an observation only where someone will read it. Once a
+    table's game has ended, it waits until `seat` gives it the line-up of its next game.
     """
 
-    def __init__(self, batch: Batch, agents: Sequence[Agent]) -> None:
-        self.batch = batch
-        # One call then serves all the seats of an agent that is given twice.
-        self.agents = list({id(agent): agent for agent in agents}.values())
-        self.line_ups = np.full((len(batch), batch.spec.max_players), CALLER)
-        self._all_tables = np.arange(len(batch))
-        self._histories: dict[int, list[Move]] = {}
-        self._seated: dict[int, dict[int, Agent]] = {}
+    def __init__(self, tables: Tables, agents: Sequence[Agent], keeps_history: bool = False) -> None:
+        self.tables = tables
+        self.agents: list[Agent | None] = []
+        self.by_seat = np.full((len(tables), tables.spec.max_players), CALLER)
+        self._notes = np.zeros(len(tables), NOTE)
+        self._log = np.zeros((len(tables), _FIRST_LOG_SIZE if keeps_history else 0), np.int32)
+        self._all_rows = np.arange(len(tables))
+        self._rngs: list[np.random.Generator] = []  # One for all tables, or one for each.
+        self._with_memory: dict[int, dict[int, Agent]] = {}  # By table and seat.
+        self._pack([])
+        for agent in agents:
+            self.place_of(agent)
 
-    def seat_clockwise(self, where: Array, first_seats: Array, agents: Sequence[Agent | None]) -> None:
-        """Seat `agents` from each table's first seat on. None stands for the caller."""
-        places = {id(agent): place for place, agent in enumerate(self.agents)}
-        line_up = np.array([CALLER if agent is None else places[id(agent)] for agent in agents])
-        self.line_ups[where, : len(agents)] = line_up[
-            (np.arange(len(agents)) - first_seats[:, None]) % len(agents)
-        ]
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.draw_from(*self._rngs)  # A copy's generators lie elsewhere.
+
+    def place_of(self, agent: Agent | None) -> int:
+        """None stands for the caller. An agent has one place, so one call serves all its seats."""
+        if agent is None:
+            return CALLER
+        for place, known in enumerate(self.agents):
+            if known is agent:
+                return place
+        if isinstance(agent, NetworkAgent):
+            agent.check_game(self.tables.spec)
+        if not isinstance(agent, BatchAgent) and not self._log.size:
+            self._log = np.zeros((len(self.tables), _FIRST_LOG_SIZE), np.int32)  # Its turns have a history.
+        self.agents.append(agent)
+        self._pack([])
+        return len(self.agents) - 1
+
+    def dismiss(self, place: int) -> None:
+        """Let go of an agent that has no seat any more. The others keep their places."""
+        self.agents[place] = None
+        self._pack([])
+
+    def draw_from(self, *rngs: np.random.Generator) -> None:
+        """The agents' random numbers: one PCG64 generator for all tables, or one for each."""
+        self._rngs = list(rngs)
+        self._notes["generator"] = [*map(address_of, rngs)] or 0
+
+    def draw_at(self, table: int, rng: np.random.Generator) -> None:
+        """Replace a table's own generator."""
+        self._rngs[table], self._notes["generator"][table] = rng, address_of(rng)
+
+    def seat(self, rows: Array, by_seat: Array | int) -> None:
+        """New games begin at `rows`, each with a row of `by_seat`."""
+        self.by_seat[rows] = by_seat
+        self._notes["logged"][rows], self._notes["ended"][rows] = 0, False
+        for table in rows.tolist() if self._with_memory else ():
+            self._with_memory.pop(table, None)
+
+    def clockwise(self, agents: Sequence[Agent | None]) -> Array:
+        """For each seat, the row of `by_seat` that has `agents` clockwise from that seat on."""
+        places, seats = [self.place_of(agent) for agent in agents], len(agents)
+        absent = [CALLER] * (self.by_seat.shape[1] - seats)
+        return np.array([[*np.roll(places, first), *absent] for first in range(seats)])
 
     def acting(self) -> Array:
         """Who is to act at each table."""
-        acting: Array = self.line_ups[self._all_tables, self.batch.seats]
-        return acting
+        return np.where(self._notes["ended"], CALLER, self.by_seat[self._all_rows, self.tables.seats])
 
-    def choose(self, actions: Array, rng: np.random.Generator, where: Array) -> None:
-        """Fill in `actions` at the tables, of those `where` is true, at which an agent is to act."""
-        acting = np.where(where, self.acting(), CALLER)
-        for number in np.flatnonzero(np.bincount(acting - CALLER)[1:]):
-            agent, own = self.agents[number], acting == number
+    def history(self, table: int) -> list[Move]:
+        """The moves of the table's game, or of the one that has just ended there."""
+        moves, actions = self.tables.spec.moves, self.tables.masks.shape[1]
+        logged = self._log[table, : self._notes["logged"][table]].tolist()
+        return [moves[code // actions][code % actions] for code in logged]
+
+    def choose(self, actions: Array) -> Array:
+        """Fill in `actions` at the tables where an agent is to act, and return those tables."""
+        acting = self.acting()
+        for place in np.bincount(acting - CALLER)[1:].nonzero()[0].tolist():
+            agent, own = self.agents[place], acting == place
+            assert agent is not None
             if isinstance(agent, BatchAgent):
-                actions[own] = self._ask_batch(agent, own, rng)
+                actions[own] = self._ask_batch(agent, own)
             else:
-                actions[own] = [self._ask_one(agent, table, rng) for table in np.flatnonzero(own).tolist()]
+                actions[own] = [self._ask_one(agent, table) for table in own.nonzero()[0].tolist()]
             if not (isinstance(agent, BatchAgent) and agent.built_in):
                 self._check_legal(agent, actions, own)
+        rows: Array = (acting != CALLER).nonzero()[0]
+        return rows
 
-    def step(self, actions: Array, where: Array) -> None:
-        batch = self.batch
-        if all(isinstance(agent, BatchAgent) for agent in self.agents):
-            batch.step(actions, where)
-            return
-        seats = batch.seats.tolist()
-        batch.step(actions, where)
-        for table in np.flatnonzero(where).tolist():
-            self._histories.setdefault(table, []).append(batch.spec.moves[seats[table]][actions[table]])
-        self.forget(batch.terminated | batch.truncated)
+    def step(self, actions: Array, rows: Array) -> Array:
+        """Play a legal action at each of `rows`, and no more. Returns the tables whose games ended."""
+        before = self._notes["ended"].copy()
+        self.tables.run(play_rounds, rows, actions, 0, self._seating, self._networks, shared=True)
+        return self._close(before)
 
-    def forget(self, where: Array) -> None:
-        """New games have been dealt at these tables."""
-        for table in np.flatnonzero(where).tolist() if self._histories or self._seated else ():
-            self._histories.pop(table, None)
-            self._seated.pop(table, None)
+    def play(self, actions: Array, rows: Array = _NO_ROWS) -> Array | None:
+        """Play the caller's `actions` at `rows`, and then the agents' moves, for which `actions` is the room.
 
-    def _ask_batch(self, agent: BatchAgent, where: Array, rng: np.random.Generator) -> Array:
+        It returns None once no table waits for an agent. Earlier, it returns the tables whose games have ended,
+        which may be none: call it again.
+        """
+        if self._unpacked:
+            self._pack(self._unpacked)
+        before = self._notes["ended"].copy()
+        stop = self._run_rounds(actions, rows)
+        if stop == Stop.FOR_PYTHON:
+            return self.step(actions, self.choose(actions))
+        return None if stop == Stop.DONE else self._close(before)
+
+    def _run_rounds(self, actions: Array, rows: Array) -> int:
+        tables, most = self.tables, self._most_waiting
+        if len(self._rngs) > 1:
+            most = sys.maxsize  # Only compiled code can go from one table's generator to the next at no cost.
+        stop: int = tables.run(play_rounds, rows, actions, most, self._seating, self._networks)
+        if stop == Stop.ILLEGAL:
+            tables.refuse_illegal(actions, rows)
+        return stop
+
+    def _close(self, ended_before: Array) -> Array:
+        if self._log.size and self._notes["logged"].max() == self._log.shape[1]:
+            self._log = np.hstack([self._log, np.zeros_like(self._log)])
+            self._seating = self.by_seat, self._described, self._notes, self._log
+        ended: Array = self._notes["ended"] > ended_before
+        self.tables.settle(ended)
+        return ended.nonzero()[0]
+
+    def _pack(self, networks: Sequence[NetworkAgent]) -> None:
+        """Describe the agents to compiled code. Training only steps, so networks are packed when first played."""
+        spec = self.tables.spec
+        policies = Policies([agent.network for agent in networks], spec.layout.size)
+        starts = dict(zip(map(id, networks), policies.starts, strict=True))
+        self._described = np.array(
+            [(self._kind(agent), starts.get(id(agent), 0)) for agent in self.agents], AGENT
+        )
+        self._unpacked = [] if networks else [agent for agent in self.agents if type(agent) is NetworkAgent]
+        self._seating = self.by_seat, self._described, self._notes, self._log
+        self._networks = policies.workspace(), np.zeros(len(spec.actions), np.float32), sampling_room(spec)
+        # Larger rounds go faster through BLAS, or shared out among threads.
+        shared = 2 * FEWEST_ROWS_PER_THREAD if self.tables.threads > 1 else sys.maxsize
+        self._most_waiting = FEW_ROWS if networks else shared
+
+    def _kind(self, agent: Agent | None) -> Kind:
+        if type(agent) is NetworkAgent:
+            return Kind.GREEDY if agent.greedy else Kind.SAMPLING
+        if type(agent) is HeuristicAgent and self.tables.spec.heuristic:
+            return Kind.HEURISTIC
+        return Kind.RANDOM if type(agent) is RandomAgent else Kind.IN_PYTHON
+
+    def _ask_batch(self, agent: BatchAgent, where: Array) -> Array:
         try:
-            return agent.act_batch(self.batch.turns(where), rng)
+            if len(self._rngs) == 1 or not agent.built_in:
+                return agent.act_batch(self.tables.turns(where), self._rngs[0])
+            each = zip(where.nonzero()[0], self.tables.turns(where).parts(1), strict=True)
+            return np.concatenate([agent.act_batch(turn, self._rngs[table]) for table, turn in each])
         except Exception as error:
-            table = next(
-                (table for table in np.flatnonzero(where) if self._fails_at(agent, table)), where.argmax()
-            )
-            raise AgentError(agent.name, f"raised {error!r}", int(table)) from error
+            raise AgentError(agent.name, f"raised {error!r}", self._table_at_fault(agent, where)) from error
 
-    def _fails_at(self, agent: BatchAgent, table: object) -> bool:
-        try:
-            agent.act_batch(self.batch.turns(self._all_tables == table), np.random.default_rng(0))
-        except Exception:
-            return True
-        return False
+    def _table_at_fault(self, agent: BatchAgent, where: Array) -> int:
+        """Found by halving, since each call may be slow or cost money."""
+        suspects = where.nonzero()[0]
+        while len(suspects) > 1:
+            first, suspects = np.array_split(suspects, 2)
+            try:
+                agent.act_batch(self.tables.turns(np.isin(self._all_rows, first)), np.random.default_rng(0))
+            except Exception:
+                suspects = first
+        return int(suspects[0])
 
-    def _ask_one(self, agent: Agent, table: int, rng: np.random.Generator) -> int:
-        turn = self.batch.game(table, self._histories.get(table, ())).turn()
-        seated = self._seated.setdefault(table, {})
-        name = identity_of(agent)["name"]
+    def _ask_one(self, agent: Agent, table: int) -> int:
+        game, name = self._game(table), identity_of(agent)["name"]
+        turn, seated = game.turn(), self._with_memory.setdefault(table, {})
+        if turn.seat not in seated:
+            seated[turn.seat] = fresh_copy(agent)
         try:
-            if turn.seat not in seated:
-                seated[turn.seat] = fresh_copy(agent)
-            action = seated[turn.seat].act(turn, rng)
+            action = seated[turn.seat].act(turn, self._rngs[table % len(self._rngs)])
         except Exception as error:
             raise AgentError(name, f"raised {error!r}", table) from error
         try:
-            return turn.spec.action_number(action)
+            return game.action_number(action)
         except InputError as error:
             raise AgentError(name, f"played {quote(action)}: {error}", table) from None
 
     def _check_legal(self, agent: Agent, actions: Array, where: Array) -> None:
-        illegal = where & ~self.batch.are_legal(actions)
+        illegal = where & ~self.tables.are_legal(actions)
         if illegal.any():
             table = int(illegal.argmax())
             action = int(actions[table])
-            exists = 0 <= action < len(self.batch.spec.actions)
-            problem = self.batch.game(table).refusal(action) if exists else "there is no such action"
+            exists = 0 <= action < len(self.tables.spec.actions)
+            problem = self._game(table).refusal(action) if exists else "there is no such action"
             raise AgentError(identity_of(agent)["name"], f"played {action}: {problem}", table)
+
+    def _game(self, table: int) -> State:
+        return self.tables.game(table, self.history(table))
+
+
+class TableLineUp(LineUp):
+    """The line-up of one `State` at a time, which holds the history."""
+
+    tables: OneTable
+
+    def __init__(self, game: State) -> None:
+        super().__init__(OneTable(game), [], keeps_history=True)
+        self._action = np.zeros(1, np.int64)
+
+    def begin(self, game: State, by_seat: Array) -> None:
+        self.tables.hold(game)
+        self.seat(self._all_rows, by_seat)
+
+    def begin_with(self, game: State, agents: Mapping[int, Agent]) -> None:
+        """`agents` are by seat. The caller plays the others."""
+        seats = range(self.by_seat.shape[1])
+        self.begin(game, np.array([self.place_of(agents.get(seat)) for seat in seats]))
+
+    def next_action(self) -> int:
+        """What the agent to act would play. The caller may then play it on the `State` itself."""
+        self.tables.show()
+        self.choose(self._action)
+        return int(self._action[0])
+
+    def play_on(self, action: int | None = None) -> None:
+        """Play the caller's legal action, if any, and then the agents' moves up to its turn or the end."""
+        rows = _NO_ROWS if action is None else self._all_rows
+        self._action[0] = action or 0
+        try:
+            while self.play(self._action, rows) is not None:
+                rows = _NO_ROWS
+        finally:
+            self._game(0)
+
+    def _game(self, table: int) -> State:
+        game = super()._game(table)
+        self._notes["logged"] = 0
+        return game

@@ -1,13 +1,16 @@
 """Agents by name."""
 
 import os
-from collections.abc import Sequence
+import re
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import cast
 
 from sellsword.agents.checkpoint import RUN_AGENT, load_checkpoint
 from sellsword.agents.neural import NetworkAgent, OtherGameError
-from sellsword.agents.protocol import Agent, FunctionAgent, Policy, identity_of
+from sellsword.agents.protocol import Agent, FunctionAgent, Policy, agent_of_class, identity_of
 from sellsword.agents.scripted import HeuristicAgent, RandomAgent
 from sellsword.agents.search import MAX_PLAYOUTS, SearchAgent
 from sellsword.engine.records import Player
@@ -19,8 +22,11 @@ from sellsword.support.importing import import_source
 
 AgentLike = PathLike | Agent | Policy
 Others = AgentLike | Sequence[AgentLike] | None
+Maker = Callable[..., Agent]
 
-_SEARCH = ("search", "search-v0")
+# Each built-in agent's versions. Those of `ppo` are the shipped files GAME.ppo-vN.safetensors.
+VERSIONS: dict[str, dict[int, Maker]] = {"heuristic": {0: HeuristicAgent}, "search": {0: SearchAgent}}
+
 _OTHER_FORMS = ("search:PLAYOUTS", "a checkpoint's path", "a run folder", "package.module:name")
 
 
@@ -56,8 +62,8 @@ def load_others(others: Others, spec: GameSpec, num_players: int, greedy: bool =
 def load_recorded(player: Player, spec: GameSpec) -> Agent:
     """The agent that a record names. A file must never cause an import, so this loads no user's code."""
     name = player.name
-    if name in built_in_agents(spec) or name.partition(":")[0] in _SEARCH:
-        agent = _by_name(name, spec, greedy=False)
+    if versioned_name(name, spec):
+        agent = _built_in(name, spec, greedy=False)
     elif exists(name):
         agent = _from_path(Path(name), spec, greedy=False)
     else:
@@ -67,54 +73,84 @@ def load_recorded(player: Player, spec: GameSpec) -> Agent:
     return agent
 
 
+def default_opponent(spec: GameSpec, version: int | None = None) -> str:
+    """Who sits in the other seats if nobody is named: the heuristic of that version, by default the newest."""
+    return (versioned_name("heuristic", spec, version) if spec.heuristic else None) or "random"
+
+
 def built_in_agents(spec: GameSpec | None) -> list[str]:
-    scripted = ["heuristic", "heuristic-v0"] if spec is None or spec.heuristic else []
-    trained = list(_shipped_checkpoints(spec))
-    return ["random", *scripted, *_SEARCH, *(["ppo", *trained] if trained else [])]
+    """Each bare name, followed by its versions."""
+    names = ["random"]
+    for bare, makers in _versions(spec).items():
+        names += [bare, *(f"{bare}-v{version}" for version in sorted(makers))]
+    return names
+
+
+def versioned_name(name: str, spec: GameSpec | None, default: int | None = None) -> str | None:
+    """What to store for a built-in agent, such as `search-v0:50` for `search:50`. None for any other name.
+
+    A bare name means the version `default`, or else the newest.
+    """
+    if name.strip().lower() == "random":
+        return "random"
+    if not (parts := re.fullmatch(r"([a-z]+)(?:-v(0|[1-9]\d*))?(:.*)?", name.strip().lower())):
+        return None
+    bare, written, argument = parts.groups("")
+    versions = _versions(spec).get(bare, {})
+    version = int(written) if written else max(versions, default=None) if default is None else default
+    is_built_in = version in versions and (bare == "search" or not argument)
+    return f"{bare}-v{version}{argument}" if is_built_in else None
+
+
+def _versions(spec: GameSpec | None) -> dict[str, dict[int, Maker]]:
+    found = {
+        bare: makers for bare, makers in VERSIONS.items() if bare != "heuristic" or not spec or spec.heuristic
+    }
+    for file in shipped("checkpoints").glob(f"{spec.name if spec else '*'}.ppo-v*.safetensors"):
+        version = int(file.stem.rpartition("-v")[2])
+        found.setdefault("ppo", {})[version] = partial(load_checkpoint, file)
+    return found
 
 
 def _by_name(name: str, spec: GameSpec | None, greedy: bool) -> Agent:
-    built_in = built_in_agents(spec)
-    word, colon, argument = name.strip().lower().partition(":")
-    if word in _SEARCH:
-        if not colon:
-            return SearchAgent()
-        return SearchAgent(integer(whole(argument), f"the playouts of {quote(name)}", 1, MAX_PLAYOUTS))
-    if word in built_in and not colon:
-        return _built_in(word, spec, greedy)
+    if versioned_name(name, spec):
+        if os.path.isfile(name) or os.path.isfile(Path(name, RUN_AGENT)):  # noqa: PTH113
+            warnings.warn(
+                f"{name} means the built-in agent. For your own of that name, write ./{name}", stacklevel=3
+            )
+        return _built_in(name, spec, greedy)
     if name and exists(name):
         return _from_path(Path(name), spec, greedy)
-    if spec and word in built_in_agents(None) and not colon:
-        raise OtherGameError(f"{spec.name} has no agent {word}. Valid: {', '.join(built_in)}")
+    if spec and versioned_name(name, None):
+        raise OtherGameError(f"{spec.name} has no agent {name}. Valid: {', '.join(built_in_agents(spec))}")
     source, _, attribute = name.rpartition(":")
     if source and attribute.isidentifier():
         module = import_source(source)
         if not hasattr(module, attribute):
             raise unknown(f"name in {source}:", attribute, [key for key in vars(module) if key[0] != "_"])
         return _from_object(getattr(module, attribute), name, spec, greedy)
-    if os.sep in name or name.endswith(".safetensors"):
+    if "/" in name or os.sep in name or name.endswith(".safetensors"):
         raise InputError(f"there is no checkpoint or run folder at {quote(name)}")
-    raise unknown("agent", name, [*built_in, *_OTHER_FORMS])
+    raise unknown("agent", name, [*built_in_agents(spec), *_OTHER_FORMS])
 
 
 def _built_in(name: str, spec: GameSpec | None, greedy: bool) -> Agent:
-    if name == "random":
+    versioned, colon, playouts = str(versioned_name(name, spec)).partition(":")
+    if versioned == "random":
         return RandomAgent()
-    if name.startswith("heuristic"):
-        return HeuristicAgent()
+    bare, _, version = versioned.rpartition("-v")
+    make = _versions(spec)[bare][int(version)]
+    if bare in VERSIONS:
+        return (
+            make(integer(whole(playouts), f"the playouts of {quote(name)}", 1, MAX_PLAYOUTS))
+            if colon
+            else make()
+        )
     if spec is None:
         raise InputError(f'say which game {name} is to play, as in load_agent("{name}", game=...)')
-    checkpoints = _shipped_checkpoints(spec)
-    version = list(checkpoints)[-1] if name == "ppo" else name
-    agent = load_checkpoint(checkpoints[version], spec, greedy)
-    agent.name = version
+    agent = cast(NetworkAgent, make(spec, greedy))
+    agent.name = versioned
     return agent
-
-
-def _shipped_checkpoints(spec: GameSpec | None) -> dict[str, Path]:
-    """By agent name, oldest first. The files are called GAME.ppo-vN.safetensors."""
-    files = shipped("checkpoints").glob(f"{spec.name if spec else '*'}.ppo-v*.safetensors")
-    return {file.name.split(".")[1]: file for file in sorted(files, key=lambda file: (len(file.name), file))}
 
 
 def _from_path(path: Path, spec: GameSpec | None, greedy: bool) -> Agent:
@@ -123,12 +159,7 @@ def _from_path(path: Path, spec: GameSpec | None, greedy: bool) -> Agent:
 
 def _from_object(agent: object, name: str, spec: GameSpec | None, greedy: bool) -> Agent:
     if isinstance(agent, type) and hasattr(agent, "act"):
-        try:
-            agent = agent()
-        except TypeError as error:
-            raise InputError(
-                f"agent {name} is a class that can't be made without arguments: {error}"
-            ) from error
+        agent = agent_of_class(agent, name)
     if isinstance(agent, NetworkAgent):
         agent.check_game(spec or agent.spec)
         return NetworkAgent(agent.spec, agent.network, agent.name, True, agent.sha256) if greedy else agent

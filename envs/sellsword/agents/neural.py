@@ -1,13 +1,17 @@
 """The agent that plays by a policy network."""
 
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import special
 
+from sellsword.agents.forward import FEW_ROWS, Policies, legal_logits
 from sellsword.agents.network import Network
 from sellsword.agents.protocol import BatchAgent
 from sellsword.engine.turn import Turn, Turns
+from sellsword.kernel.compiler import rule
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError
@@ -30,65 +34,93 @@ class NetworkAgent(BatchAgent):
         self.sha256 = sha256
 
     def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array:
+        self.check_game(turns.spec)
+        masks = turns.masks
+        logits = self._logits(turns.observations, masks)
         if self.greedy:
-            return self._policy(turns).argmax(axis=1)  # type: ignore[no-any-return]
-        return sample(self.spec, self._logits(turns), turns.masks, rng)[0]
+            return np.where(masks, logits, -np.inf).argmax(axis=1)  # type: ignore[no-any-return]
+        return sample(self.spec, logits, masks, rng)[0]
 
     def chances(self, turns: Turns) -> Array:
-        return super().chances(turns) if self.greedy else self._policy(turns)
+        if self.greedy:
+            return super().chances(turns)
+        self.check_game(turns.spec)
+        return np.exp(log_probs(self.network.logits(turns.observations).astype(np.float64), turns.masks))
 
     def value(self, turn: Turn) -> float:
         """The critic's estimate of what this seat has yet to earn, any shaping in its training included."""
+        self.check_game(turn.spec)
         return float(self.network.values(turn.observation[None])[0])
 
     def identity(self) -> dict[str, Any]:
         return {"name": self.name, "sha256": self.sha256, **({"greedy": True} if self.greedy else {})}
 
     def check_game(self, spec: GameSpec) -> None:
-        if spec.id != self.spec.id:
-            raise OtherGameError(f"agent {self.name} plays {self.spec.id}, not {spec.id}")
+        own = self.spec
+        if spec.id != own.id:
+            raise OtherGameError(f"agent {self.name} plays {own.id}, not {spec.id}")
+        if spec is not own and (spec.layout.slices, spec.actions) != (own.layout.slices, own.actions):
+            raise InputError(
+                f"agent {self.name} was trained on other observations or actions than this game has"
+            )
 
-    def _logits(self, turns: Turns) -> Array:
-        self.check_game(turns.spec)
-        return self.network.logits(turns.observations)
+    @cached_property
+    def _policies(self) -> Policies:
+        return Policies([self.network], self.spec.layout.size)
 
-    def _policy(self, turns: Turns) -> Array:
-        logits = np.where(turns.masks, self._logits(turns).astype(np.float64), -np.inf)
-        weights = np.exp(logits - logits.max(axis=1, keepdims=True))
-        chances: Array = weights / weights.sum(axis=1, keepdims=True)
-        return chances
+    def _logits(self, observations: Array, masks: Array) -> Array:
+        """Those of the legal actions, where there is a choice."""
+        logits, rows = np.zeros(masks.shape, np.float32), (masks.sum(axis=1) > 1).nonzero()[0]
+        if len(rows) <= FEW_ROWS:
+            self.spec.compiled(logits_of_few)(rows, observations, masks, self._policies.workspace(), logits)
+        else:
+            logits[rows] = self.network.logits(
+                observations if len(rows) == len(masks) else observations[rows]
+            )
+        return logits
+
+
+def log_probs(logits: Array, masks: Array) -> Array:
+    """The log of each action's probability: a softmax over the legal ones."""
+    logs: Array = special.log_softmax(np.where(masks, logits, -np.inf), axis=1)
+    return logs
 
 
 def sample(spec: GameSpec, logits: Array, masks: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     """A legal action for each row, and the log of its probability."""
-    actions, log_chances = np.empty(len(logits), np.int64), np.empty(len(logits), np.float32)
-    room = np.empty(masks.shape[1] + 1, np.int64), np.empty(masks.shape[1])
-    spec.compiled(sample_actions)(logits, masks, rng.random(len(logits)), *room, actions, log_chances)
-    return actions, log_chances
+    actions, logs = np.empty(len(logits), np.int64), np.empty(len(logits), np.float32)
+    spec.compiled(sample_actions)(logits, masks, rng.random(len(logits)), sampling_room(spec), actions, logs)
+    return actions, logs
 
 
-def sample_actions(
-    logits: Array,
-    masks: Array,
-    draws: Array,
-    legal: Array,
-    weights: Array,
-    actions: Array,
-    log_chances: Array,
-) -> None:
-    # Few actions are legal at a time, so this is several times faster than a softmax over whole rows.
+def sampling_room(spec: GameSpec) -> tuple[Array, Array]:
+    return np.empty(len(spec.actions) + 1, np.int64), np.empty(len(spec.actions))
+
+
+def logits_of_few(rows: Array, observations: Array, masks: Array, workspace: Any, logits: Array) -> None:
+    for row in rows:
+        legal_logits(workspace, np.int64(0), observations[row], masks[row], logits[row])
+
+
+def sample_actions(logits: Array, masks: Array, draws: Array, room: Any, actions: Array, logs: Array) -> None:
     for row in range(len(logits)):
-        choices, peak, total = 0, -np.inf, 0.0
-        for action in range(masks.shape[1]):
-            legal[choices] = action
-            choices += 1 if masks[row, action] else 0
-        for choice in range(choices):
-            peak = max(peak, logits[row, legal[choice]])
-        for choice in range(choices):
-            total += math.exp(logits[row, legal[choice]] - peak)
-            weights[choice] = total
-        chosen = 0
-        while chosen < choices - 1 and weights[chosen] <= draws[row] * total:
-            chosen += 1
-        actions[row] = legal[chosen]
-        log_chances[row] = logits[row, legal[chosen]] - peak - math.log(total)
+        actions[row], logs[row] = sample_one(logits[row], masks[row], draws[row], room)
+
+
+@rule
+def sample_one(logits: Array, mask: Array, draw: float, room: Any) -> tuple[int, float]:
+    """The legal action that a `draw` from [0, 1) falls on, and the log of its probability."""
+    # Few actions are legal at a time, so this is several times faster than a softmax over the whole row.
+    (legal, weights), choices, peak, total = room, 0, -np.inf, 0.0
+    for action in range(len(mask)):
+        legal[choices] = action
+        choices += 1 if mask[action] else 0
+    for choice in range(choices):
+        peak = max(peak, logits[legal[choice]])
+    for choice in range(choices):
+        total += math.exp(logits[legal[choice]] - peak)
+        weights[choice] = total
+    chosen = 0
+    while chosen < choices - 1 and weights[chosen] <= draw * total:
+        chosen += 1
+    return legal[chosen], logits[legal[chosen]] - peak - math.log(total)

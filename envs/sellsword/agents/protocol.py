@@ -1,6 +1,7 @@
 """What an agent is."""
 
 import copy
+import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, Protocol, cast, runtime_checkable
@@ -8,12 +9,13 @@ from typing import Any, Protocol, cast, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sellsword.engine.state import State
 from sellsword.engine.turn import Turn, Turns
 from sellsword.support.arrays import Array, integers
 from sellsword.support.checks import InputError
 
 Policy = Callable[[Array, Array, np.random.Generator], ArrayLike]
+
+_CANNOT_COPY = (TypeError, RuntimeError, ValueError, pickle.PicklingError, copy.Error)
 
 
 @runtime_checkable
@@ -83,16 +85,6 @@ def _as_batch(turn: object) -> Turns:
     return turn.as_batch()
 
 
-def play_turn(agent: Agent, game: State, rng: np.random.Generator) -> int:
-    """Let `agent` act in `game`, and return its action. An illegal one is blamed on it by name."""
-    action = agent.act(game.turn(), rng)
-    try:
-        game.apply(action)
-    except InputError as error:
-        raise InputError(f"agent {identity_of(agent)['name']}: {error}") from None
-    return game.spec.action_number(action)
-
-
 def has_memory(agent: Agent) -> bool:
     return callable(getattr(agent, "reset", None))
 
@@ -107,9 +99,46 @@ def fresh_copy(agent: Agent) -> Agent:
     """The agent for one seat of a new game."""
     if not has_memory(agent):
         return agent
-    own: Any = copy.deepcopy(agent)
+    try:
+        own: Any = copy.deepcopy(agent)
+    except _CANNOT_COPY as error:
+        raise InputError(
+            f"agent {identity_of(agent)['name']} has reset(), so each seat needs its own, and it can't be copied "
+            f"({error}). Give its class instead, or give it a __deepcopy__ that shares what can't be copied"
+        ) from error
     own.reset()
     return cast(Agent, own)
+
+
+def agent_of_class(kind: type, name: str) -> Agent:
+    """An instance. If it has a memory and can't be copied, each seat of each game gets a new one."""
+    try:
+        agent: Agent = kind()
+    except TypeError as error:
+        raise InputError(f"agent {name} is a class that can't be made without arguments: {error}") from error
+    try:
+        if has_memory(agent):
+            copy.deepcopy(agent)
+    except _CANNOT_COPY:
+        return _MadeAnew(kind, agent)
+    return agent
+
+
+class _MadeAnew:
+    """Stands for an instance. A copy of it holds a new one."""
+
+    def __init__(self, kind: type, agent: Any = None) -> None:
+        self._kind, self._agent = kind, kind() if agent is None else agent
+        self.name, self.act, self.reset = identity_of(self._agent)["name"], self._agent.act, self._agent.reset
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _MadeAnew, (self._kind,)
+
+    def __deepcopy__(self, memo: object) -> "_MadeAnew":
+        return _MadeAnew(self._kind)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._agent, name)
 
 
 def random_words(rng: np.random.Generator, length: int) -> Array:

@@ -6,6 +6,8 @@ from sellsword.agents.protocol import BatchAgent, random_words
 from sellsword.engine import flow
 from sellsword.engine.turn import Turns
 from sellsword.kernel.chance import scale_below
+from sellsword.kernel.compiler import rule
+from sellsword.kernel.table import Table, offer_at
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError
 
@@ -37,9 +39,14 @@ class HeuristicAgent(BatchAgent):
         return actions
 
 
+@rule
+def random_offer(table: Table, word: np.uint64) -> int:
+    return offer_at(table, scale_below(word, table.offered))
+
+
 def choose_at_random(rows: Array, tables: Array, words: Array, actions: Array) -> None:
     for place, row in enumerate(rows):
-        actions[place] = tables[row].offers[scale_below(words[place], tables[row].offered)]
+        actions[place] = random_offer(tables[row], words[place])
 
 
 def choose_by_heuristic(rows: Array, tables: Array, actions: Array) -> None:

@@ -7,6 +7,7 @@ candidates is dropped again and again. The last one is played if its gain stands
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,14 @@ LONGEST_PLAYOUT = 2000
 # How many standard errors of gain it takes to overrule a heuristic. Most gains found with fewer are luck.
 EVIDENCE = 1.5
 
+# Compiled code can't be interrupted, so it comes back after this many playouts, for Ctrl-C.
+_PLAYOUTS_AT_A_TIME = 4000
+
 _CANDIDATE = record_dtype([("action", np.int64), ("gain", np.float64), ("squared_gain", np.float64)])
+
+# How far the search has come. `turn` is its place among the turns, and `deals_left` are those of this halving.
+_COUNTS = ("turn", "usual", "alive", "budget", "deals", "halvings_left", "deals_left")
+_SEARCH = record_dtype([*((name, np.int64) for name in _COUNTS), ("seed", np.uint64)])
 
 
 class SearchAgent(BatchAgent):
@@ -37,42 +45,60 @@ class SearchAgent(BatchAgent):
         self.name = f"search-v0:{self.playouts}"
 
     def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array:
-        actions, words = np.empty(len(turns), np.int64), random_words(rng, len(turns))
-        room = np.zeros(2, turns.spec.dtype), np.zeros(len(turns.spec.actions) + 1, _CANDIDATE)
-        evidence = EVIDENCE if turns.spec.heuristic else 0.0
-        # Compiled code can't be interrupted, so come back often enough for Ctrl-C.
-        for places, part in turns.parts(max(1, 20_000 // self.playouts)):
-            part.run(choose_by_search, words[places], self.playouts, evidence, *room, actions[places])
+        spec, actions, words = turns.spec, np.empty(len(turns), np.int64), random_words(rng, len(turns))
+        room = np.zeros(1, _SEARCH), np.zeros(2, spec.dtype), np.zeros(len(spec.actions) + 1, _CANDIDATE)
+        evidence = EVIDENCE if spec.heuristic else 0.0
+        while not turns.run(search_on, words, self.playouts, evidence, *room, actions):
+            pass
         return actions
 
 
-def choose_by_search(
+def search_on(
     rows: Array,
     tables: Array,
     words: Array,
     playouts: int,
     evidence: float,
+    searches: Array,
     worlds: Array,
     candidates: Array,
     actions: Array,
-) -> None:
-    for place, row in enumerate(rows):
-        seed, budget, deals = words[place], playouts, 0
-        _imagine(worlds, tables[row], seed)
-        usual = flow.heuristic(worlds[0])
-        alive = _line_up(tables[row], usual, candidates)
-        for halvings_left in range(_halvings(alive + 1), 0, -1):
-            # With too small a budget, each candidate still gets one playout.
-            for _ in range(max(1, budget // ((alive + 1) * halvings_left))):
-                seed = scramble(seed)
-                _imagine(worlds, tables[row], seed)
-                _compare(worlds, usual, candidates, alive)
-                budget, deals = budget - alive - 1, deals + 1
-            _sort_best_first(candidates, alive)
-            alive = (alive + 1) // 2
-        best = candidates[0]
-        noise = math.sqrt(max(best.squared_gain - best.gain**2 / max(deals, 1), 0.0))
-        actions[place] = best.action if alive and best.gain > evidence * noise else usual
+) -> bool:
+    """Go on for a while. Returns whether all `actions` have been chosen."""
+    search, played = searches[0], 0
+    while search.turn < len(rows) and played < _PLAYOUTS_AT_A_TIME:
+        table = tables[rows[search.turn]]
+        if not search.halvings_left:
+            search.seed, search.budget, search.deals = words[search.turn], playouts, 0
+            _imagine(worlds, table, search.seed)
+            search.usual = flow.heuristic(worlds[0])
+            search.alive = _list_candidates(table, search.usual, candidates)
+            search.halvings_left = _halvings(search.alive + 1)
+        if search.halvings_left:
+            played += search.alive + 1
+            _try_one_deal(search, table, worlds, candidates)
+        if not search.halvings_left:
+            best = candidates[0]
+            noise = math.sqrt(max(best.squared_gain - best.gain**2 / max(search.deals, 1), 0.0))
+            actions[search.turn] = (
+                best.action if search.alive and best.gain > evidence * noise else search.usual
+            )
+            search.turn += 1
+    return bool(search.turn == len(rows))
+
+
+@rule
+def _try_one_deal(search: Any, table: Table, worlds: Array, candidates: Array) -> None:
+    if not search.deals_left:  # With too small a budget, each candidate still gets one playout.
+        search.deals_left = max(1, search.budget // ((search.alive + 1) * search.halvings_left))
+    search.seed = scramble(search.seed)
+    _imagine(worlds, table, search.seed)
+    _compare(worlds, search.usual, candidates, search.alive)
+    search.budget -= search.alive + 1
+    search.deals, search.deals_left = search.deals + 1, search.deals_left - 1
+    if not search.deals_left:
+        _sort_best_first(candidates, search.alive)
+        search.alive, search.halvings_left = (search.alive + 1) // 2, search.halvings_left - 1
 
 
 @rule
@@ -83,7 +109,7 @@ def _imagine(worlds: Array, table: Table, seed: np.uint64) -> None:
 
 
 @rule
-def _line_up(table: Table, usual: int, candidates: Array) -> int:
+def _list_candidates(table: Table, usual: int, candidates: Array) -> int:
     rivals = 0
     for place in range(table.offered):
         if offer_at(table, place) != usual:

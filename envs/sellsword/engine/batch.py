@@ -8,18 +8,19 @@ from numpy.typing import ArrayLike
 
 from sellsword.engine import loops
 from sellsword.engine.registry import find_game
-from sellsword.engine.state import IllegalActionError, State, copy_tables
-from sellsword.engine.threads import MAX_THREADS, share_rows
-from sellsword.engine.turn import Turns
+from sellsword.engine.state import State, copy_tables
+from sellsword.engine.tables import Tables
+from sellsword.engine.threads import MAX_THREADS
 from sellsword.kernel.options import Options
 from sellsword.kernel.spec import GameSpec, Move
-from sellsword.support.arrays import Array, booleans, integers
-from sellsword.support.checks import MAX_SEED, InputError, integer, is_list, seed_or_random
+from sellsword.kernel.table import Table
+from sellsword.support.arrays import Array, integers
+from sellsword.support.checks import InputError, deal_seed, integer, is_list, seed_or_random
 
 MAX_TABLES = 1_000_000
 
 
-class Batch:
+class Batch(Tables):
     """Many tables of one game, with all their seats. An option may be a list with one value per table.
 
     The arrays below are **reused** by every step: copy what you keep.
@@ -34,28 +35,21 @@ class Batch:
     def __init__(
         self, game: str | GameSpec, num_tables: int, seed: int | None = None, threads: int = 1, **options: Any
     ) -> None:
-        self.spec = find_game(game)
-        self.num_tables = integer(num_tables, "the number of tables", 1, MAX_TABLES)
+        spec = find_game(game)
+        self.num_tables = size = integer(num_tables, "the number of tables", 1, MAX_TABLES)
         self.threads = integer(threads, "threads", 1, MAX_THREADS)
         seed = seed_or_random(seed)
-        self._variants: list[Options] = []
-        self.set_options(**options)
-
-        size = self.num_tables
-        self.observations = np.zeros((size, self.spec.layout.size), np.float32)
-        self.masks = np.zeros((size, len(self.spec.actions)), np.int8)
-        self.seats = np.zeros(size, np.int64)
-        self.rewards = np.zeros((size, self.spec.max_players), np.float32)
+        super().__init__(spec, np.zeros(size, spec.dtype))
+        self.seeds = np.zeros(size, np.uint64)
+        self.rewards = np.zeros((size, spec.max_players), np.float32)
         self.terminated = np.zeros(size, np.bool_)
         self.truncated = np.zeros(size, np.bool_)
-        self.seeds = np.zeros(size, np.uint64)
-        self._tables = np.zeros(size, self.spec.dtype)
-        self._finals = np.zeros(size, self.spec.dtype)
-        self._all_rows = np.arange(size)
+        self._seeds, self._outcome = self.seeds, (self.rewards, self.terminated, self.truncated)
+        self._finals = np.zeros(size, spec.dtype)
+        self._options: dict[str, Any] = {}
+        self._variants: list[Options] = []
+        self.set_options(**options)
         self.reset(seed)
-
-    def __len__(self) -> int:
-        return self.num_tables
 
     @property
     def num_players(self) -> Array:
@@ -66,41 +60,51 @@ class Batch:
         return self._tables["offered"].copy()
 
     def set_options(self, **options: Any) -> None:
-        """Choose the options of the games that are dealt from now on."""
-        wanted = self.spec.options.spread(options, self.num_tables)
-        distinct = {repr(one): one for one in wanted}
-        parsed = {key: self.spec.parse_options(one) for key, one in distinct.items()}
-        self._know_variants(list(dict.fromkeys([*self._variants, *parsed.values()])))
-        numbers = {variant: number for number, variant in enumerate(self._variants)}
-        by_key = {key: numbers[variant] for key, variant in parsed.items()}
-        self._next_variants = np.resize([by_key[repr(one)] for one in wanted], self.num_tables)
+        """Change these options for the games that are dealt from now on. The others stay."""
+        with self.lock:
+            wanted = self.spec.options.spread(self._options | options, len(self))
+            distinct = {repr(one): one for one in wanted}
+            parsed = {key: self.spec.parse_options(one) for key, one in distinct.items()}
+            numbers = dict(zip(parsed, self._add_variants(list(parsed.values())), strict=True))
+            self._next_variants = np.resize([numbers[repr(one)] for one in wanted], len(self))
+            self._options |= options
 
     def reset(self, seeds: int | Sequence[int] | Array | None = None, where: ArrayLike | None = None) -> None:
         """Deal new games. With one seed per table, each is the game that `new_game` deals from its seed."""
         rows = self._rows(where)
-        self.seeds[rows] = self._seed_per_table(seeds)[rows]
-        self._run(rows, np.full(self.num_tables, loops.DEAL))
+        with self.lock:
+            self._seeds[rows] = self._seed_per_table(seeds)[rows]
+            self._step(rows, np.full(len(self), loops.DEAL))
+
+    def start_from(self, games: Mapping[int, State]) -> None:
+        """Put a copy of a running game on each of these tables. The games after it are dealt as usual."""
+        rows = [self._row(table) for table in games]
+        if any(game.is_over or game.spec.dtype != self.spec.dtype for game in games.values()):
+            raise InputError(f"a table can start only from a running game of {self.spec.id}")
+        with self.lock:
+            variants = self._add_variants([game.options for game in games.values()])
+            for row, game, variant in zip(rows, games.values(), variants, strict=True):
+                self._tables[row] = game._tables[0]
+                self._tables["variant"][row] = variant
+            self.show()
 
     def step(self, actions: ArrayLike, where: ArrayLike | None = None) -> None:
         """Play one action at every table, or at those `where` is true. If one is illegal, none is played."""
-        rows = self._rows(where)
-        given = integers(actions, "actions", self.num_tables)
-        if not (legal := self.are_legal(given)[rows]).all():
-            row = rows[legal.argmin()]
-            action = integer(given[row], f"table {row}: action", 0, len(self.spec.actions) - 1)
-            raise IllegalActionError(f"table {row}: {self.game(row).refusal(action)}")
-        self._run(rows, given.astype(np.int64))
-
-    def are_legal(self, actions: ArrayLike) -> Array:
-        """Whether each table's action could be played now."""
-        legal = np.empty(self.num_tables, np.bool_)
-        checked = integers(actions, "actions", self.num_tables).astype(np.int64)
-        self.spec.compiled(loops.check_actions)(self._tables, checked, legal)
-        return legal
+        rows, given = self._rows(where), integers(actions, "actions", len(self)).copy()
+        with self.lock:
+            self.refuse_illegal(given, rows)
+            self._step(rows, given.astype(np.int64, copy=False))
 
     def forfeit(self, where: ArrayLike) -> None:
         """A step that ends the games `where` is true, as the worst loss for the seat to act."""
-        self._run(self._rows(where), np.full(self.num_tables, loops.FORFEIT))
+        self._step(self._rows(where), np.full(len(self), loops.FORFEIT))
+
+    def truncate(self, where: ArrayLike) -> None:
+        """A step that cuts off the games `where` is true, as `max_steps` does."""
+        self._step(self._rows(where), np.full(len(self), loops.TRUNCATE))
+
+    def settle(self, where: ArrayLike) -> None:
+        self._step(self._rows(where), np.full(len(self), loops.SETTLE))
 
     def game(self, table: int, history: Sequence[Move] = ()) -> State:
         """A copy of the game being played at a table. A batch keeps no `history`, so pass it if needed."""
@@ -119,93 +123,126 @@ class Batch:
 
     def final_observations(self, seats: ArrayLike) -> Array:
         """How `seats`, one per table, saw the games that the last step ended: a row for each such game."""
-        return self._observe(self._finals, np.flatnonzero(self.terminated | self.truncated), seats)
+        return self._observe(self._finals, self._ended_rows(), seats)
+
+    def final_winners(self) -> Array:
+        """A bit for each seat that won the game that the last step ended, at each table where one did."""
+        winners: Array = self._finals["winners"][self._ended_rows()]
+        return winners
 
     def progress(self, final: bool = False) -> Array:
         """The game's measure of progress at each table. `final` reads the games that just ended instead."""
-        progress = np.zeros(self.num_tables, np.float32)
-        rows = np.flatnonzero(self.terminated | self.truncated) if final else self._all_rows
-        self.spec.compiled(loops.measure_progress)(rows, self._finals if final else self._tables, progress)
+        progress = np.zeros(len(self), np.float32)
+        with self.lock:
+            rows, tables = (self._ended_rows(), self._finals) if final else (self._all_rows, self._tables)
+            self.spec.compiled(loops.measure_progress)(rows, tables, progress)
         return progress
 
     def stages(self) -> Array:
         """The stage that the game at each table has reached, such as its round."""
-        stages = np.zeros(self.num_tables, np.int64)
-        self.spec.compiled(loops.read_stages)(self._all_rows, self._tables, stages)
+        stages = np.zeros(len(self), np.int64)
+        self.turns().run(loops.read_stages, stages)
         return stages
 
-    def turns(self, where: ArrayLike | None = None) -> Turns:
-        """What a built-in agent acts on. It holds until the next step."""
-        return Turns(self.spec, self._tables, self._rows(where), self.observations, self.masks)
-
     def state_dict(self) -> tuple[dict[str, Array], list[dict[str, Any]]]:
-        """The games in progress as plain arrays by field, and the options that they play."""
-        fields = {name: np.ascontiguousarray(self._tables[name]) for name in self.spec.fields}
-        arrays = {**fields, "batch.seeds": self.seeds.copy(), "batch.next_variants": self._next_variants}
-        return arrays, [variant.plain() for variant in self._variants]
+        """A copy of the games in progress as plain arrays by field, and the options that they play."""
+        with self.lock:
+            arrays = {name: self._tables[name].copy() for name in self.spec.fields}
+            arrays["batch.game"] = np.array(list(self.spec.id.encode()), np.uint8)
+            arrays["batch.seeds"], arrays["batch.next_variants"] = (
+                self._seeds.copy(),
+                self._next_variants.copy(),
+            )
+            return arrays, [variant.plain() for variant in self._variants]
 
     def load_state_dict(self, arrays: Mapping[str, Array], variants: Sequence[Mapping[str, Any]]) -> None:
-        """Go on from a `state_dict`. The arrays are trusted: keep them under a checksum."""
-        self._know_variants([self.spec.parse_options(variant) for variant in variants])
-        self._next_variants = arrays["batch.next_variants"].copy()
-        self.seeds[:] = arrays["batch.seeds"]
-        for name in self.spec.fields:
-            self._tables[name] = arrays[name]
-        show = self.spec.compiled(loops.show_tables)
-        show(
-            self._all_rows, self._tables, self.spec.layout.records(self.observations), self.masks, self.seats
-        )
+        """Go on from a `state_dict`. Its values are trusted: keep them under a checksum.
 
-    def _run(self, rows: Array, actions: Array) -> None:
-        for of_last_step in (self.rewards, self.terminated, self.truncated):
-            of_last_step.fill(0)
-        share_rows(
-            self.spec.compiled(loops.step_tables),
-            self.threads,
-            rows,
-            actions,
-            self._tables,
-            self._finals,
-            self._blanks,
-            self._next_variants,
-            self.seeds,
-            self.spec.layout.records(self.observations),
-            self.masks,
-            self.seats,
-            self.rewards,
-            self.terminated,
-            self.truncated,
+        A field that the table has gained since then gets its default.
+        """
+        self._check_fit(arrays, len(variants))
+        parsed = [self.spec.parse_options(variant) for variant in variants]
+        with self.lock:
+            self._know_variants(parsed)
+            self._next_variants = arrays["batch.next_variants"].astype(np.int64)
+            plain = [variant.plain() for variant in parsed]
+            self._options = {name: [plain[one][name] for one in self._next_variants] for name in plain[0]}
+            self._seeds[:] = arrays["batch.seeds"]
+            self._tables[:] = self._blanks[arrays["variant"]]
+            for name in arrays.keys() & self.spec.fields:
+                self._tables[name] = arrays[name]
+            self._clear_outcome()
+            self.show()
+
+    def _check_fit(self, arrays: Mapping[str, Array], variants: int) -> None:
+        game = (
+            bytes(arrays["batch.game"]).decode(errors="replace") if "batch.game" in arrays else self.spec.id
         )
+        if game != self.spec.id:
+            raise InputError(f"the state is of {game}, and this batch plays {self.spec.id}")
+        shapes = {name: self._tables[name].shape for name in self.spec.fields}
+        shapes |= dict.fromkeys(["batch.seeds", "batch.next_variants"], self._all_rows.shape)
+        if missing := {"batch.seeds", "batch.next_variants", *Table.__annotations__} - arrays.keys():
+            raise InputError(f"the state lacks {', '.join(sorted(missing))}")
+        if (saved := len(arrays["batch.seeds"])) != len(self):
+            raise InputError(f"the state has {saved:,} tables, and this batch has {len(self):,}")
+        for name in sorted(arrays.keys() - {"batch.game"}):
+            if np.shape(arrays[name]) != shapes.get(name):
+                raise InputError(
+                    f"the state is not of {self.spec.id}, whose table has no such field as its {name}"
+                )
+        for name in ("variant", "batch.next_variants"):
+            if not np.isin(integers(arrays[name], name, len(self)), range(variants)).all():
+                raise InputError(
+                    f"the state plays more sets of options than the {variants} that came with it"
+                )
+
+    def _step(self, rows: Array, actions: Array) -> None:
+        with self.lock:
+            self._clear_outcome()
+            dealing = self._blanks, self._next_variants, self._seeds
+            self.run(loops.step_tables, rows, actions, self._finals, *dealing, *self._outcome, shared=True)
+
+    def _clear_outcome(self) -> None:
+        for of_last_step in self._outcome:
+            of_last_step.fill(0)
 
     def _observe(self, tables: Array, rows: Array, seats: ArrayLike) -> Array:
-        viewers = integers(seats, "seats", self.num_tables)[rows].astype(np.int64)
-        if ((viewers < 0) | (viewers >= tables["num_players"][rows])).any():
-            raise InputError("seats must be from 0 to one less than each table's num_players")
+        viewers = integers(seats, "seats", len(self))[rows].astype(np.int64)
         observations = np.empty((len(rows), self.spec.layout.size), np.float32)
-        self.spec.compiled(loops.observe_seats)(rows, tables, viewers, self.spec.layout.records(observations))
+        with self.lock:
+            records = self.spec.layout.records(observations)
+            if not self.spec.compiled(loops.observe_seats)(rows, tables, viewers, records):
+                raise InputError("seats must be from 0 to one less than each table's num_players")
         return observations
 
+    def _add_variants(self, wanted: Sequence[Options]) -> list[int]:
+        """The number of each of these sets of options, among all that the batch has played."""
+        self._know_variants(list(dict.fromkeys([*self._variants, *wanted])))
+        numbers = {variant: number for number, variant in enumerate(self._variants)}
+        return [numbers[variant] for variant in wanted]
+
     def _know_variants(self, variants: list[Options]) -> None:
-        self._variants = variants
-        self._blanks = np.zeros(len(variants), self.spec.dtype)
+        blanks = np.zeros(len(variants), self.spec.dtype)
         for number, variant in enumerate(variants):
-            self._blanks[number] = self.spec.blank(variant)[0]
-        self._blanks["variant"] = np.arange(len(variants))
+            blanks[number] = self.spec.blank(variant)[0]
+        blanks["variant"] = np.arange(len(variants))
+        self._variants, self._blanks = variants, blanks
 
     def _seed_per_table(self, seeds: Any) -> Array:
         if is_list(seeds):
-            each = np.array([integer(seed, "a seed", 0, MAX_SEED) for seed in seeds], np.uint64)
-            return integers(each, "seeds", self.num_tables)
-        return np.random.SeedSequence(seed_or_random(seeds)).generate_state(self.num_tables, np.uint64)
+            return integers(np.array([deal_seed(seed) for seed in seeds], np.uint64), "seeds", len(self))
+        return np.random.SeedSequence(seed_or_random(seeds)).generate_state(len(self), np.uint64)
 
-    def _rows(self, where: ArrayLike | None) -> Array:
-        if where is None:
-            return self._all_rows
-        return np.flatnonzero(booleans(where, "where", self.num_tables))
+    def _ended_rows(self) -> Array:
+        _, terminated, truncated = self._outcome
+        rows: Array = (terminated | truncated).nonzero()[0]
+        return rows
 
     def _row(self, table: object) -> int:
-        return integer(table, "table", 0, self.num_tables - 1)
+        return integer(table, "table", 0, len(self) - 1)
 
     def _state(self, tables: Array, row: int, history: Sequence[Move] = ()) -> State:
-        options = self._variants[tables["variant"][row]]
-        return State(self.spec, options, copy_tables(tables[row : row + 1]), None, history)
+        with self.lock:
+            options = self._variants[tables["variant"][row]]
+            return State(self.spec, options, copy_tables(tables[row : row + 1]), None, history)

@@ -43,8 +43,13 @@ def advance(table: Table, action: int) -> None:
     table.steps += 1
     run_to_decision(table)
     if table.steps >= table.max_steps and not is_over(table):
-        table.status = Status.TRUNCATED
-        withdraw_offers(table)
+        truncate(table)
+
+
+@rule
+def truncate(table: Table) -> None:
+    table.status = Status.TRUNCATED
+    withdraw_offers(table)
 
 
 @rule

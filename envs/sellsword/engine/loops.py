@@ -9,7 +9,7 @@ from sellsword.kernel.table import NONE, Status, is_over
 from sellsword.support.arrays import Array
 
 ILLEGAL = -2
-DEAL, FORFEIT = -1, -2  # In place of an action, for `step_tables`.
+DEAL, FORFEIT, TRUNCATE, SETTLE = -1, -2, -3, -4  # In place of an action, for `step_tables`.
 
 
 @holding_the_gil
@@ -65,15 +65,15 @@ def check_actions(tables: Array, actions: Array, legal: Array) -> None:
 
 def step_tables(
     rows: Array,
-    actions: Array,
     tables: Array,
+    observations: Array,
+    masks: Array,
+    seats: Array,
+    actions: Array,
     finals: Array,
     blanks: Array,
     variants: Array,
     seeds: Array,
-    observations: Array,
-    masks: Array,
-    seats: Array,
     rewards: Array,
     terminated: Array,
     truncated: Array,
@@ -83,7 +83,9 @@ def step_tables(
         table = tables[row]
         if actions[row] == FORFEIT:
             flow.forfeit(table)
-        elif actions[row] != DEAL:
+        elif actions[row] == TRUNCATE:
+            flow.truncate(table)
+        elif actions[row] >= 0:
             flow.advance(table, actions[row])
         if is_over(table):
             finals[row] = table
@@ -103,9 +105,13 @@ def show_tables(rows: Array, tables: Array, observations: Array, masks: Array, s
         _show_acting_seat(row, tables, observations, masks, seats)
 
 
-def observe_seats(rows: Array, tables: Array, seats: Array, observations: Array) -> None:
+def observe_seats(rows: Array, tables: Array, seats: Array, observations: Array) -> bool:
+    """Returns whether all those seats exist."""
     for place, row in enumerate(rows):
+        if not 0 <= seats[place] < tables[row].num_players:
+            return False
         flow.fill_observation(tables[row], seats[place], observations[place])
+    return True
 
 
 def measure_progress(rows: Array, tables: Array, progress: Array) -> None:

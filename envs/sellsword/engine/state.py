@@ -19,7 +19,7 @@ from sellsword.kernel.position import FORMAT as POSITION_FORMAT
 from sellsword.kernel.spec import Facts, GameSpec, Move
 from sellsword.kernel.table import NONE, Status
 from sellsword.support.arrays import Array
-from sellsword.support.checks import InputError, check_format, integer, quote, seed_or_random, whole
+from sellsword.support.checks import InputError, check_format, integer, quote, seed_or_random, unknown, whole
 from sellsword.support.files import PathLike, data_or_file
 
 _FLOAT, _FLAG = np.dtype(np.float32), np.dtype(np.int8)  # NumPy would look them up on every step.
@@ -39,7 +39,7 @@ class State:
         self.spec = spec
         self.options = options
         self._tables = tables
-        self._seat = NONE if tables["status"].item() else int(tables["seat"].item())
+        self._seat = _seat_to_act(tables)
         self._moves = list(moves)
         self._seed = seed
         # Without a seed, a record starts from here.
@@ -82,13 +82,17 @@ class State:
         return list(_returns(self.spec, self.options, self._tables["winners"].item()))
 
     @property
+    def winners(self) -> list[int]:
+        return listed(self._tables["winners"].item())
+
+    @property
     def result(self) -> Facts | None:
         """How the game ended, or None until it does."""
         if not self.is_over:
             return None
         table = self._tables[0]
         return {
-            "winners": listed(table.winners),
+            "winners": self.winners,
             "truncated": self.is_truncated,
             "forfeited": bool(table.status == Status.FORFEITED),
             "steps": self.steps,
@@ -106,16 +110,33 @@ class State:
     def action_name(self, action: int) -> str:
         return self.spec.actions[self.spec.action_number(action)]
 
+    def action_number(self, action: object) -> int:
+        """Of an action that is given by number or by name. For an unknown name, the error lists the legal ones."""
+        try:
+            return self.spec.action_number(action)
+        except InputError:
+            if not isinstance(action, str):
+                raise
+            self._acting_seat()
+            raise unknown("action", action, [*map(self.action_name, self.legal_actions())]) from None
+
     def apply(self, action: int | str) -> None:
         """Play an action, given by number or by name."""
         spec = self.spec
-        number = spec.action_number(action)
+        number = (
+            action if type(action) is int and 0 <= action < len(spec.actions) else self.action_number(action)
+        )
         next_seat = spec.compiled(loops.play_one)(self._tables, number)
         if next_seat == loops.ILLEGAL:
             self._acting_seat()  # The better error, if the game is over.
             raise self.refusal(number)
         self._moves.append(spec.moves[self._seat][number])
         self._seat = next_seat
+
+    def catch_up(self, moves: Iterable[Move]) -> None:
+        """Take note of `moves`, which compiled code has played on this table."""
+        self._moves += moves
+        self._seat = _seat_to_act(self._tables)
 
     def unfold(self, action: int | str) -> "list[tuple[Move, State]]":
         """An action and the forced moves that would follow it, each with the table that it leaves."""
@@ -242,6 +263,10 @@ class State:
         return self._seat
 
 
+def _seat_to_act(tables: Array) -> int:
+    return NONE if tables["status"].item() else int(tables["seat"].item())
+
+
 def copy_tables(tables: Array) -> Any:
     # NumPy copies a structured array field by field, which is several times slower.
     return np.ndarray(len(tables), tables.dtype, bytearray(tables.tobytes()))
@@ -273,13 +298,25 @@ def from_position(position: Mapping[str, Any] | PathLike) -> State:
 
     If the seat to act has only one legal action, the rules play on to the next real decision.
     """
+    data = read_position(position)
+    return set_up_position(registered_game(data["game"], whole(data.get("version")), "position"), data)
+
+
+def read_position(position: object) -> Mapping[str, Any]:
     data = data_or_file(position, "position")
     if not isinstance(data, Mapping) or "game" not in data:
         raise InputError(f'a position is a mapping with a "game" key, not {quote(data)}')
     check_format(data, "position", POSITION_FORMAT)
-    game = registered_game(data["game"], whole(data.get("version")), "position")
+    return data
+
+
+def set_up_position(game: GameSpec, data: Mapping[str, Any], defaults: Options | None = None) -> State:
+    """A position as a table of `game`. `defaults` has the options that the position leaves out."""
+    if str(data["game"]).strip().lower() not in (game.name, game.id):
+        raise InputError(f"the position is of {quote(data['game'])}, not {game.id}")
     parsed = game.position_format().parse(data, "position")
-    options = game.parse_options(parsed.options)
+    game.check_version(parsed.version, "position")
+    options = game.parse_options((defaults.plain() if defaults else {}) | parsed.options)
     tables = game.blank(options)
     parsed.write(tables[0])
     game.compiled(loops.play_one)(tables, NONE)
@@ -295,11 +332,9 @@ def from_record(record: Record | Mapping[str, Any] | PathLike) -> State:
     if parsed.position is None:
         state = State.deal(game, game.parse_options(parsed.options), seed_or_random(parsed.seed))
     else:
-        state = from_position({"version": game.version, **parsed.position})
-        if state.spec is not game or (
-            parsed.options and game.parse_options(parsed.options).plain() != state.options.plain()
-        ):
-            raise InputError("record: its position is of another game, or has other options")
+        state = set_up_position(game, read_position(parsed.position))
+        if parsed.options and game.parse_options(parsed.options).plain() != state.options.plain():
+            raise InputError("record: its position has other options")
     if len(parsed.players) not in (0, state.num_players):
         raise InputError(f"record: players has {len(parsed.players)} entries, for {state.num_players} seats")
     for number, action in enumerate(parsed.actions, start=1):

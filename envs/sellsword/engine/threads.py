@@ -7,7 +7,9 @@ pools they can be started again after a fork.
 import math
 import os
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from sellsword.kernel.compiler import Function
@@ -16,17 +18,30 @@ from sellsword.support.arrays import Array
 MAX_THREADS = 256
 
 # Waking a thread costs about as much as stepping a hundred tables.
-_FEWEST_ROWS_PER_THREAD = 128
+FEWEST_ROWS_PER_THREAD = 128
 _PARTS_PER_THREAD = 4
+
+CGROUP = Path("/sys/fs/cgroup")
+_QUOTA_FILES = [["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]]  # Of versions 2 and 1.
+
+
+def available_cores() -> int:
+    """Those that this process may use, by its affinity and by its container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for files in _QUOTA_FILES:
+        with suppress(OSError, ValueError):  # There is no such file, or it says "max".
+            quota, period = map(int, " ".join((CGROUP / file).read_text() for file in files).split())
+            cores = min(cores, max(1, quota // period)) if quota > 0 else cores
+    return cores
 
 
 def share_rows(loop: Function, threads: int, rows: Array, *arguments: Any) -> None:
     """Call `loop(part, *arguments)` for parts of `rows`. Each thread takes the next, so a slow one does fewer."""
-    threads = min(threads, len(rows) // _FEWEST_ROWS_PER_THREAD)
+    threads = min(threads, len(rows) // FEWEST_ROWS_PER_THREAD)
     if threads <= 1:
         loop(rows, *arguments)
         return
-    size = max(_FEWEST_ROWS_PER_THREAD, math.ceil(len(rows) / (threads * _PARTS_PER_THREAD)))
+    size = max(FEWEST_ROWS_PER_THREAD, math.ceil(len(rows) / (threads * _PARTS_PER_THREAD)))
     starts = iter(range(0, len(rows), size))
 
     def work() -> None:

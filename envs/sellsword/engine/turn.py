@@ -1,6 +1,7 @@
 """What an agent gets: a `Turn` at one table, or the `Turns` of many."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -14,16 +15,27 @@ from sellsword.support.checks import InputError
 if TYPE_CHECKING:
     from sellsword.engine.state import State
 
+_NO_LOCK = nullcontext()
+
 
 class Turns:
     """The decisions waiting at some rows of a batch."""
 
-    def __init__(self, spec: GameSpec, tables: Array, rows: Array, observations: Array, masks: Array) -> None:
+    def __init__(
+        self,
+        spec: GameSpec,
+        tables: Array,
+        rows: Array,
+        observations: Array,
+        masks: Array,
+        lock: AbstractContextManager[Any] = _NO_LOCK,
+    ) -> None:
         self.spec = spec
         self._tables = tables
         self._rows = rows
         self._observations = observations
         self._masks = masks
+        self._lock = lock
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -36,14 +48,15 @@ class Turns:
     def masks(self) -> Array:
         return self._masks.take(self._rows, axis=0)
 
-    def parts(self, size: int) -> Iterator[tuple[slice, "Turns"]]:
+    def parts(self, size: int) -> Iterator["Turns"]:
         for start in range(0, len(self), size):
-            places = slice(start, start + size)
-            yield places, Turns(self.spec, self._tables, self._rows[places], self._observations, self._masks)
+            rows = self._rows[start : start + size]
+            yield Turns(self.spec, self._tables, rows, self._observations, self._masks, self._lock)
 
-    def run(self, entry: Function, *arguments: Any) -> None:
+    def run(self, entry: Function, *arguments: Any) -> Any:
         """Call a built-in agent's compiled `entry(rows, tables, ...)`. `check_game` shows that none peeks."""
-        self.spec.compiled(entry)(self._rows, self._tables, *arguments)
+        with self._lock:
+            return self.spec.compiled(entry)(self._rows, self._tables, *arguments)
 
 
 class Turn:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, field_validator
 
-from sellsword.support.checks import InputError, Model, between, integer, is_list, takes_a_list, whole
+from sellsword.support.checks import InputError, Model, between, integer, is_list, list_depth, whole
 
 
 class Options(Model):
@@ -22,6 +22,9 @@ class Options(Model):
     @classmethod
     def _fit_the_table(cls, num_players: object) -> int:
         return integer(whole(num_players), "", cls.seats[0], cls.seats[-1])
+
+    def __hash__(self) -> int:
+        return hash(tuple(value for value in vars(self).values() if isinstance(value, int | float | str)))
 
     def configure(self, table: Any) -> None:
         """Write the options into a blank table. Numbers and flags go to the fields of their names."""
@@ -50,5 +53,9 @@ class Options(Model):
     def _varies(cls, name: str, value: Any) -> bool:
         if name not in cls.model_fields or not is_list(value):
             return False
-        one_value = not takes_a_list(cls.model_fields[name].annotation)
-        return one_value or any(item is None or is_list(item) for item in value)
+        depth = list_depth(cls.model_fields[name].annotation)
+        return _depth(value) > depth or (depth == 1 and any(item is None for item in value))
+
+
+def _depth(value: Any) -> int:
+    return 1 + max(map(_depth, value), default=0) if is_list(value) else 0

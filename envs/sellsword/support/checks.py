@@ -4,7 +4,7 @@ import difflib
 import reprlib
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from typing import Annotated, Any, Self, get_args, get_origin
+from typing import Annotated, Any, Self, cast, get_args, get_origin
 
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
@@ -59,14 +59,35 @@ def is_list(value: object) -> bool:
     return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
+def list_depth(annotation: object) -> int:
+    """How deep the lists of a type go: 0 for `int`, and 1 for `list[int] | None`."""
+    kind = get_origin(annotation) or annotation
+    if isinstance(kind, type) and issubclass(kind, Mapping | str | bytes):
+        return 0
+    inside = max(map(list_depth, get_args(annotation)), default=0)
+    return inside + (isinstance(kind, type) and issubclass(kind, Collection))
+
+
 def takes_a_list(annotation: object) -> bool:
-    return get_origin(annotation) in (list, tuple) or any(map(takes_a_list, get_args(annotation)))
+    return list_depth(annotation) > 0
+
+
+def any_seed(seed: object) -> int:
+    """A whole number from 0 up, of any size."""
+    is_huge = isinstance(seed, int) and seed > MAX_SEED
+    return cast(int, seed) if is_huge else integer(seed, "seed", 0, MAX_SEED)
+
+
+def deal_seed(seed: object) -> int:
+    """A deal's seed has 64 bits. A larger one is hashed down to that."""
+    number = any_seed(seed)
+    return (
+        number if number <= MAX_SEED else int(np.random.SeedSequence(number).generate_state(1, np.uint64)[0])
+    )
 
 
 def seed_or_random(seed: object) -> int:
-    if seed is None:
-        return int(np.random.default_rng().integers(2**63))
-    return integer(seed, "seed", 0, MAX_SEED)
+    return int(np.random.default_rng().integers(2**63)) if seed is None else deal_seed(seed)
 
 
 def whole(value: object) -> object:

@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy import special
 
 from sellsword.agents.line_up import CALLER
-from sellsword.agents.neural import sample
+from sellsword.agents.neural import log_probs, sample
 from sellsword.support.arrays import Array
 from sellsword_training.collection.advantages import Ledger
-from sellsword_training.collection.opponents import Pool
+from sellsword_training.collection.opponents import Opponents
 from sellsword_training.recipe import Recipe
 
 Policy = Callable[[Array], tuple[Array, Array]]  # From observations to logits and values.
@@ -38,9 +37,9 @@ class Experience:
 class Rollouts:
     """A decision that is still open at the end of one rollout is carried over to the start of the next."""
 
-    def __init__(self, recipe: Recipe, pool: Pool, policy: Policy) -> None:
+    def __init__(self, recipe: Recipe, pool: Opponents, policy: Policy) -> None:
         self._recipe, self._pool, self._policy = recipe, pool, policy
-        self._batch = batch = pool.seating.batch
+        self._batch = batch = pool.batch
         # A team shares its reward, so all its decisions at a table form one stream.
         self._streams = 1 if batch.spec.cooperative else batch.spec.max_players
         capacity = len(batch) * (recipe.rollout_steps + self._streams)
@@ -55,16 +54,17 @@ class Rollouts:
         self, steps: int, shaping: float, rng: np.random.Generator
     ) -> tuple[Experience, dict[str, float]]:
         """Play `steps` decisions at every table. Also returns figures for the log."""
-        batch, seating, ledger = self._batch, self._pool.seating, self._ledger
+        batch, line_up, ledger = self._batch, self._pool.line_up, self._ledger
+        line_up.draw_from(rng)
         self._take_over(self.carried)
         everywhere, actions = np.ones(len(batch), np.bool_), np.zeros(len(batch), np.int64)
         progress = batch.progress() if shaping else None
         stages = batch.stages() if self._recipe.stage_reward else None
         ended, truncated = 0, 0
         for _ in range(steps):
-            seating.choose(actions, rng, everywhere)
-            self._act(actions, seating.acting() == CALLER, rng)
-            seating.step(actions, everywhere)
+            line_up.choose(actions)
+            self._act(actions, line_up.acting() == CALLER, rng)
+            ended_at = line_up.step(actions, np.arange(len(batch)))
 
             over = batch.terminated | batch.truncated
             ledger.pay(over, batch.rewards[over, : self._streams])
@@ -76,7 +76,7 @@ class Rollouts:
                 before, stages = stages, batch.stages()
                 ledger.pay((stages != before) & ~over, np.array(self._recipe.stage_reward))
             ledger.end_games(batch.terminated, batch.truncated)
-            self._pool.draw_line_ups(over, rng)
+            self._pool.draw_line_ups(ended_at, rng)
             ended, truncated = ended + int(over.sum()), truncated + int(batch.truncated.sum())
 
         settled, advantages = ledger.advantages(self._recipe.gamma, self._recipe.gae_lambda)
@@ -144,5 +144,5 @@ class Rollouts:
         self._observations[places], self._masks[places] = carried["observations"], carried["masks"]
         self._actions[places] = carried["actions"]
         if len(logits):
-            log_chances = special.log_softmax(np.where(carried["masks"], logits, -np.inf), axis=1)
-            self._log_chances[places] = log_chances[np.arange(len(logits)), carried["actions"]]
+            logs = log_probs(logits, carried["masks"])
+            self._log_chances[places] = logs[np.arange(len(logits)), carried["actions"]]

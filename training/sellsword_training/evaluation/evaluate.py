@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import sellsword
-from sellsword.agents.names import AgentLike, Others, load_agent, load_others
+from sellsword.agents.names import AgentLike, Others, default_opponent, load_agent, load_others
 from sellsword.agents.protocol import Agent, identity_of
 from sellsword.engine.records import Player
 from sellsword.engine.registry import find_game
@@ -81,7 +81,7 @@ def make_match(
 
 
 def default_baseline(spec: GameSpec) -> str:
-    return "heuristic" if spec.heuristic else "random"
+    return default_opponent(spec)
 
 
 def summarise(match: Match, rows: Sequence[Row], greedy: bool) -> Evaluation:

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.agents.line_up import AgentError, Seating
+from sellsword.agents.line_up import AgentError, LineUp
 from sellsword.agents.protocol import Agent, BatchAgent, identity_of
 from sellsword.engine.batch import Batch
 from sellsword.engine.state import State, new_game
 from sellsword.kernel.options import Options
-from sellsword.kernel.spec import GameSpec
+from sellsword.kernel.spec import GameSpec, Move
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError
 from sellsword.support.files import write_json
@@ -86,26 +86,23 @@ def play(part: Part, stop: threading.Event | None = None) -> list[Row]:
     own_seats = np.arange(len(seeds)) % match.rotations
     batch = Batch(match.spec, len(seeds), seed=0, **match.options.plain())
     batch.reset(seeds)
-    playing = np.ones(len(seeds), np.bool_)
     clockwise = [match.agent, *match.others] if match.others else [match.agent] * match.options.num_players
-    seating = Seating(batch, clockwise)
-    seating.seat_clockwise(playing, own_seats, clockwise)
-    rng = np.random.default_rng(
-        np.random.SeedSequence(match.seed, spawn_key=[_AGENT_STREAM, part.first_deal])
-    )
+    line_up = LineUp(batch, clockwise, keeps_history=True)
+    line_up.seat(np.arange(len(seeds)), line_up.clockwise(clockwise)[own_seats])
+    stream = np.random.SeedSequence(match.seed, spawn_key=[_AGENT_STREAM, part.first_deal])
+    line_up.draw_from(np.random.default_rng(stream))
 
     rows: list[Row] = [{}] * len(seeds)
     actions = np.zeros(len(seeds), np.int64)
-    played: list[Array] = []
-    while playing.any() and not (stop and stop.is_set()):
+    while not (stop and stop.is_set()):
         try:
-            seating.choose(actions, rng, playing)
+            ended = line_up.play(actions)
         except AgentError as error:
-            moves = [int(step[error.table]) for step in played]
+            moves = line_up.history(error.table)
             raise _failure(match, error, int(seeds[error.table]), moves) from error.__cause__
-        seating.step(actions, playing)
-        played.append(actions.astype(np.int16))
-        for table in np.flatnonzero(batch.terminated | batch.truncated).tolist():
+        if ended is None:
+            break
+        for table in ended.tolist():
             seat, result = int(own_seats[table]), batch.final_game(table).result or {}
             winners = result.pop("winners")
             share = 1.0 if match.spec.cooperative else 1 / max(len(winners), 1)
@@ -118,27 +115,26 @@ def play(part: Part, stop: threading.Event | None = None) -> list[Row]:
                 **{name: value for name, value in result.items() if not isinstance(value, list | dict)},
             }
             del rows[table]["forfeited"]
-            playing[table] = False
             if match.records:
-                _save(match, match.records, rows[table], [int(step[table]) for step in played])
+                _save(match, match.records, rows[table], line_up.history(table))
     return rows
 
 
-def _replayed(match: Match, seed: int, moves: list[int]) -> State:
+def _replayed(match: Match, seed: int, moves: list[Move]) -> State:
     game = new_game(match.spec, seed, **match.options.plain())
-    for action in moves:
-        game.apply(action)
+    for move in moves:
+        game.apply(move.action)
     return game
 
 
-def _save(match: Match, folder: Path, row: Row, moves: list[int]) -> None:
+def _save(match: Match, folder: Path, row: Row, moves: list[Move]) -> None:
     clockwise, own, seats = [match.agent, *match.others], row["seat"] or 0, range(match.options.num_players)
     players = [identity_of(clockwise[(seat - own) % match.rotations]) for seat in seats]
     record = {**_replayed(match, row["seed"], moves).record(), "players": players}
     write_json(folder / f"deal-{row['deal']}{f'-seat-{own}' if match.others else ''}.json", record)
 
 
-def _failure(match: Match, error: AgentError, seed: int, moves: list[int]) -> EvaluationError:
+def _failure(match: Match, error: AgentError, seed: int, moves: list[Move]) -> EvaluationError:
     game = _replayed(match, seed, moves)
     where = f"in seat {game.current_seat}, after {len(moves)} actions of the deal with seed {seed}"
     return EvaluationError(f"{error} ({where}; evaluation seed {match.seed})", game.record())

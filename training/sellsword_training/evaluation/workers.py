@@ -1,6 +1,5 @@
 """Where the parts of an evaluation are played. The result is the same everywhere."""
 
-import os
 import tempfile
 import threading
 from collections.abc import Sequence
@@ -13,14 +12,10 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from sellsword.engine.threads import MAX_THREADS
+from sellsword.engine.threads import MAX_THREADS, available_cores
 from sellsword.support.checks import integer
 from sellsword_training.cluster import Files, Task, on_cluster, pack, unpack
 from sellsword_training.evaluation.match import Match, Part, Row, play
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def play_matches(matches: Sequence[Match], threads: int | None, ray: str | None = None) -> list[list[Row]]:

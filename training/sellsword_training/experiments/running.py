@@ -17,10 +17,10 @@ from sellsword.agents.checkpoint import RUN_AGENT
 from sellsword.agents.names import AgentLike, load_agent
 from sellsword.agents.network import Network
 from sellsword.agents.protocol import Agent
+from sellsword.engine.threads import available_cores
 from sellsword.support.checks import InputError
 from sellsword.support.files import write_csv
 from sellsword_training.evaluation.results import Evaluation
-from sellsword_training.evaluation.workers import available_cores
 from sellsword_training.experiments import saves as run_folder
 from sellsword_training.experiments.baselines import evaluate_beside, load_baselines
 from sellsword_training.experiments.monitor import Monitor

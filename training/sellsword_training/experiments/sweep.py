@@ -9,10 +9,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from sellsword.engine.threads import available_cores
 from sellsword.support.checks import InputError, Model, between, check_format, integer
 from sellsword.support.files import PathLike, as_path, read_json, write_json
 from sellsword_training.cluster import connected
-from sellsword_training.evaluation.workers import available_cores
 from sellsword_training.experiments.combinations import MAX_RUNS, SWEEP, combinations, holds
 from sellsword_training.experiments.job import Job
 from sellsword_training.experiments.planning import plan

@@ -10,7 +10,7 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
 from stable_baselines3.common.logger import Logger
 
-from sellsword.adapters.referee import observation_box
+from sellsword.adapters.spaces import observation_box
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, quote
 from sellsword_training.collection.collector import Experience

@@ -14,7 +14,7 @@ from sellsword.engine.batch import Batch
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError
 from sellsword_training.collection.collector import Rollouts
-from sellsword_training.collection.opponents import Pool
+from sellsword_training.collection.opponents import Opponents
 from sellsword_training.ppo.learner import Learner
 from sellsword_training.ppo.policy import to_network
 from sellsword_training.recipe import Recipe
@@ -33,8 +33,8 @@ class Trainer:
         self._batch = Batch(
             recipe.spec, recipe.tables, int(self._rng.integers(2**63)), **self._spread_options()
         )
-        self._pool = Pool(recipe, self._batch, opponents)
-        self._pool.draw_line_ups(np.ones(recipe.tables, np.bool_), self._rng)
+        self._pool = Opponents(recipe, self._batch, opponents)
+        self._pool.draw_line_ups(np.arange(recipe.tables), self._rng)
         self.learner = Learner(recipe)
         self.rollouts = Rollouts(recipe, self._pool, self.learner.logits_and_values)
 
@@ -79,7 +79,7 @@ class Trainer:
             "learner": self.learner.state_dict(),
             "tables": tables,
             "carried": self.rollouts.carried,
-            "pool": {"line_ups": self._pool.seating.line_ups},
+            "pool": {"line_ups": self._pool.line_up.by_seat},
         }
         data = {
             "steps": self.steps,
@@ -99,7 +99,7 @@ class Trainer:
         self._batch.load_state_dict(arrays["tables"], data["variants"])
         self._options = []  # The next update sets them again.
         self.rollouts.carried = arrays["carried"]
-        self._pool.seating.line_ups[:] = arrays["pool"]["line_ups"]
+        self._pool.line_up.by_seat[:] = arrays["pool"]["line_ups"]
         self.steps, self._rng.bit_generator.state = data["steps"], data["rng"]
         for steps in data["snapshots"]:
             self._add_snapshot(steps)

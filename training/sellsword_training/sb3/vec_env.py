@@ -1,5 +1,6 @@
 """A Stable-Baselines3 vector environment on one `Batch`, for a stock `MaskablePPO`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
@@ -7,27 +8,39 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from sellsword.adapters.vector import SeatVectorEnv
+from sellsword.adapters.sub_env import SubEnv
+from sellsword.adapters.vector import Infos, SeatVectorEnv
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
-from sellsword.support.checks import InputError, quote
+from sellsword.support.checks import any_seed
 
 
 class SB3VecEnv(VecEnv):
-    """Takes the arguments of the plain Gymnasium environment, and `threads`."""
+    """Takes the arguments of the plain Gymnasium environment, and `max_episode_steps` and `threads`."""
 
     def __init__(
         self, game: str | GameSpec, num_envs: int, seed: int | None = None, **arguments: Any
     ) -> None:
         self._envs = envs = SeatVectorEnv(game, num_envs, "SameStep", **arguments)
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
+        self.metadata = {**envs.renderer.metadata, **self.metadata}
+        self._lengths = np.zeros(self.num_envs, np.int64)
         if seed is not None:
             self.seed(seed)
 
+    def seed(self, seed: int | None = None) -> Sequence[None]:
+        """One seed serves the whole batch, so no table has a seed of its own to report."""
+        super().seed(None if seed is None else any_seed(seed))
+        return [None] * self.num_envs
+
     def reset(self) -> Array:
-        observations, _ = self._envs.reset(seed=self._seeds[0])
+        keys = dict.fromkeys(key for options in self._options for key in options)
+        options = {key: [own.get(key) for own in self._options] for key in keys}
+        observations, infos = self._envs.reset(seed=self._seeds[0], options=options)
         self._reset_seeds()
-        self._lengths = np.zeros(self.num_envs, np.int64)
+        self._reset_options()
+        self._lengths.fill(0)
+        self.reset_infos = _by_table(infos)
         return observations
 
     def step_async(self, actions: Array) -> None:
@@ -35,15 +48,15 @@ class SB3VecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, terminated, truncated, extra = self._envs.step(self._actions)
-        ended = terminated | truncated
+        ended, infos = terminated | truncated, _by_table(extra)
         self._lengths += 1
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        for table in np.flatnonzero(ended):
+        for table in ended.nonzero()[0].tolist():
+            self.reset_infos[table] = infos[table]
             infos[table] = {
+                **_by_table(extra["final_info"], slice(table, table + 1))[0],
                 "terminal_observation": extra["final_obs"][table],
                 "episode": {"r": float(rewards[table]), "l": int(self._lengths[table])},
-                "TimeLimit.truncated": bool(truncated[table]),
-                "illegal_action": bool(extra["final_info"]["illegal_action"][table]),
+                "TimeLimit.truncated": bool(truncated[table] and not terminated[table]),
             }
         self._lengths[ended] = 0
         return observations, rewards.astype(np.float32), ended, infos
@@ -51,18 +64,22 @@ class SB3VecEnv(VecEnv):
     def action_masks(self) -> Array:
         return self._envs.action_masks()
 
+    def get_images(self) -> Sequence[Array | None]:
+        return self._envs.render()
+
     def env_method(
-        self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **_: Any
+        self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **method_kwargs: Any
     ) -> list[Any]:
-        if method_name != "action_masks":
-            raise InputError(f"the only method for each table is action_masks, not {quote(method_name)}")
-        return list(self.action_masks()[list(self._get_indices(indices))])
+        if method_name == "action_masks":  # MaskablePPO asks on every step.
+            return list(self.action_masks()[list(self._get_indices(indices))])
+        return [method(*method_args, **method_kwargs) for method in self.get_attr(method_name, indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self._envs, attr_name)] * len(list(self._get_indices(indices)))
+        return [env.get_wrapper_attr(attr_name) for env in self._tables(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise InputError(f"can't set {quote(attr_name)}: the tables are one batch, not separate environments")
+        for env in self._tables(indices):
+            env.set_wrapper_attr(attr_name, value)
 
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
@@ -71,3 +88,21 @@ class SB3VecEnv(VecEnv):
 
     def close(self) -> None:
         self._envs.close()
+
+    def _tables(self, indices: VecEnvIndices) -> list[SubEnv]:
+        return [self._envs.envs[table] for table in self._get_indices(indices)]
+
+
+def _by_table(infos: Infos, rows: slice = slice(None)) -> list[Infos]:
+    """Gymnasium's arrays by key, as the plain environment's info for each table."""
+    seats, illegal, won = (infos[key][rows].tolist() for key in ("seat", "illegal_action", "is_success"))
+    return [
+        {
+            "action_mask": mask,
+            "seat": seat,
+            "illegal_action": bad,
+            "is_success": win,
+            "TimeLimit.truncated": False,
+        }
+        for mask, seat, bad, win in zip(infos["action_mask"][rows], seats, illegal, won, strict=True)
+    ]

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from sellsword.agents.line_up import TableLineUp
 from sellsword.agents.names import load_agent, load_recorded
-from sellsword.agents.protocol import Agent, fresh_copy, identity_of, play_turn
+from sellsword.agents.protocol import Agent, identity_of
 from sellsword.engine.records import read_record
 from sellsword.engine.state import State, from_record
 from sellsword.kernel.spec import GameSpec
@@ -36,7 +38,7 @@ class Sitting:
                 f"give one agent, or one for each of the {len(seats)} other seats, not {len(others)}"
             )
         agents = [load_agent(name, game.spec) for name in others or [default_agent(game.spec)]]
-        return cls(game, {seat: fresh_copy(agents[place % len(agents)]) for place, seat in enumerate(seats)})
+        return cls(game, {seat: agents[place % len(agents)] for place, seat in enumerate(seats)})
 
     @classmethod
     def resume(cls, spec: GameSpec, file: Path, humans: Sequence[int], others: Sequence[str]) -> Self:
@@ -67,8 +69,14 @@ class Sitting:
 
     def agents_action(self, seat: int) -> int:
         """Its random numbers follow from the game so far, so a saved game goes on as it would have."""
-        rng = np.random.default_rng([self.game.record().get("seed", 0), self.game.steps])
-        return play_turn(self.agents[seat], self.game.clone(), rng)
+        self._line_up.draw_from(np.random.default_rng([self.game.record().get("seed", 0), self.game.steps]))
+        return self._line_up.next_action()
+
+    @cached_property
+    def _line_up(self) -> TableLineUp:
+        line_up = TableLineUp(self.game)
+        line_up.begin_with(self.game, self.agents)
+        return line_up
 
     def save(self, file: Path | None = None) -> Path:
         if file is not None and file != self.file:

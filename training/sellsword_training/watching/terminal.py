@@ -9,7 +9,7 @@ from rich.columns import Columns
 from rich.console import Console
 from rich.text import Text
 
-from sellsword.adapters.screen import Screen
+from sellsword.adapters.rendering import Screen
 from sellsword.agents.protocol import Agent
 from sellsword.engine.narration import narrate
 from sellsword.support.checks import InputError, quote, unknown

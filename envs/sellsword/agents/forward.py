@@ -1,0 +1,189 @@
+"""A policy's forward pass in compiled code. For a few rows it is several times faster than NumPy.
+
+About a fifth of an observation is non-zero, and half of what follows a ReLU. So weights are stored inputs-first,
+and only the rows of non-zero inputs are added up. Of the logits, only the legal ones are worked out.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numba.extending import register_jitable
+
+from sellsword.agents.network import ACTIVATIONS, NORM_EPSILON, Layer, Network
+from sellsword.kernel.compiler import Function
+from sellsword.kernel.table import NONE, record_dtype
+from sellsword.support.arrays import Array
+
+FEW_ROWS = 48  # Beyond this, BLAS catches up.
+
+_RELU, _TANH = map(list(ACTIVATIONS).index, ("relu", "tanh"))
+_ROWS_AT_ONCE = 4
+_CACHE_LINE = 16  # In floats. A row that starts on one is read faster.
+
+# A layer reads the cells that `sources` lists, and writes the next free cells. The observation fills the first.
+_LAYER = record_dtype(
+    [
+        *((name, np.int64) for name in ("first_source", "inputs", "first_weight", "outputs", "first_cell")),
+        ("first_residual", np.int64),  # In `sources`: the cells that are added to its outputs. Or NONE.
+        ("activation", np.int64),  # Or NONE.
+        ("normalises", np.bool_),  # Its inputs.
+        ("is_last", np.bool_),
+    ]
+)
+
+# Sums may be reordered, which lets them be vectorised.
+_vectorised: Callable[[Function], Function] = register_jitable(
+    fastmath={"reassoc", "contract"}, error_model="numpy"
+)
+
+
+class Policies:
+    """The policies of some networks, packed into flat arrays. `starts` has the first layer of each."""
+
+    def __init__(self, networks: Sequence[Network], observed: int) -> None:
+        self.starts: list[int] = []
+        self._layers: list[tuple[int, ...]] = []
+        self._sources: list[int] = []
+        self._weights: list[Array] = []
+        self._cells = observed
+        for network in networks:
+            self.starts.append(len(self._layers))
+            self._add_network(network, np.arange(observed))
+        weights = _aligned(sum(map(len, self._weights)))
+        np.concatenate([weights[:0], *self._weights], out=weights)
+        self._packed = np.array(self._layers, _LAYER), np.array(self._sources, np.uint32), weights
+        del self._layers, self._sources, self._weights
+
+    def workspace(self) -> tuple[Array, ...]:
+        """What `legal_logits` takes. Each thread needs its own."""
+        room = self._cells + _ROWS_AT_ONCE
+        return *self._packed, _aligned(room), np.zeros(room, np.float32), np.zeros(room, np.uint32)
+
+    def _add_network(self, network: Network, cells: Array) -> None:
+        activation = list(ACTIVATIONS).index(network.activation)
+        if network.encoder:
+            columns, layer = network.encoder
+            codes = np.concatenate([self._add(layer, own, activation) for own in columns.by_seat])
+            seats, width = len(columns.by_seat), len(layer.bias)
+            mean = self._add(Layer(np.tile(np.eye(width), seats) / seats, np.zeros(width)), codes)
+            cells = np.concatenate([columns.rest, codes, mean])
+        for layer in network.trunk:
+            cells = self._add(layer, cells, activation)
+        for first, second in zip(network.blocks[::2], network.blocks[1::2], strict=True):
+            cells = self._add(second, self._add(first, cells, activation, normalises=True), residual=cells)
+        for depth, layer in enumerate(network.policy):
+            is_last, normalises = depth == len(network.policy) - 1, depth == 0 and bool(network.blocks)
+            cells = self._add(layer, cells, NONE if is_last else activation, normalises, is_last=is_last)
+
+    def _add(
+        self,
+        layer: Layer,
+        inputs: Array,
+        activation: int = NONE,
+        normalises: bool = False,
+        residual: Array | None = None,
+        is_last: bool = False,
+    ) -> Array:
+        """Returns the cells of its outputs."""
+        source, outputs, cell = len(self._sources), len(layer.bias), _rounded_up(self._cells)
+        place = source, len(inputs), sum(map(len, self._weights)), outputs, cell
+        self._layers.append(
+            (*place, NONE if residual is None else source + len(inputs), activation, normalises, is_last)
+        )
+        self._sources += [*inputs.tolist(), *([] if residual is None else residual.tolist())]
+        weights = np.concatenate(
+            [layer.bias, (layer.weight if is_last else layer.weight.T).ravel()], dtype=np.float32
+        )
+        self._weights.append(np.pad(weights, (0, _rounded_up(len(weights)) - len(weights))))
+        self._cells = cell + outputs
+        return np.arange(cell, self._cells)
+
+
+def _rounded_up(floats: int) -> int:
+    return floats + -floats % _CACHE_LINE
+
+
+def _aligned(floats: int) -> Array:
+    room = np.zeros(floats + _CACHE_LINE, np.float32)
+    return room[-room.ctypes.data // room.itemsize % _CACHE_LINE :][:floats]
+
+
+@_vectorised
+def legal_logits(workspace: Any, start: int, observation: Array, mask: Array, logits: Array) -> None:
+    """Fill in `logits` where `mask` allows, by the policy whose first layer is `start`."""
+    layers, sources, weights, cells, room, places = workspace
+    for place in range(len(observation)):
+        cells[place] = observation[place]
+    for layer in layers[start:]:
+        inputs, own_sources = room[: layer.inputs], sources[layer.first_source :]
+        for place in range(len(inputs)):
+            inputs[place] = cells[own_sources[place]]
+        if layer.normalises:
+            _normalise(inputs)
+        bias, rows = weights[layer.first_weight :], weights[layer.first_weight + layer.outputs :]
+        if layer.is_last:
+            for action in range(layer.outputs):
+                if mask[action]:
+                    logits[action] = bias[action] + _dot(inputs, rows[action * len(inputs) :])
+            return
+        outputs = cells[layer.first_cell :][: layer.outputs]
+        for place in range(len(outputs)):
+            outputs[place] = bias[place]
+        if layer.first_residual != NONE:
+            for place, source in enumerate(sources[layer.first_residual :][: len(outputs)]):
+                outputs[place] += cells[source]
+        _add_rows(outputs, rows, room, len(inputs), places)
+        _activate(outputs, layer.activation)
+
+
+@_vectorised
+def _add_rows(outputs: Array, rows: Array, values: Array, inputs: int, places: Array) -> None:
+    """Add each input's row of weights, times its value."""
+    found = np.uint32(0)
+    for place in range(inputs):
+        values[found], places[found] = values[place], place * len(outputs)
+        found = np.uint32(found + (values[found] != 0))
+    for spare in range(_ROWS_AT_ONCE):
+        values[found + spare], places[found + spare] = 0, 0
+    for at in range(0, found, _ROWS_AT_ONCE):
+        a, b, c, d = values[at], values[at + 1], values[at + 2], values[at + 3]
+        w, x, y, z = (
+            rows[places[at] :],
+            rows[places[at + 1] :],
+            rows[places[at + 2] :],
+            rows[places[at + 3] :],
+        )
+        for place in range(len(outputs)):
+            outputs[place] += a * w[place] + b * x[place] + c * y[place] + d * z[place]
+
+
+@_vectorised
+def _activate(values: Array, activation: int) -> None:
+    if activation == _RELU:
+        for place in range(len(values)):
+            values[place] = values[place] if values[place] > 0 else np.float32(0)
+    elif activation == _TANH:
+        for place in range(len(values)):
+            values[place] = math.tanh(values[place])
+
+
+@_vectorised
+def _normalise(values: Array) -> None:
+    total = np.float32(0)
+    for place in range(len(values)):
+        total += values[place]
+    for place in range(len(values)):
+        values[place] -= total / np.float32(len(values))
+    scale = np.float32(1 / math.sqrt(_dot(values, values) / len(values) + NORM_EPSILON))
+    for place in range(len(values)):
+        values[place] *= scale
+
+
+@_vectorised
+def _dot(values: Array, weights: Array) -> Any:
+    total = np.float32(0)
+    for place in range(len(values)):
+        total += values[place] * weights[place]
+    return total

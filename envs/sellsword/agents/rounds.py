@@ -1,0 +1,127 @@
+"""A line-up's moves in compiled code.
+
+In a round, each table that waits for an agent gets one move: agent by agent, and then table by table. That is
+also the order in which `LineUp.choose` draws its random numbers, so both play the same games.
+"""
+
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from sellsword.agents.forward import legal_logits
+from sellsword.agents.neural import sample_one
+from sellsword.agents.scripted import random_offer
+from sellsword.engine import flow
+from sellsword.kernel.compiler import rule
+from sellsword.kernel.table import Table, is_over, record_dtype
+from sellsword.support.arrays import Array
+from sellsword.support.generators import next_word
+
+CALLER = -1  # In a line-up: a seat that the caller plays.
+
+_MOST_ROUNDS = 64  # Compiled code can't be interrupted, so come back often enough for Ctrl-C.
+
+
+class Kind(IntEnum):
+    """How an agent chooses. Those from SAMPLING on read an observation."""
+
+    RANDOM = 0
+    HEURISTIC = 1
+    SAMPLING = 2
+    GREEDY = 3
+    IN_PYTHON = 4
+
+
+class Stop(IntEnum):
+    DONE = 0  # No table waits for an agent.
+    PAUSED = 1  # A game has ended, a log is full, or many rounds have passed.
+    FOR_PYTHON = 2  # The next round has an agent of that kind, or more tables than were asked for.
+    ILLEGAL = 3  # One of the given actions is, and nothing was played.
+
+
+AGENT = record_dtype([("kind", np.int64), ("first_layer", np.int64)])
+
+# What a line-up notes of each table. `logged` counts the moves in its row of the log.
+NOTE = record_dtype([("generator", np.intp), ("acting", np.int64), ("logged", np.int64), ("ended", np.bool_)])
+
+
+def play_rounds(
+    rows: Array,
+    tables: Array,
+    observations: Array,
+    masks: Array,
+    seats: Array,
+    actions: Array,
+    most_waiting: int,
+    seating: Any,
+    networks: Any,
+) -> int:
+    """Play the given `actions` at `rows`, and then rounds of up to `most_waiting` tables. Returns a `Stop`."""
+    line_ups, agents, notes, _ = seating
+    for row in rows:
+        if not flow.is_legal(tables[row], actions[row]):
+            return Stop.ILLEGAL.value
+    pause = False
+    for row in rows:
+        pause |= _move(row, actions[row], tables[row], observations, masks, seats, seating)
+    for _ in range(_MOST_ROUNDS):
+        if pause or not most_waiting:
+            break
+        waiting, in_python = 0, False
+        for row in range(len(tables)):
+            note = notes[row]
+            note.acting = CALLER if note.ended else line_ups[row, seats[row]]
+            if note.acting != CALLER:
+                waiting, in_python = waiting + 1, in_python or agents[note.acting].kind == Kind.IN_PYTHON
+        if not waiting:
+            return Stop.DONE.value
+        if in_python or waiting > most_waiting:
+            return Stop.FOR_PYTHON.value
+        for number in range(len(agents)):
+            for row in range(len(tables)):
+                if notes[row].acting == number:
+                    seen = observations[row].vector
+                    action = _choose(
+                        agents[number], tables[row], seen, masks[row], notes[row].generator, networks
+                    )
+                    pause |= _move(row, action, tables[row], observations, masks, seats, seating)
+    return Stop.PAUSED.value
+
+
+@rule
+def _choose(agent: Any, table: Table, observation: Array, mask: Array, generator: int, networks: Any) -> int:
+    if agent.kind == Kind.HEURISTIC:
+        return int(flow.heuristic(table))
+    if agent.kind == Kind.RANDOM:
+        return random_offer(table, next_word(generator))
+    workspace, logits, room = networks
+    if table.offered > 1:
+        legal_logits(workspace, agent.first_layer, observation, mask, logits)
+    if agent.kind == Kind.SAMPLING:
+        draw = float(next_word(generator) >> np.uint64(11)) * 2.0**-53  # As `rng.random()` makes it.
+        return sample_one(logits, mask, draw, room)[0]
+    best = -1
+    for action in range(len(mask)):
+        if mask[action] and (best < 0 or logits[action] > logits[best]):
+            best = action
+    return best
+
+
+@rule
+def _move(
+    row: int, action: int, table: Table, observations: Array, masks: Array, seats: Array, seating: Any
+) -> bool:
+    """Play an action, and write the next observation if someone will read it. Returns whether to pause."""
+    line_ups, agents, notes, log = seating
+    note, capacity = notes[row], log.shape[1]
+    if note.logged < capacity:
+        log[row, note.logged] = table.seat * masks.shape[1] + action
+        note.logged += 1
+    flow.advance(table, action)
+    seats[row], note.ended = table.seat, is_over(table)
+    next_up = line_ups[row, table.seat]
+    if not note.ended and (next_up == CALLER or agents[next_up].kind >= Kind.SAMPLING):
+        flow.fill_observation(table, table.seat, observations[row])
+        flow.fill_mask(table, masks[row])
+    return bool(note.ended or 0 < capacity == note.logged)
