@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+import tempfile
 import tomllib
 import uuid
 from collections import Counter
@@ -94,6 +95,20 @@ def write_whole(path: PathLike, content: bytes | str) -> None:
         raise OSError(error.errno, error.strerror, str(target)) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def check_writable(path: PathLike) -> None:
+    """Find out, before the work, whether a file or a folder can be made at `path`. Nothing is left behind."""
+    target = Path(os.path.abspath(as_path(path)))  # noqa: PTH100
+    folder = next((place for place in (target, *target.parents) if os.path.isdir(place)), target)  # noqa: PTH112
+    for parent in target.parents:
+        if exists(parent) and not os.path.isdir(parent):  # noqa: PTH112
+            raise InputError(f"can't write {path}: {parent} is not a folder")
+    try:
+        with tempfile.TemporaryDirectory(PARTIAL_SUFFIX, ".", folder) as trial:
+            (trial / target.relative_to(folder)).mkdir(parents=True, exist_ok=True)
+    except (OSError, ValueError) as error:
+        raise InputError(f"can't write {path}: {getattr(error, 'strerror', error)}") from error
 
 
 def refuse_to_replace(path: PathLike, advice: str = "choose another name") -> None:
