@@ -8,7 +8,8 @@ from sellsword import InputError
 
 def test_the_registered_id_takes_options(name):
     env = pettingzoo.make("aec", f"sellsword/{name}-v0", num_players=3)
-    env.reset(seed=4, options={"options": 1})
+    with pytest.warns(UserWarning, match="ignores"):
+        env.reset(seed=4, options={"options": 1})
     assert env.unwrapped.game.position() == sellsword.new_game(name, 4, num_players=3).position()
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import sellsword
+from sellsword.engine.turn import Turns
 from sellsword_training import evaluate
 from tests.helpers import played
 from tests.toy import TOY
@@ -56,3 +57,17 @@ def test_search_finds_the_best_guess_in_a_game_without_a_heuristic(rng):
     games = [sellsword.new_game(TOY, seed) for seed in range(100)]
     guesses = {int(game.observation(0).argmax()): search.act(game.turn(), rng) for game in games}
     assert (guesses[0], guesses[1], guesses[8], guesses[9]) == (0, 0, 1, 1)
+
+
+def test_one_long_search_comes_back_to_python_often_enough_for_ctrl_c(rng, monkeypatch):
+    run, calls = Turns.run, []
+
+    def interrupt_the_third(*arguments):
+        calls.append(run(*arguments))
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Turns, "run", interrupt_the_third)
+    with pytest.raises(KeyboardInterrupt):
+        sellsword.load_agent("search:1e7").act(sellsword.new_game("condottiere", 0).turn(), rng)
+    assert calls == [False] * 3

@@ -1,12 +1,18 @@
 import multiprocessing
 import pickle
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from pydantic import Field
 
 import sellsword
 from sellsword import Batch, InputError
-from tests.helpers import random_legal
+from sellsword.engine import threads
+from tests import toy
+from tests.helpers import GAMES, random_legal
 
 
 def digest_after_play(name, threads):
@@ -94,3 +100,118 @@ def test_it_shows_any_seat_and_tells_which_actions_are_legal(name):
         batch.observations_of([3, 0, 0, 0])
     actions = [batch.masks[0].argmax(), batch.masks[1].argmin(), -1, 1000]
     assert batch.are_legal(actions).tolist() == [True, False, False, False]
+
+
+def test_set_options_keeps_those_that_it_does_not_name_also_after_a_load(name):
+    batch, twin = Batch(name, 2, rules=["rulebook", "house"], max_steps=500), Batch(name, 2)
+    twin.load_state_dict(*batch.state_dict())
+    for one in (batch, twin):
+        with pytest.raises(InputError):
+            one.set_options(max_steps=0)
+        one.set_options(num_players=3)
+        one.reset(0)
+        options = [one.game(table).options for table in range(2)]
+        assert [(o.num_players, o.rules, o.max_steps) for o in options] == [
+            (3, "rulebook", 500),
+            (3, "house", 500),
+        ]
+
+
+@pytest.mark.parametrize("tables", [1, 3])
+def test_a_state_is_a_copy_both_ways(name, tables):
+    batch = Batch(name, tables, seed=0)
+    saved, position = batch.state_dict(), batch.game(0).position()
+    for _ in range(2):
+        for _ in range(5):
+            batch.step(batch.masks.argmax(axis=1))
+        batch.load_state_dict(*saved)
+        assert batch.game(0).position() == position
+    for array in (*saved[0].values(), *batch.state_dict()[0].values()):
+        array.fill(99)
+    batch.reset(0)
+    assert batch.game(0).position() == position
+
+
+def test_a_state_that_does_not_fit_is_refused_and_changes_nothing(name):
+    batch, (other,) = Batch(name, 4, seed=0), set(GAMES) - {name}
+    before, (arrays, variants) = pickle.dumps(batch), batch.state_dict()
+    unnamed = {key: value for key, value in Batch(other, 4).state_dict()[0].items() if key != "batch.game"}
+    for state, complaint in [
+        (Batch(name, 1).state_dict(), "has 1 tables, and this batch has 4"),
+        (Batch(other, 4).state_dict(), f"is of {other}-v0"),
+        ((unnamed, [{}]), f"is not of {name}-v0"),
+        (({**arrays, "offers": arrays["offers"][:, :1]}, variants), "no such field as its offers"),
+        (({}, variants), "lacks"),
+        ((arrays, []), "more sets of options"),
+        ((arrays, [{"rules": "mine"}]), "unknown rule set"),
+    ]:
+        with pytest.raises(InputError, match=complaint):
+            batch.load_state_dict(*state)
+    assert pickle.dumps(batch) == before
+
+
+def test_a_field_that_a_saved_state_lacks_gets_its_default():
+    class Table(toy.Table):
+        leader: int = -1
+
+    old, new = Batch(toy.TOY, 3, seed=0), Batch(replace(toy.TOY, table=Table), 3, seed=1)
+    new.load_state_dict(*old.state_dict())
+    assert np.array_equal(new.observations, old.observations)
+    assert new.state_dict()[0]["leader"].tolist() == [-1] * 3
+
+
+def test_of_two_threads_only_one_plays_a_move_that_is_legal_once():
+    batch, twin, together = Batch("condottiere", 4096), Batch("condottiere", 4096, 0), threading.Barrier(2)
+    attacks = twin.masks.argmax(axis=1)
+    twin.step(attacks)
+
+    def attack():
+        together.wait()
+        batch.step(attacks)
+
+    with ThreadPoolExecutor(2) as pool:
+        for _ in range(30):
+            batch.reset(0)
+            errors = [future.exception() for future in [pool.submit(attack), pool.submit(attack)]]
+            assert errors.count(None) == 1 and np.array_equal(batch.observations, twin.observations)
+
+
+def test_binding_an_array_anew_never_reaches_compiled_code(name):
+    batch, twin = Batch(name, 64, seed=0), Batch(name, 64, seed=0)
+    batch.rewards = batch.seeds = batch.masks = np.zeros(1)
+    for one in (batch, twin):
+        one.step(twin.masks.argmax(axis=1))
+    assert np.array_equal(batch.observations, twin.observations)
+
+
+def test_an_option_may_be_a_list_or_a_mapping():
+    class Options(toy.Options):
+        weights: list[int] = Field([0, 0])
+        grid: list[list[int]] = Field([[0]])
+        labels: dict[str, list[int]] = Field({})
+
+    spec, options = replace(toy.TOY, options=Options), {"grid": [[1], [2]], "labels": {"a": [1]}}
+    assert sellsword.new_game(spec, 0, weights=[1, 2], **options).options.weights == [1, 2]
+    batch = Batch(spec, 2, weights=[[1, 2], [3, 4]], **options)
+    assert [batch.game(table).options.weights for table in range(2)] == [[1, 2], [3, 4]]
+    assert batch.game(1).options.grid == [[1], [2]]
+
+
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        ({}, 8),
+        ({"cpu.max": "max 100000"}, 8),
+        ({"cpu.max": "250000 100000"}, 2),
+        ({"cpu.max": "50000 100000"}, 1),
+        ({"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000"}, 3),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 8),
+    ],
+)
+def test_a_containers_quota_limits_the_cores(files, cores, tmp_path, monkeypatch):
+    (tmp_path / "cpu").mkdir()
+    for file, text in files.items():
+        (tmp_path / file).write_text(f"{text}\n")
+    monkeypatch.setattr(threads, "CGROUP", tmp_path)
+    monkeypatch.setattr("os.sched_getaffinity", lambda process: range(8), raising=False)
+    assert threads.available_cores() == cores

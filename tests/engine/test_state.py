@@ -24,7 +24,7 @@ def test_an_action_is_a_number_or_a_name_in_any_case(name):
         (True, "bool"),
         (-1, "from 0 to"),
         (999, "not 999"),
-        ("pas", "Did you mean 'pass'"),
+        ("pas", "unknown action 'pas'"),
     ],
 )
 def test_a_bad_action_is_named_and_changes_nothing(name, action, complaint):
@@ -113,3 +113,12 @@ def test_one_observation_shape_serves_every_table(name):
 def test_importing_sellsword_loads_no_heavy_extras():
     code = "import sys, sellsword; print([name for name in ('torch', 'PIL', 'matplotlib') if name in sys.modules])"
     assert run_python("-c", code) == "[]"
+
+
+def test_an_unknown_name_gets_the_legal_moves_and_no_others(name):
+    game = played(name, 1)
+    legal = [game.action_name(action) for action in game.legal_actions()]
+    with pytest.raises(InputError, match="unknown action") as error:
+        game.apply(f"{legal[0]}x")
+    assert f"Did you mean {legal[0]!r}" in str(error.value)
+    assert str(error.value).partition("Valid: ")[2].split(", ") == legal
