@@ -17,6 +17,7 @@ from numba.core import event
 from numba.extending import overload
 
 from sellsword.kernel.fingerprint import fingerprint
+from sellsword.kernel.pipeline import EntryPipeline, HookPipeline, RulePipeline
 
 Function = Callable[..., Any]
 F = TypeVar("F", bound=Function)
@@ -26,8 +27,9 @@ _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 # An entry only borrows its arrays. Counting references to them takes atomic steps, each of which waits for all
 # pending writes. So an entry can't allocate, though a rule can.
-_ENTRY_OPTIONS = {**_OPTIONS, "nogil": True, "_nrt": False}
-_RULE_OPTIONS = {**_OPTIONS, "_nrt": True}
+_ENTRY_OPTIONS = {**_OPTIONS, "nogil": True, "_nrt": False, "pipeline_class": EntryPipeline}
+_RULE_OPTIONS = {**_OPTIONS, "_nrt": True, "pipeline_class": RulePipeline}
+_HOOK_OPTIONS = {**_RULE_OPTIONS, "pipeline_class": HookPipeline}
 
 # Each game's table has one field of a unique name, its marker, so the game is part of the table's type.
 _HOOKS_BY_MARKER: dict[str, Mapping[str, Function]] = {}
@@ -35,7 +37,7 @@ _HOOKS_BY_MARKER: dict[str, Mapping[str, Function]] = {}
 
 def rule(function: F) -> F:
     """Let compiled code call `function`."""
-    _implement(function, lambda argument_types: function)
+    _implement(function, lambda argument_types: function, _RULE_OPTIONS)
     return function
 
 
@@ -50,7 +52,7 @@ def hook(stub: F) -> F:
     def dispatch(table: Any, *arguments: Any) -> Any:
         return resolve(table.dtype.names)(table, *arguments)
 
-    _implement(dispatch, lambda argument_types: resolve(argument_types[0].fields))
+    _implement(dispatch, lambda argument_types: resolve(argument_types[0].fields), _HOOK_OPTIONS)
     return cast(F, dispatch)
 
 
@@ -84,13 +86,17 @@ def compile_entry(entry: Function, marker: str, title: str) -> Function:
         return cast(Function, numba.njit(named, **options))
 
 
-def _implement(function: Function, choose: Callable[[tuple[Any, ...]], Function]) -> None:
+def _implement(
+    function: Function, choose: Callable[[tuple[Any, ...]], Function], options: Mapping[str, Any]
+) -> None:
     def implementation(*argument_types: Any) -> Function:
         # Numba's symbol names are unique within one process only. Two games cached by different processes
         # could share one, and both would then run the code that was loaded first.
-        return _renamed(choose(argument_types), f"{zlib.crc32(str(argument_types).encode()):08x}")
+        return _renamed(
+            choose(argument_types), f"{zlib.crc32(' '.join(map(str, argument_types)).encode()):08x}"
+        )
 
-    overload(function, strict=False, jit_options=_RULE_OPTIONS)(implementation)
+    overload(function, strict=False, jit_options=options)(implementation)
 
 
 def _renamed(function: Function, suffix: str) -> FunctionType:
