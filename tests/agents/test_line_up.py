@@ -11,7 +11,7 @@ import pytest
 
 import sellsword
 from sellsword import InputError, load_agent
-from sellsword.agents import neural
+from sellsword.agents import forward, neural
 from sellsword.agents.network import Layer, Network, SeatColumns, SeatEncoder
 from sellsword.agents.neural import NetworkAgent
 from sellsword.agents.protocol import BatchAgent
@@ -69,7 +69,8 @@ def test_compiled_and_plain_agents_play_the_same_games(name, label, tables, thre
 
     agents = line_ups(name)[label]
     compiled = play(agents)
-    monkeypatch.setattr(neural, "FEW_ROWS", 0)  # NumPy's forward pass.
+    monkeypatch.setattr(forward, "FEW_ROWS_IF_CACHED", 0)  # NumPy's forward pass.
+    agents = line_ups(name)[label]
     assert all(np.array_equal(*pair) for pair in zip(compiled, play(plainly(agents)), strict=True))
 
 

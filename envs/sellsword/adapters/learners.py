@@ -1,6 +1,8 @@
 """One learner at each table of a batch, with agents in the other seats. Both vector environments run on this."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,17 +17,18 @@ from sellsword.adapters.settings import (
 )
 from sellsword.agents.line_up import LineUp
 from sellsword.engine.batch import Batch
+from sellsword.engine.loops import Cause
 from sellsword.engine.state import State
 from sellsword.support.arrays import Array, integers
 from sellsword.support.checks import InputError
 
 
-class Outcome:
+class Outcome(NamedTuple):
     """Of one step, by table."""
 
-    def __init__(self, tables: int) -> None:
-        self.rewards = np.zeros(tables)
-        self.terminated, self.truncated = np.zeros(tables, np.bool_), np.zeros(tables, np.bool_)
+    rewards: Array
+    terminated: Array
+    truncated: Array
 
 
 class Finals:
@@ -37,12 +40,11 @@ class Finals:
         self.won, self.forfeited = np.zeros(len(batch), np.bool_), np.zeros(len(batch), np.bool_)
         self.games: dict[int, State] | None = {} if keeps_games else None
 
-    def note(self, batch: Batch, ended: Array, counts: Array, seats: Array) -> None:
-        """Of the games that the batch has just `ended`, those that `counts` picks."""
-        rows = ended[counts]
-        self.observations[rows], self.masks[rows] = batch.final_observations(seats)[counts], 1
-        self.seats[rows], self.forfeited[rows] = seats[rows], False
-        self.won[rows] = batch.final_winners()[counts] >> seats[rows] & 1
+    def note(self, batch: Batch, rows: Array, seats: Array, forfeited: Array) -> None:
+        """The batch's last step has ended the games at `rows`, in which the learners had these `seats`."""
+        self.observations[rows], self.masks[rows] = batch.final_observations(seats), 1
+        self.seats[rows], self.forfeited[rows] = seats[rows], forfeited[rows]
+        self.won[rows] = batch.final_winners() >> seats[rows] & 1
         if self.games is not None:
             self.games |= {table: batch.final_game(table) for table in rows.tolist()}
 
@@ -51,9 +53,9 @@ class Learners:
     """Between calls, every table waits for its learner. A game that ends is followed at once by the next."""
 
     def __init__(
-        self, batch: Batch, seating: Seating, on_illegal: OnIllegal, limit: int | None, keeps_games: bool
+        self, batch: Batch, seating: Seating, on_illegal: OnIllegal, limit: int, keeps_games: bool
     ) -> None:
-        """A learner's game is cut off after `limit` of its own steps."""
+        """A learner's game is cut off after `limit` of its own steps, or with -1 never."""
         self.batch = batch
         self.finals = Finals(batch, keeps_games)
         self.is_dealt = False
@@ -88,30 +90,39 @@ class Learners:
             self.batch.start_from(starts)
             if self._seating.seat is None:
                 self._seat(started, self.batch.seats[started])
-        if self._play_to_learners(Outcome(len(self.batch)), np.zeros_like(where))[started].any():
+        self._play_to_learners()
+        if (self.batch.terminated | self.batch.truncated)[started].any():
             raise position_ended()
 
     def step(self, actions: ArrayLike, where: Array) -> Outcome:
+        """A game that ends before the learner's first decision is passed over."""
         if not self.is_dealt:
             raise InputError("no games have been dealt: call reset() first")
         if self._is_stuck:
             raise agent_has_failed()
-        batch, outcome = self.batch, Outcome(len(self.batch))
+        batch, seats = self.batch, self._seats.copy()
         chosen = integers(actions, "actions", len(batch))
         illegal = where & ~batch.are_legal(chosen)
         if any_illegal := illegal.any():
             self._refuse_or_warn(chosen, illegal)
-        unfinished = where.copy()
-        ended = self._line_up.step(chosen.astype(np.int64), (where ^ illegal).nonzero()[0])
-        self._close_games(ended, outcome, unfinished)
+        self._take_seats(self._line_up.step(chosen.astype(np.int64), (where ^ illegal).nonzero()[0]))
         if any_illegal:
-            batch.forfeit(illegal)
-            self._close_games(illegal.nonzero()[0], outcome, unfinished)
-            self.finals.forfeited[illegal] = True
-        self._play_to_learners(outcome, unfinished)
-        if self._limit:
-            self._cut_off(where, outcome, unfinished, self._limit)
-        return outcome
+            self._end(illegal, Cause.FORFEIT)
+        self._play_to_learners()
+
+        self._lengths += where
+        timed_out = self._lengths == self._limit
+        cut = timed_out & ~(batch.terminated | batch.truncated)  # As by Gymnasium's `TimeLimit`.
+        if len(last_masks := batch.masks[cut]):
+            self._end(cut, Cause.TRUNCATION)
+            self._play_to_learners()
+
+        rewards, ended = np.zeros(len(batch)), (batch.terminated | batch.truncated).nonzero()[0]
+        if len(ended):
+            self.finals.note(batch, ended, seats, illegal)
+            self.finals.masks[cut] = last_masks
+            rewards[ended], self._lengths[ended] = batch.rewards[ended, seats[ended]], 0
+        return Outcome(rewards, batch.terminated.copy(), batch.truncated | timed_out)
 
     def _refuse_or_warn(self, actions: Array, illegal: Array) -> None:
         """An action that does not exist is always refused."""
@@ -120,48 +131,26 @@ class Learners:
         first = int(illegal.argmax())
         self._on_illegal.raise_or_warn(self.batch.game(first).refusal(int(actions[first])))
 
-    def _cut_off(self, stepped: Array, outcome: Outcome, unfinished: Array, limit: int) -> None:
-        """As Gymnasium's `TimeLimit` does."""
-        self._lengths += stepped
-        at_limit = self._lengths >= limit
-        if (cut := at_limit & unfinished).any():
-            masks = self.batch.masks[cut]
-            self.batch.truncate(cut)
-            self._close_games(cut.nonzero()[0], outcome, unfinished)
-            self._play_to_learners(outcome, unfinished)
-            self.finals.masks[cut] = masks
-        outcome.truncated |= at_limit
-        self._lengths[stepped & ~unfinished] = 0
+    def _end(self, where: Array, cause: Cause) -> None:
+        self.batch.settle(where, cause)
+        self._take_seats(where.nonzero()[0])
 
-    def _play_to_learners(self, outcome: Outcome, unfinished: Array) -> Array:
-        """Returns how many games ended at each table on the way."""
-        actions, endings = np.zeros((2, len(self.batch)), np.int64)
+    def _play_to_learners(self) -> None:
         if self._seating.is_solo:
             self._seats[:] = self.batch.seats
-            return endings
-        self._is_stuck = True
-        while (ended := self._line_up.play(actions)) is not None:
-            if len(ended):
-                self._close_games(ended, outcome, unfinished)
-                endings[ended] += 1
-                if endings[ended].max() > MOST_DEALS:
-                    raise never_asked()
-        self._is_stuck = False
-        return endings
-
-    def _close_games(self, ended: Array, outcome: Outcome, unfinished: Array) -> None:
-        """Note the games that the batch has just ended. One in which the learner never acted is passed over."""
-        if not len(ended):
             return
-        batch, counts = self.batch, unfinished[ended]
-        rows = ended[counts]
-        self.finals.note(batch, ended, counts, self._seats)
-        outcome.rewards[rows] = batch.rewards[rows, self._seats[rows]]
-        outcome.terminated[rows], outcome.truncated[rows] = batch.terminated[rows], batch.truncated[rows]
-        unfinished[rows] = False
-        self._take_seats(ended)
+        self._is_stuck = True
+        actions, endings = np.zeros(len(self.batch), np.int64), Counter[int]()
+        while (ended := self._line_up.play(actions)) is not None:
+            self._take_seats(ended)
+            endings.update(ended.tolist())
+            if len(ended) and endings[ended[0]] > MOST_DEALS:
+                raise never_asked()
+        self._is_stuck = False
 
     def _take_seats(self, rows: Array) -> None:
+        if not len(rows):
+            return
         seating = self._seating
         seats = np.full(len(rows), seating.seat or 0)
         if self._own_rngs and not seating.is_solo:

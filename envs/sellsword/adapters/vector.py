@@ -58,7 +58,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         self.metadata = {"autoreset_mode": self.autoreset_mode, **self.renderer.metadata}
         seating = Seating(spec, self._dealer.options.num_players, opponents, teammates, seat)
         is_limited = max_episode_steps not in (None, -1)  # Both mean no limit to `gymnasium.make`.
-        limit = integer(max_episode_steps, "max_episode_steps", 1, MAX_LIMIT) if is_limited else None
+        limit = integer(max_episode_steps, "max_episode_steps", 1, MAX_LIMIT) if is_limited else -1
         self._batch = Batch(spec, num_envs, 0, threads, **options)
         self._learners = Learners(self._batch, seating, OnIllegal(on_illegal), limit, bool(self.render_mode))
 
@@ -119,7 +119,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
             observations, infos = self._observe()
             if self.autoreset_mode == AutoresetMode.SAME_STEP and ended.any():
                 infos |= self._final_infos(ended)
-            return observations, outcome.rewards, outcome.terminated, outcome.truncated, infos
+            return observations, *outcome, infos
 
     def action_masks(self) -> Array:
         """For the observations last handed out. Beside a final one, any action will do, and is ignored."""

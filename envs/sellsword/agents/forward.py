@@ -9,18 +9,22 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numba.extending import register_jitable
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, overload, register_jitable
 
 from sellsword.agents.network import ACTIVATIONS, NORM_EPSILON, Layer, Network
 from sellsword.kernel.compiler import Function
 from sellsword.kernel.table import NONE, record_dtype
 from sellsword.support.arrays import Array
 
-FEW_ROWS = 48  # Beyond this, BLAS catches up.
+# BLAS reads each weight once for all rows. It wins soon if the weights don't fit in a core's cache, and else late.
+CACHED_BYTES = 1_250_000
+FEW_ROWS, FEW_ROWS_IF_CACHED = 16, 1024
 
 _RELU, _TANH = map(list(ACTIVATIONS).index, ("relu", "tanh"))
-_ROWS_AT_ONCE = 4
-_CACHE_LINE = 16  # In floats. A row that starts on one is read faster.
+_STRIP = 32  # Outputs whose sums fit in registers.
 
 # A layer reads the cells that `sources` lists, and writes the next free cells. The observation fills the first.
 _LAYER = record_dtype(
@@ -35,7 +39,7 @@ _LAYER = record_dtype(
 
 # Sums may be reordered, which lets them be vectorised.
 _vectorised: Callable[[Function], Function] = register_jitable(
-    fastmath={"reassoc", "contract"}, error_model="numpy"
+    fastmath={"reassoc", "contract"}, error_model="numpy", _nrt=False
 )
 
 
@@ -54,11 +58,12 @@ class Policies:
         weights = _aligned(sum(map(len, self._weights)))
         np.concatenate([weights[:0], *self._weights], out=weights)
         self._packed = np.array(self._layers, _LAYER), np.array(self._sources, np.uint32), weights
+        self.few_rows = FEW_ROWS_IF_CACHED if weights.nbytes <= CACHED_BYTES * len(networks) else FEW_ROWS
         del self._layers, self._sources, self._weights
 
     def workspace(self) -> tuple[Array, ...]:
         """What `legal_logits` takes. Each thread needs its own."""
-        room = self._cells + _ROWS_AT_ONCE
+        room = _rounded_up(self._cells)
         return *self._packed, _aligned(room), np.zeros(room, np.float32), np.zeros(room, np.uint32)
 
     def _add_network(self, network: Network, cells: Array) -> None:
@@ -93,21 +98,23 @@ class Policies:
             (*place, NONE if residual is None else source + len(inputs), activation, normalises, is_last)
         )
         self._sources += [*inputs.tolist(), *([] if residual is None else residual.tolist())]
-        weights = np.concatenate(
-            [layer.bias, (layer.weight if is_last else layer.weight.T).ravel()], dtype=np.float32
+        bias, weight = (
+            np.pad(part, [(0, -outputs % _STRIP), (0, 0)]) for part in (layer.bias[:, None], layer.weight)
         )
-        self._weights.append(np.pad(weights, (0, _rounded_up(len(weights)) - len(weights))))
+        strips = weight if is_last else weight.reshape(-1, _STRIP, len(inputs)).swapaxes(1, 2)
+        self._weights += [bias.ravel(), strips.ravel()]
         self._cells = cell + outputs
         return np.arange(cell, self._cells)
 
 
+@_vectorised
 def _rounded_up(floats: int) -> int:
-    return floats + -floats % _CACHE_LINE
+    return floats + -floats % _STRIP
 
 
 def _aligned(floats: int) -> Array:
-    room = np.zeros(floats + _CACHE_LINE, np.float32)
-    return room[-room.ctypes.data // room.itemsize % _CACHE_LINE :][:floats]
+    room = np.zeros(floats + _STRIP, np.float32)
+    return room[-room.ctypes.data // room.itemsize % _STRIP :][:floats]
 
 
 @_vectorised
@@ -122,7 +129,7 @@ def legal_logits(workspace: Any, start: int, observation: Array, mask: Array, lo
             inputs[place] = cells[own_sources[place]]
         if layer.normalises:
             _normalise(inputs)
-        bias, rows = weights[layer.first_weight :], weights[layer.first_weight + layer.outputs :]
+        bias, rows = weights[layer.first_weight :], weights[layer.first_weight + _rounded_up(layer.outputs) :]
         if layer.is_last:
             for action in range(layer.outputs):
                 if mask[action]:
@@ -134,29 +141,56 @@ def legal_logits(workspace: Any, start: int, observation: Array, mask: Array, lo
         if layer.first_residual != NONE:
             for place, source in enumerate(sources[layer.first_residual :][: len(outputs)]):
                 outputs[place] += cells[source]
-        _add_rows(outputs, rows, room, len(inputs), places)
+        values = inputs[: _keep_non_zero(inputs, places)]
+        for first in range(0, len(outputs), _STRIP):
+            _add_rows(cells[layer.first_cell + first :], rows[first * len(inputs) :], values, places)
         _activate(outputs, layer.activation)
 
 
 @_vectorised
-def _add_rows(outputs: Array, rows: Array, values: Array, inputs: int, places: Array) -> None:
-    """Add each input's row of weights, times its value."""
-    found = np.uint32(0)
-    for place in range(inputs):
-        values[found], places[found] = values[place], place * len(outputs)
-        found = np.uint32(found + (values[found] != 0))
-    for spare in range(_ROWS_AT_ONCE):
-        values[found + spare], places[found + spare] = 0, 0
-    for at in range(0, found, _ROWS_AT_ONCE):
-        a, b, c, d = values[at], values[at + 1], values[at + 2], values[at + 3]
-        w, x, y, z = (
-            rows[places[at] :],
-            rows[places[at + 1] :],
-            rows[places[at + 2] :],
-            rows[places[at + 3] :],
+def _keep_non_zero(values: Array, places: Array) -> int:
+    """Move them to the front, note where each was, and return their number."""
+    found = np.uint64(0)
+    for place in range(len(values)):
+        value = values[place]
+        values[found], places[found] = value, place
+        found += np.uint64(value != 0)
+    return int(found)
+
+
+def _add_rows(outputs: Array, rows: Array, values: Array, places: Array) -> None:
+    """Add to `outputs` the rows at `places`, each times its value. All have the width of a strip."""
+    outputs[:_STRIP] += values @ rows[places[: len(values), None] * _STRIP + np.arange(_STRIP)]
+
+
+@overload(_add_rows, strict=False, jit_options={"_nrt": False})  # type: ignore[untyped-decorator]
+def _add_rows_compiled(outputs: Any, rows: Any, values: Any, places: Any) -> Any:
+    return lambda outputs, rows, values, places: _add_rows_in_registers(outputs, rows, values, places)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _add_rows_in_registers(typing_context: Any, outputs: Any, rows: Any, values: Any, places: Any) -> Any:
+    """Numba would store the sums after every row."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        outputs, rows, values, places = (
+            context.make_array(kind)(context, builder, one)
+            for kind, one in zip(signature.args, arguments, strict=True)
         )
-        for place in range(len(outputs)):
-            outputs[place] += a * w[place] + b * x[place] + c * y[place] + d * z[place]
+        strip = ir.VectorType(ir.FloatType(), _STRIP)
+        target, first_row = (builder.bitcast(array.data, strip.as_pointer()) for array in (outputs, rows))
+        sums = cgutils.alloca_once_value(builder, builder.load(target, align=4))
+        with cgutils.for_range(builder, values.nitems) as loop:
+            value, place = (builder.load(builder.gep(array.data, [loop.index])) for array in (values, places))
+            lane = builder.insert_element(strip(ir.Undefined), value, ir.IntType(32)(0))
+            factor = builder.shuffle_vector(lane, lane, ir.VectorType(ir.IntType(32), _STRIP)(None))
+            term = builder.fmul(
+                factor, builder.load(builder.gep(first_row, [place]), align=4), flags=["contract"]
+            )
+            builder.store(builder.fadd(builder.load(sums), term, flags=["contract"]), sums)
+        builder.store(builder.load(sums), target, align=4)
+
+    return types.void(outputs, rows, values, places), generate
 
 
 @_vectorised

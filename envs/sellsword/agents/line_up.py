@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.agents.forward import FEW_ROWS, Policies
+from sellsword.agents.forward import Policies
 from sellsword.agents.neural import NetworkAgent, sampling_room
 from sellsword.agents.protocol import Agent, BatchAgent, fresh_copy, identity_of
 from sellsword.agents.rounds import AGENT, NOTE, Kind, Stop, play_rounds
@@ -127,10 +127,9 @@ class LineUp:
         return rows
 
     def step(self, actions: Array, rows: Array) -> Array:
-        """Play a legal action at each of `rows`, and no more. Returns the tables whose games ended."""
-        before = self._notes["ended"].copy()
-        self.tables.run(play_rounds, rows, actions, 0, self._seating, self._networks, shared=True)
-        return self._close(before)
+        """Begin a step of the tables with a legal action at each of `rows`. Returns those whose games ended."""
+        self.tables.begin_step()
+        return self._play_one_round(actions, rows)
 
     def play(self, actions: Array, rows: Array = _NO_ROWS) -> Array | None:
         """Play the caller's `actions` at `rows`, and then the agents' moves, for which `actions` is the room.
@@ -143,8 +142,13 @@ class LineUp:
         before = self._notes["ended"].copy()
         stop = self._run_rounds(actions, rows)
         if stop == Stop.FOR_PYTHON:
-            return self.step(actions, self.choose(actions))
+            return self._play_one_round(actions, self.choose(actions))
         return None if stop == Stop.DONE else self._close(before)
+
+    def _play_one_round(self, actions: Array, rows: Array) -> Array:
+        before = self._notes["ended"].copy()
+        self.tables.run(play_rounds, rows, actions, 0, self._seating, self._networks, shared=True)
+        return self._close(before)
 
     def _run_rounds(self, actions: Array, rows: Array) -> int:
         tables, most = self.tables, self._most_waiting
@@ -160,8 +164,9 @@ class LineUp:
             self._log = np.hstack([self._log, np.zeros_like(self._log)])
             self._seating = self.by_seat, self._described, self._notes, self._log
         ended: Array = self._notes["ended"] > ended_before
-        self.tables.settle(ended)
-        return ended.nonzero()[0]
+        if len(rows := ended.nonzero()[0]):
+            self.tables.settle(ended)
+        return rows
 
     def _pack(self, networks: Sequence[NetworkAgent]) -> None:
         """Describe the agents to compiled code. Training only steps, so networks are packed when first played."""
@@ -176,7 +181,7 @@ class LineUp:
         self._networks = policies.workspace(), np.zeros(len(spec.actions), np.float32), sampling_room(spec)
         # Larger rounds go faster through BLAS, or shared out among threads.
         shared = 2 * FEWEST_ROWS_PER_THREAD if self.tables.threads > 1 else sys.maxsize
-        self._most_waiting = FEW_ROWS if networks else shared
+        self._most_waiting = min(policies.few_rows, shared) if networks else shared
 
     def _kind(self, agent: Agent | None) -> Kind:
         if type(agent) is NetworkAgent:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from sellsword.agents.forward import FEW_ROWS, Policies, legal_logits
+from sellsword.agents.forward import Policies, legal_logits
 from sellsword.agents.network import Network
 from sellsword.agents.protocol import BatchAgent
 from sellsword.engine.turn import Turn, Turns
@@ -71,7 +71,7 @@ class NetworkAgent(BatchAgent):
     def _logits(self, observations: Array, masks: Array) -> Array:
         """Those of the legal actions, where there is a choice."""
         logits, rows = np.zeros(masks.shape, np.float32), (masks.sum(axis=1) > 1).nonzero()[0]
-        if len(rows) <= FEW_ROWS:
+        if len(rows) <= self._policies.few_rows:
             self.spec.compiled(logits_of_few)(rows, observations, masks, self._policies.workspace(), logits)
         else:
             logits[rows] = self.network.logits(

@@ -97,14 +97,15 @@ class Batch(Tables):
 
     def forfeit(self, where: ArrayLike) -> None:
         """A step that ends the games `where` is true, as the worst loss for the seat to act."""
-        self._step(self._rows(where), np.full(len(self), loops.FORFEIT))
+        self._step(self._rows(where), np.full(len(self), loops.Cause.FORFEIT.value))
 
-    def truncate(self, where: ArrayLike) -> None:
-        """A step that cuts off the games `where` is true, as `max_steps` does."""
-        self._step(self._rows(where), np.full(len(self), loops.TRUNCATE))
+    def begin_step(self) -> None:
+        for of_last_step in self._outcome:
+            of_last_step.fill(0)
 
-    def settle(self, where: ArrayLike) -> None:
-        self._step(self._rows(where), np.full(len(self), loops.SETTLE))
+    def settle(self, where: ArrayLike, cause: loops.Cause = loops.Cause.RULES) -> None:
+        """As part of the last step, end these games and deal the next. A table's first ending is its outcome."""
+        self._play(self._rows(where), np.full(len(self), loops.Cause(cause).value))
 
     def game(self, table: int, history: Sequence[Move] = ()) -> State:
         """A copy of the game being played at a table. A batch keeps no `history`, so pass it if needed."""
@@ -171,7 +172,7 @@ class Batch(Tables):
             self._tables[:] = self._blanks[arrays["variant"]]
             for name in arrays.keys() & self.spec.fields:
                 self._tables[name] = arrays[name]
-            self._clear_outcome()
+            self.begin_step()
             self.show()
 
     def _check_fit(self, arrays: Mapping[str, Array], variants: int) -> None:
@@ -199,13 +200,13 @@ class Batch(Tables):
 
     def _step(self, rows: Array, actions: Array) -> None:
         with self.lock:
-            self._clear_outcome()
+            self.begin_step()
+            self._play(rows, actions)
+
+    def _play(self, rows: Array, actions: Array) -> None:
+        with self.lock:
             dealing = self._blanks, self._next_variants, self._seeds
             self.run(loops.step_tables, rows, actions, self._finals, *dealing, *self._outcome, shared=True)
-
-    def _clear_outcome(self) -> None:
-        for of_last_step in self._outcome:
-            of_last_step.fill(0)
 
     def _observe(self, tables: Array, rows: Array, seats: ArrayLike) -> Array:
         viewers = integers(seats, "seats", len(self))[rows].astype(np.int64)

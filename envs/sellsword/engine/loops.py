@@ -1,5 +1,7 @@
 """The compiled entry points that `State` and `Batch` call. They trust their arguments."""
 
+from enum import IntEnum
+
 import numpy as np
 
 from sellsword.engine import flow
@@ -9,7 +11,15 @@ from sellsword.kernel.table import NONE, Status, is_over
 from sellsword.support.arrays import Array
 
 ILLEGAL = -2
-DEAL, FORFEIT, TRUNCATE, SETTLE = -1, -2, -3, -4  # In place of an action, for `step_tables`.
+DEAL = -1  # In place of an action, for `step_tables`.
+
+
+class Cause(IntEnum):
+    """Of a game's end. These also take the place of an action."""
+
+    RULES = -2
+    FORFEIT = -3
+    TRUNCATION = -4
 
 
 @holding_the_gil
@@ -81,18 +91,19 @@ def step_tables(
     """Play an action at each of `rows`, and restart games that end."""
     for row in rows:
         table = tables[row]
-        if actions[row] == FORFEIT:
+        if actions[row] == Cause.FORFEIT:
             flow.forfeit(table)
-        elif actions[row] == TRUNCATE:
+        elif actions[row] == Cause.TRUNCATION:
             flow.truncate(table)
         elif actions[row] >= 0:
             flow.advance(table, actions[row])
-        if is_over(table):
+        if is_over(table) and not (terminated[row] or truncated[row]):
             finals[row] = table
             truncated[row] = table.status == Status.TRUNCATED
             terminated[row] = not truncated[row]
             for seat in range(table.num_players):
                 rewards[row, seat] = flow.payoff(table, seat)
+        if is_over(table):
             seeds[row] = following_seed(seeds[row])
         if is_over(table) or actions[row] == DEAL:
             tables[row] = blanks[variants[row]]

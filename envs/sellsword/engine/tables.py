@@ -44,9 +44,11 @@ class Tables(ABC):
     @abstractmethod
     def game(self, table: int, history: Sequence[Move] = ()) -> State: ...
 
-    @abstractmethod
-    def settle(self, where: ArrayLike) -> None:
-        """Moves played by `run` have ended the games `where` is true."""
+    def begin_step(self) -> None:  # noqa: B027
+        """Moves are about to be played through `run`."""
+
+    def settle(self, where: ArrayLike) -> None:  # noqa: B027
+        """Those moves have ended the games `where` is true."""
 
     def are_legal(self, actions: ArrayLike) -> Array:
         """Whether each table's action could be played now."""
@@ -105,6 +107,3 @@ class OneTable(Tables):
     def game(self, table: int, history: Sequence[Move] = ()) -> State:
         self.state.catch_up(history)
         return self.state
-
-    def settle(self, where: ArrayLike) -> None:
-        pass
