@@ -132,8 +132,9 @@ class Learners:
         self._on_illegal.raise_or_warn(self.batch.game(first).refusal(int(actions[first])))
 
     def _end(self, where: Array, cause: Cause) -> None:
-        self.batch.settle(where, cause)
-        self._take_seats(where.nonzero()[0])
+        rows = where.nonzero()[0]
+        self.batch.settle(rows, cause)
+        self._take_seats(rows)
 
     def _play_to_learners(self) -> None:
         if self._seating.is_solo:
@@ -152,15 +153,19 @@ class Learners:
         if not len(rows):
             return
         seating = self._seating
-        seats = np.full(len(rows), seating.seat or 0)
         if self._own_rngs and not seating.is_solo:
-            for place, table in enumerate(rows.tolist()):
-                seats[place], rng = seating.draw(self._own_rngs[table])
-                self._line_up.draw_at(table, rng)
-        elif seating.seat is None and not seating.is_solo:
+            seats = np.array([self._draw_at(table) for table in rows.tolist()])
+        elif seating.is_solo or seating.seat is not None:
+            seats = np.full(len(rows), seating.seat or 0)
+        else:
             seats = self._rng.integers(seating.num_players, size=len(rows))
         self._seat(rows, seats)
 
+    def _draw_at(self, table: int) -> int:
+        seat, rng = self._seating.draw(self._own_rngs[table])
+        self._line_up.draw_at(table, rng)
+        return seat
+
     def _seat(self, rows: Array, seats: Array) -> None:
         self._seats[rows] = seats
-        self._line_up.seat(rows, self._by_learners_seat[seats])
+        self._line_up.seat(rows, self._by_learners_seat.take(seats, axis=0))

@@ -39,7 +39,7 @@ class LineUp:
     """Who plays each seat of each table: `by_seat[table, seat]` is a place in `agents`, or `CALLER`.
 
     Move only through `step` and `play`. They write an observation only where someone will read it. Once a
-    table's game has ended, it waits until `seat` gives it the line-up of its next game.
+    table's game has ended, all its seats are the caller's until `seat` gives it the line-up of its next game.
     """
 
     def __init__(self, tables: Tables, agents: Sequence[Agent], keeps_history: bool = False) -> None:
@@ -48,6 +48,7 @@ class LineUp:
         self.by_seat = np.full((len(tables), tables.spec.max_players), CALLER)
         self._notes = np.zeros(len(tables), NOTE)
         self._log = np.zeros((len(tables), _FIRST_LOG_SIZE if keeps_history else 0), np.int32)
+        self._ended = np.zeros(len(tables), np.bool_)  # Since the last call.
         self._all_rows = np.arange(len(tables))
         self._rngs: list[np.random.Generator] = []  # One for all tables, or one for each.
         self._with_memory: dict[int, dict[int, Agent]] = {}  # By table and seat.
@@ -91,7 +92,8 @@ class LineUp:
     def seat(self, rows: Array, by_seat: Array | int) -> None:
         """New games begin at `rows`, each with a row of `by_seat`."""
         self.by_seat[rows] = by_seat
-        self._notes["logged"][rows], self._notes["ended"][rows] = 0, False
+        if self._log.size:
+            self._notes["logged"][rows] = 0
         for table in rows.tolist() if self._with_memory else ():
             self._with_memory.pop(table, None)
 
@@ -103,7 +105,8 @@ class LineUp:
 
     def acting(self) -> Array:
         """Who is to act at each table."""
-        return np.where(self._notes["ended"], CALLER, self.by_seat[self._all_rows, self.tables.seats])
+        acting: Array = self.by_seat[self._all_rows, self.tables.seats]
+        return acting
 
     def history(self, table: int) -> list[Move]:
         """The moves of the table's game, or of the one that has just ended there."""
@@ -139,16 +142,14 @@ class LineUp:
         """
         if self._unpacked:
             self._pack(self._unpacked)
-        before = self._notes["ended"].copy()
         stop = self._run_rounds(actions, rows)
         if stop == Stop.FOR_PYTHON:
             return self._play_one_round(actions, self.choose(actions))
-        return None if stop == Stop.DONE else self._close(before)
+        return None if stop == Stop.DONE else self._close()
 
     def _play_one_round(self, actions: Array, rows: Array) -> Array:
-        before = self._notes["ended"].copy()
         self.tables.run(play_rounds, rows, actions, 0, self._seating, self._networks, shared=True)
-        return self._close(before)
+        return self._close()
 
     def _run_rounds(self, actions: Array, rows: Array) -> int:
         tables, most = self.tables, self._most_waiting
@@ -159,13 +160,14 @@ class LineUp:
             tables.refuse_illegal(actions, rows)
         return stop
 
-    def _close(self, ended_before: Array) -> Array:
+    def _close(self) -> Array:
         if self._log.size and self._notes["logged"].max() == self._log.shape[1]:
             self._log = np.hstack([self._log, np.zeros_like(self._log)])
-            self._seating = self.by_seat, self._described, self._notes, self._log
-        ended: Array = self._notes["ended"] > ended_before
-        if len(rows := ended.nonzero()[0]):
-            self.tables.settle(ended)
+            self._seating = self.by_seat, self._described, self._notes, self._log, self._ended
+        rows: Array = self._ended.nonzero()[0]
+        if len(rows):
+            self._ended.fill(False)
+            self.tables.settle(rows)
         return rows
 
     def _pack(self, networks: Sequence[NetworkAgent]) -> None:
@@ -177,7 +179,7 @@ class LineUp:
             [(self._kind(agent), starts.get(id(agent), 0)) for agent in self.agents], AGENT
         )
         self._unpacked = [] if networks else [agent for agent in self.agents if type(agent) is NetworkAgent]
-        self._seating = self.by_seat, self._described, self._notes, self._log
+        self._seating = self.by_seat, self._described, self._notes, self._log, self._ended
         self._networks = policies.workspace(), np.zeros(len(spec.actions), np.float32), sampling_room(spec)
         # Larger rounds go faster through BLAS, or shared out among threads.
         shared = 2 * FEWEST_ROWS_PER_THREAD if self.tables.threads > 1 else sys.maxsize

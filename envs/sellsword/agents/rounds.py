@@ -43,7 +43,7 @@ class Stop(IntEnum):
 AGENT = record_dtype([("kind", np.int64), ("first_layer", np.int64)])
 
 # What a line-up notes of each table. `logged` counts the moves in its row of the log.
-NOTE = record_dtype([("generator", np.intp), ("acting", np.int64), ("logged", np.int64), ("ended", np.bool_)])
+NOTE = record_dtype([("generator", np.intp), ("acting", np.int32), ("logged", np.int32)])
 
 
 def play_rounds(
@@ -58,7 +58,7 @@ def play_rounds(
     networks: Any,
 ) -> int:
     """Play the given `actions` at `rows`, and then rounds of up to `most_waiting` tables. Returns a `Stop`."""
-    line_ups, agents, notes, _ = seating
+    line_ups, agents, notes, _, _ = seating
     for row in rows:
         if not flow.is_legal(tables[row], actions[row]):
             return Stop.ILLEGAL.value
@@ -71,7 +71,7 @@ def play_rounds(
         waiting, in_python = 0, False
         for row in range(len(tables)):
             note = notes[row]
-            note.acting = CALLER if note.ended else line_ups[row, seats[row]]
+            note.acting = line_ups[row, seats[row]]
             if note.acting != CALLER:
                 waiting, in_python = waiting + 1, in_python or agents[note.acting].kind == Kind.IN_PYTHON
         if not waiting:
@@ -113,15 +113,18 @@ def _move(
     row: int, action: int, table: Table, observations: Array, masks: Array, seats: Array, seating: Any
 ) -> bool:
     """Play an action, and write the next observation if someone will read it. Returns whether to pause."""
-    line_ups, agents, notes, log = seating
+    line_ups, agents, notes, log, ended = seating
     note, capacity = notes[row], log.shape[1]
     if note.logged < capacity:
         log[row, note.logged] = table.seat * masks.shape[1] + action
         note.logged += 1
     flow.advance(table, action)
-    seats[row], note.ended = table.seat, is_over(table)
-    next_up = line_ups[row, table.seat]
-    if not note.ended and (next_up == CALLER or agents[next_up].kind >= Kind.SAMPLING):
+    if is_over(table):
+        ended[row] = True
+        line_ups[row].fill(CALLER)
+        return True
+    seats[row], next_up = table.seat, line_ups[row, table.seat]
+    if next_up == CALLER or agents[next_up].kind >= Kind.SAMPLING:
         flow.fill_observation(table, table.seat, observations[row])
         flow.fill_mask(table, masks[row])
-    return bool(note.ended or 0 < capacity == note.logged)
+    return bool(0 < capacity == note.logged)

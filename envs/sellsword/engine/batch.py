@@ -46,6 +46,7 @@ class Batch(Tables):
         self.truncated = np.zeros(size, np.bool_)
         self._seeds, self._outcome = self.seeds, (self.rewards, self.terminated, self.truncated)
         self._finals = np.zeros(size, spec.dtype)
+        self._everywhere = {cause: np.full(size, cause.value) for cause in loops.Cause}
         self._options: dict[str, Any] = {}
         self._variants: list[Options] = []
         self.set_options(**options)
@@ -97,15 +98,15 @@ class Batch(Tables):
 
     def forfeit(self, where: ArrayLike) -> None:
         """A step that ends the games `where` is true, as the worst loss for the seat to act."""
-        self._step(self._rows(where), np.full(len(self), loops.Cause.FORFEIT.value))
+        self._step(self._rows(where), self._everywhere[loops.Cause.FORFEIT])
 
     def begin_step(self) -> None:
         for of_last_step in self._outcome:
             of_last_step.fill(0)
 
-    def settle(self, where: ArrayLike, cause: loops.Cause = loops.Cause.RULES) -> None:
+    def settle(self, rows: Array, cause: loops.Cause = loops.Cause.RULES) -> None:
         """As part of the last step, end these games and deal the next. A table's first ending is its outcome."""
-        self._play(self._rows(where), np.full(len(self), loops.Cause(cause).value))
+        self._play(self._all_rows[rows], self._everywhere[cause])
 
     def game(self, table: int, history: Sequence[Move] = ()) -> State:
         """A copy of the game being played at a table. A batch keeps no `history`, so pass it if needed."""

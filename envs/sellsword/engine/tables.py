@@ -47,8 +47,8 @@ class Tables(ABC):
     def begin_step(self) -> None:  # noqa: B027
         """Moves are about to be played through `run`."""
 
-    def settle(self, where: ArrayLike) -> None:  # noqa: B027
-        """Those moves have ended the games `where` is true."""
+    def settle(self, rows: Array) -> None:  # noqa: B027
+        """Those moves have ended the games at `rows`."""
 
     def are_legal(self, actions: ArrayLike) -> Array:
         """Whether each table's action could be played now."""
