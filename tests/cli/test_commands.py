@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import re
 
@@ -7,6 +8,7 @@ import pytest
 import sellsword
 from sellsword_training.cli import main
 from tests.helpers import TINY, as_flags, run_python
+from tests.watching.games import add_newer_version
 
 
 @pytest.fixture
@@ -95,6 +97,8 @@ def test_list_names_games_agents_and_recipes(run):
         ("train condottiere-quick --set totl_steps=5", "Did you mean 'total_steps'"),
         ("train condottiere-quick --resume", "no run to resume"),
         ("suite random --suite v1", "sellsword-v0"),
+        ("eval condottiere random --csv games --records games", "can't be both"),
+        ("report a.json --out both --scores both", "can't both be"),
         ("report .", "no run folder"),
         ("import-sb3 missing.zip", "not a .zip"),
     ],
@@ -110,6 +114,9 @@ def test_a_failing_agent_leaves_a_record(run, tmp_path):
     (record,) = tmp_path.glob("failed-*.json")
     assert "my_failing_agent:act raised KeyError" in said and record.name in said
     assert not sellsword.from_record(record).is_over
+    record.write_text("mine")
+    again = run("eval", "condottiere", "my_failing_agent:act", code=2)
+    assert not eval(again.partition("To reproduce it: ")[2]).is_over and record.read_text() == "mine"
 
 
 def test_without_torch_eval_works_and_train_names_the_extra(tmp_path):
@@ -145,6 +152,67 @@ def test_an_output_never_replaces_a_file_of_another_kind(run, tmp_path):
     run("report", "result.json", "--out", "result.json", code=2)
     run("eval", "condottiere", "random", "--csv", "result.json", code=2)
     assert (tmp_path / "result.json").read_text() == result
+
+
+def test_a_csv_replaces_an_earlier_one_but_not_a_users_own(run, tmp_path):
+    for games in (8, 4):
+        run("eval", "condottiere", "random", "--games", games, "--csv", "games.csv")
+    assert len((tmp_path / "games.csv").read_text().splitlines()) == 5
+    (tmp_path / "games.csv").write_text("agent,budget")
+    assert "already exists" in run("eval", "condottiere", "random", "--csv", "games.csv", code=2)
+    assert (tmp_path / "games.csv").read_text() == "agent,budget"
+
+
+@pytest.mark.parametrize("place", ["notes/out", "x" * 300], ids=["below a file", "too long"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "eval condottiere fails.py:act --csv {}.csv",
+        "eval condottiere fails.py:act --records {}",
+        "report missing.json --out {}.html",
+        "report missing.json --scores {}.csv",
+        "replay missing.json --out {}.gif",
+        "play condottiere --against fails.py:act --save {}.json",
+    ],
+)
+def test_an_output_that_cannot_be_written_is_found_before_the_work(run, tmp_path, command, place):
+    (tmp_path / "notes").touch()
+    (tmp_path / "fails.py").write_text("def act(observations, masks, rng): raise KeyError")
+    assert "can't write" in run(*command.format(place).split(), code=2)
+    assert {file.name for file in tmp_path.iterdir()} <= {"notes", "fails.py", "__pycache__"}
+
+
+def test_a_pipe_with_a_narrow_code_page_loses_no_result(checkpoint, name, monkeypatch):
+    agent = str(checkpoint.rename(checkpoint.with_name("模型.safetensors")))
+
+    def printed(*flags):
+        monkeypatch.setattr(
+            "sys.stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
+        )
+        assert main(["eval", name, agent, "--games", "1", *flags]) == 0
+        return pipe.buffer.getvalue()
+
+    assert json.loads(printed("--json"))["agent"]["name"] == agent
+    assert b"win rate" in printed()
+
+
+@pytest.mark.parametrize("length", [20, 60])
+def test_a_narrow_terminal_breaks_no_name_and_loses_no_cell(run, checkpoint, name, monkeypatch, length):
+    agent = checkpoint.rename(checkpoint.with_name("a-long_name." * (length // 12))).name
+    words = ["tournament", name, agent, *["random"] * 5, "--games", 2, "--players", 2]
+    wide = run(*words)
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", "70")
+    narrow = re.sub(r"\x1b\[\d+m", "", run(*words))
+    assert max(map(len, narrow.splitlines())) <= 70 < max(map(len, wide.splitlines()))
+    assert set(narrow.split()) == set(wide.split()) and narrow.count("%") == wide.count("%")
+
+
+def test_list_shows_each_version(run, name, monkeypatch):
+    add_newer_version(monkeypatch, name)
+    said = run("list")
+    assert f"{name}-v0: " in said and f"{name}-v1, {name}\n" in said and f"{name}-v0, {name}" not in said
 
 
 def test_results_that_repeat_a_task_each_get_a_row_of_scores(run, tmp_path):

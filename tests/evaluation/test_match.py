@@ -1,9 +1,11 @@
 import hashlib
+import importlib
 
 import pytest
 
 import sellsword
 from sellsword_training import evaluate
+from sellsword_training.evaluation import workers
 from sellsword_training.evaluation.match import EvaluationError
 from tests.helpers import first_legal
 from tests.toy import TOY
@@ -105,3 +107,43 @@ def test_a_failing_agent_stops_it_with_its_name_the_seed_and_a_record(name, agen
     assert f"in seat {game.current_seat}" in str(caught.value)
     assert f"seed {caught.value.record['seed']}" in str(caught.value)
     assert game.steps >= 3 or not isinstance(agent, Faulty)
+
+
+def test_a_result_says_greedy_only_if_a_network_played_greedily(name, checkpoint):
+    with pytest.warns(UserWarning, match="greedy has no effect"):
+        assert evaluate(name, first_legal, games=2, greedy=True).play == "sampled"
+    assert evaluate(name, "random", **beside(name, checkpoint), games=2, greedy=True).play == "greedy"
+    assert evaluate(name, sellsword.load_agent(checkpoint, greedy=True), games=2).play == "greedy"
+
+
+def test_only_agents_that_differ_get_different_names(name, checkpoint):
+    def names(agent, others):
+        result = evaluate(name, agent, **beside(name, others), games=1, num_players=3)
+        return [player.name for player in (result.agent, *result.others)]
+
+    one, other = (lambda *given: first_legal(*given) for _ in range(2))
+    assert names(one, [other, one]) == ["<lambda>", "<lambda> #2", "<lambda>"]
+    assert names("random", ["random", "random"]) == ["random"] * 3
+    greedy = sellsword.load_agent(checkpoint, greedy=True)
+    assert names(checkpoint, [checkpoint, greedy]) == [str(checkpoint)] * 2 + [f"{checkpoint} #2"]
+
+
+def test_the_packed_rows_of_a_huge_evaluation_read_as_the_plain_ones_do(name, monkeypatch):
+    plain = evaluate(name, "random", games=40)
+    monkeypatch.setattr(importlib.import_module(evaluate.__module__), "_MOST_ROWS_UNPACKED", 10)
+    packed = evaluate(name, "random", games=40)
+    assert (type(plain.rows), type(packed.rows).__name__) == (tuple, "Rows") and packed == plain
+    for index in (0, 17, -1, slice(5, 30, 3), slice(None, None, -1)):
+        assert packed.rows[index] == plain.rows[index]
+
+
+def test_a_folder_for_records_that_cannot_be_made_is_refused_before_any_game(name, tmp_path):
+    (tmp_path / "notes").touch()
+    with pytest.raises(sellsword.InputError, match="notes is not a folder"):
+        evaluate(name, plays_illegally, games=2, records=tmp_path / "notes" / "games")
+
+
+def test_threads_beside_ray_get_a_warning(monkeypatch):
+    monkeypatch.setattr(workers, "_play_on_cluster", lambda _, parts: list(map(workers._play_packed, parts)))
+    with pytest.warns(UserWarning, match="threads has no effect"):
+        evaluate("condottiere", "random", games=2, threads=2, ray="unused")

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 from sellsword_training import evaluate
 from sellsword_training.evaluation.statistics import ELO_PER_LOGIT, fit_ratings, interval
@@ -43,11 +43,21 @@ def test_ratings_recover_known_strengths(seats, rng):
         for others in range(3)
         if one != others
     }
-    ratings, bounds = fit_ratings(scores, 1, seats, rng)
+    ratings, bounds = fit_ratings(list(scores), np.array(list(scores.values())), 1, seats, rng)
     assert ratings == pytest.approx(truth, abs=20)
     assert bounds[1].tolist() == [0, 0] and all(10 < np.ptp(bounds[agent]) < 40 for agent in (0, 2))
 
 
 def test_a_clean_sweep_has_a_finite_rating_and_a_wide_interval(rng):
-    ratings, bounds = fit_ratings({(1, 0): np.ones(100), (0, 1): np.zeros(100)}, 0, 2, rng)
+    ratings, bounds = fit_ratings([(1, 0), (0, 1)], np.array([np.ones(100), np.zeros(100)]), 0, 2, rng)
     assert bounds[1, 0] < ratings[1] < bounds[1, 1] < 3000 and np.ptp(bounds[1]) > 300
+
+
+def test_many_agents_ratings_expect_of_each_the_wins_that_it_got(rng):
+    """This is what makes a fit the likeliest one."""
+    pairs = np.argwhere(~np.eye(40, dtype=bool))
+    truth = np.linspace(0, 6, 40)
+    scores = rng.binomial(1, special.expit(truth[pairs[:, 0]] - truth[pairs[:, 1]]), (5, len(pairs))).T
+    logits = fit_ratings(pairs.tolist(), scores, 0, 2, rng)[0] / ELO_PER_LOGIT
+    excess = scores.sum(axis=1) + 0.5 - 6 * special.expit(logits[pairs[:, 0]] - logits[pairs[:, 1]])
+    assert np.bincount(pairs[:, 0], excess) == pytest.approx(np.bincount(pairs[:, 1], excess), abs=1e-4)

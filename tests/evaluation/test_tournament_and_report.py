@@ -2,13 +2,15 @@ import csv
 import re
 import shutil
 
+import numpy as np
 import pytest
 
-from sellsword import InputError
+from sellsword import InputError, new_game
 from sellsword_training import evaluate, report, score_suite, tournament, train
 from sellsword_training.evaluation import suite
 from sellsword_training.evaluation.results import read_result
-from tests.helpers import TINY
+from tests.helpers import TINY, first_legal, write_random_checkpoint
+from tests.watching.games import add_newer_version
 
 HOSTILE = "=1+<img src=x onerror=alert(1)> $x$ 模型"
 
@@ -87,10 +89,129 @@ def test_the_suite_names_only_frozen_agents():
     assert all("-v0" in other for task in tasks for other in (task.against, task.teammates) if other)
 
 
-def test_a_checkpoint_is_scored_on_its_own_games_tasks(name, checkpoint, monkeypatch):
+@pytest.fixture
+def short_suite(monkeypatch):
     whole = suite.load_suite("sellsword-v0")
     short = {task: one.model_copy(update={"games": 2}) for task, one in whole.tasks.items()}
     monkeypatch.setattr(suite, "load_suite", lambda _: whole.model_copy(update={"tasks": short}))
+
+
+def test_a_checkpoint_is_scored_on_its_own_games_tasks(name, checkpoint, short_suite):
     alone, with_fallback = score_suite(checkpoint), score_suite([checkpoint, "heuristic"])
     assert {task.game for task in alone.tasks.values()} == {name} and len(alone.skipped) == 4
     assert len(with_fallback.tasks) == 8 and alone.tasks.items() <= with_fallback.tasks.items()
+
+
+def test_a_suite_keeps_to_its_versions(name, checkpoint, short_suite, monkeypatch):
+    add_newer_version(monkeypatch, name)
+    score = score_suite([checkpoint, "random"])
+    assert {task.version for task in score.tasks.values()} == {0} and not score.skipped
+
+
+def test_a_newer_suite_file_is_refused_by_its_format(monkeypatch):
+    monkeypatch.setattr(suite, "read_toml", lambda *_: {"format": 2, "new": 1})
+    with pytest.raises(InputError, match=r"has format 2.*upgrade"):
+        score_suite("random")
+
+
+def test_tournaments_and_suites_say_greedy_only_if_a_network_played_greedily(name, checkpoint, short_suite):
+    with pytest.warns(UserWarning, match="greedy has no effect"):
+        assert tournament(name, ["heuristic"], games=1, greedy=True).play == "sampled"
+    with pytest.warns(UserWarning, match="greedy has no effect"):
+        assert score_suite("random", greedy=True).play == "sampled"
+    assert tournament(name, ["random", checkpoint], games=1, greedy=True).play == "greedy"
+    assert score_suite(checkpoint, greedy=True).play == "greedy"
+
+
+def test_each_entry_of_a_tournament_has_its_own_name(name):
+    def taken(*given):
+        return first_legal(*given)
+
+    taken.__name__ = "random #2"
+    result = tournament(name, ["random", "random", taken], games=1, num_players=2)
+    assert [agent.name for agent in result.agents] == ["random", "random #3", "random #2"]
+
+
+@pytest.mark.filterwarnings("ignore:.*ppo")
+def test_a_built_in_agent_takes_no_snapshots_from_a_folder_of_its_name(runs, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(runs[0].folder, "ppo")
+    with pytest.warns(UserWarning, match="snapshots has no effect"):
+        built_in = tournament("condottiere", ["ppo"], games=1, snapshots=1)
+    assert [agent.name for agent in built_in.agents] == ["random", "ppo-v0"]
+    assert len(tournament("condottiere", ["./ppo"], games=1, snapshots=1).agents) == 3
+
+
+@pytest.mark.parametrize(
+    ("agents", "games", "complaint"), [(201, 1, "at most 200"), (4, 10**7, "lower games")]
+)
+def test_a_tournament_beyond_the_limits_is_refused_at_once(name, agents, games, complaint):
+    with pytest.raises(InputError, match=complaint):
+        tournament(name, ["random"] * agents, games=games)
+
+
+def test_a_report_passes_over_a_users_own_files(runs, tmp_path):
+    run = shutil.copytree(runs[0].folder, tmp_path / "runs" / "mine")
+    (tmp_path / "runs" / "config.toml").write_text("not = [a recipe")
+    (run / "eval-notes.json").write_text("[]")
+    (run / "eval-9.json").write_text("[]")
+    with pytest.warns(UserWarning, match="leaves out .*eval-"):
+        page = report([tmp_path / "runs"], tmp_path / "page.html").read_text("utf-8")
+    assert "condottiere-v0: win rate against random" in page and "in seat 0" in page
+
+
+@pytest.mark.parametrize("scores", ["scores.csv", "scores.npz"])
+def test_a_report_replaces_its_own_files_and_no_others(runs, tmp_path, scores):
+    page, scores = tmp_path / "page.html", tmp_path / scores
+    for _ in range(2):
+        report([runs[0].folder], page, scores)
+    for file in (scores, page):
+        file.write_text("run,loss")
+        with pytest.raises(InputError, match=f"{file.name} already exists"):
+            report([runs[0].folder], page, scores)
+        assert file.read_text() == "run,loss"
+
+
+def test_rliable_gets_an_array_for_each_algorithm(runs, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for seed, run in enumerate(runs):
+        shutil.copytree(run.folder, f"study/seed={seed}")
+    other = train("condottiere-quick", "file", quiet=True, **{**TINY, "trunk": [4]})
+    report(["study", "file"], scores="scores.npz")
+    with np.load("scores.npz") as arrays:
+        assert {name: array.tolist() for name, array in arrays.items()} == {
+            name: [[one.win_rate for one in run.evaluations] for run in own]
+            for name, own in (("study", runs), ("file", [other]))
+        }
+
+
+def scores_of(results, folder):
+    files = [folder / f"{number}.json" for number in range(len(results))]
+    for file, result in zip(files, results, strict=True):
+        file.write_text(result.model_dump_json(), "utf-8")
+    report(files, folder / "page.html", folder / "scores.csv")
+    return list(csv.reader((folder / "scores.csv").read_text("utf-8").splitlines()))
+
+
+def test_checkpoints_that_had_one_path_share_neither_a_row_nor_a_column(tmp_path):
+    file, spec = tmp_path / "agent.safetensors", new_game("condottiere").spec
+    own, against = [], []
+    for seed in (0, 1):
+        write_random_checkpoint(file, spec, seed)
+        own += [evaluate(spec, file, other, games=1) for other in ("random", "heuristic")]
+        against.append(evaluate(spec, "random", file, games=1))
+    assert [row[0] for row in scores_of(own, tmp_path)] == ["run", str(file), str(tmp_path / "2.json")]
+    with pytest.raises(InputError, match="gap"):
+        scores_of([own[0], own[3]], tmp_path)
+    assert scores_of(against, tmp_path)[0][2].endswith("agent.safetensors #2")
+
+
+def test_one_row_of_scores_spans_games_and_each_version_is_a_task(tmp_path):
+    results = [evaluate(game, "ppo", games=1) for game in ("condottiere", "samurai_spirit")]
+    header, row = scores_of([*results, results[0].model_copy(update={"version": 1})], tmp_path)
+    assert [task.split()[0] for task in header[1:]] == [
+        "condottiere-v0",
+        "samurai_spirit-v0",
+        "condottiere-v1",
+    ]
+    assert row[0] == "ppo-v0"

@@ -2,10 +2,13 @@ import gymnasium
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.torch_layers import FlattenExtractor
+from stable_baselines3.common.vec_env import VecNormalize
 
 from sellsword import InputError, load_agent
-from sellsword_training import import_sb3
+from sellsword_training import SB3VecEnv, import_sb3
 from tests.helpers import GYM_IDS, played
+from tests.watching.games import add_newer_version
 
 
 def saved_model(name, path, **policy):
@@ -41,7 +44,48 @@ def test_what_cannot_be_imported_is_refused(tmp_path):
         ([tmp_path / "notes.txt"], "not a .zip"),
         ([tmp_path / "plain.zip", None, "samurai_spirit"], "samurai_spirit"),
         ([tmp_path / "plain.zip", tmp_path / "notes.txt"], "already exists"),
+        ([tmp_path / "plain.zip", tmp_path / "notes.txt" / "out.safetensors"], "can't write"),
     ]:
         with pytest.raises(InputError, match=complaint):
             import_sb3(*arguments)
     assert not list(tmp_path.glob("*.safetensors"))
+
+
+@pytest.mark.filterwarnings("ignore:Reading an SB3")
+def test_an_extractor_that_changes_the_input_is_refused(name, tmp_path):
+    class Centred(FlattenExtractor):
+        def forward(self, observations):
+            return 2 * super().forward(observations) - 1
+
+    class Squashed(FlattenExtractor):
+        def __init__(self, space):
+            super().__init__(space)
+            self.flatten = torch.nn.Sigmoid()
+
+    for extractor in (Centred, Squashed):
+        saved_model(name, tmp_path / "model.zip", features_extractor_class=extractor)
+        with pytest.raises(InputError, match="extractor"):
+            import_sb3(tmp_path / "model.zip")
+    assert not list(tmp_path.glob("*.safetensors"))
+
+
+@pytest.mark.filterwarnings("ignore:Reading an SB3")
+def test_normalised_observations_are_refused_and_normalised_rewards_get_a_warning(name, tmp_path):
+    for norm_obs, objection in (
+        (True, pytest.raises(InputError)),
+        (False, pytest.warns(match="VecNormalize")),
+    ):
+        envs = VecNormalize(SB3VecEnv(name, 2, seed=0), norm_obs=norm_obs)
+        MaskablePPO("MlpPolicy", envs, n_steps=32, n_epochs=1, seed=0).learn(64).save(tmp_path / "model.zip")
+        with objection:
+            import_sb3(tmp_path / "model.zip")
+        assert (tmp_path / "model.safetensors").exists() != norm_obs
+
+
+@pytest.mark.filterwarnings("ignore:Reading an SB3")
+def test_a_model_that_fits_two_versions_needs_its_game_named(name, tmp_path, monkeypatch):
+    saved_model(name, tmp_path / "model.zip")
+    add_newer_version(monkeypatch, name)
+    with pytest.raises(InputError, match=f"{name}-v0 or {name}-v1"):
+        import_sb3(tmp_path / "model.zip")
+    assert load_agent(import_sb3(tmp_path / "model.zip", game=f"{name}-v0")).spec.version == 0

@@ -38,6 +38,12 @@ def strip_to_text(monkeypatch, name="condottiere"):
     monkeypatch.setitem(SPECS, spec.id, spec)
 
 
+def add_newer_version(monkeypatch, name):
+    """With the same rules, so it needs no compiling of its own."""
+    spec = dataclasses.replace(find_game(name), version=1)
+    monkeypatch.setitem(SPECS, spec.id, spec)
+
+
 def write_checkpoint(path, name, value):
     """It passes nine times as often as it does any other one thing."""
     spec = find_game(name)

@@ -1,10 +1,12 @@
 import json
+import shlex
 from pathlib import Path
 
 import pytest
 
 import sellsword
-from tests.watching.games import GAMES, strip_to_text, write_checkpoint
+from sellsword_training.watching.advice import ask
+from tests.watching.games import GAMES, add_newer_version, strip_to_text, write_checkpoint
 
 PLAY = "play condottiere --seed 3 --against heuristic --hints heuristic"
 
@@ -95,3 +97,61 @@ def test_bad_input(command, words, problem):
     command(PLAY)
     status, printed = command(words)
     assert (status, problem in printed) == (2, True)
+
+
+def test_hints_can_be_turned_off(command):
+    status, printed = command(f"{PLAY} --hints none", "help", "hint")
+    assert (status, "Hints are turned off" in printed) == (0, True)
+    assert "would play" not in printed and "what an agent would do" not in printed
+
+
+class Plain:
+    def act(self, turn, rng):
+        return turn.legal_actions()[0]
+
+
+@pytest.mark.parametrize("own", [0.5, {"bishop": 1}, lambda self, card: 1 / 0, property(lambda self: 1 / 0)])
+def test_an_agents_own_attribute_is_not_taken_for_a_critic_or_a_policy(name, own):
+    turn = sellsword.new_game(name, 0).turn()
+    advice = ask(type("Mine", (Plain,), {"value": own, "probabilities": own})(), turn)
+    assert (advice.value, next(iter(advice.probabilities.values()))) == (None, 1)
+
+
+def test_an_agent_of_ones_own_may_have_a_critic():
+    class Critic(Plain):
+        def value(self, turn):
+            return 0.25
+
+    assert ask(Critic(), sellsword.new_game("condottiere", 0).turn()).value == 0.25
+
+
+def test_a_saved_game_keeps_its_version(command, name, monkeypatch):
+    _, printed = command(f"play {name} --seed 1 --save old.json", "1")
+    add_newer_version(monkeypatch, name)
+    go_on = printed.partition("To go on: sellsword ")[2]
+    assert shlex.split(go_on) == ["play", f"{name}-v0", "--resume", "old.json"]
+    for words in (go_on, f"play {name} --resume old.json"):
+        before = len(saved("old.json")["actions"])
+        status, printed = command(words, "hint", "1")
+        assert (status, go_on in printed, "ppo-v0 would play" in printed) == (0, True, True)
+        assert saved("old.json")["version"] == 0 and len(saved("old.json")["actions"]) > before
+    assert command(f"replay old.json --game {name}")[0] == 0
+    for words in (f"play {name}-v1 --resume old.json", f"replay old.json --force --game {name}-v1"):
+        assert f"is a game of {name}-v0, not {name}-v1" in command(words)[1]
+
+
+def test_a_game_that_could_not_be_saved_does_not_begin(command, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr("tempfile.TemporaryDirectory", refuse)
+    status, printed = command(PLAY, "1")
+    assert (status, "--save" in printed, "Seat 0>" in printed) == (2, True, False)
+
+
+def test_options_that_have_no_effect_get_a_warning(command, monkeypatch):
+    assert "heuristic doesn't play" in command(f"{PLAY} --players 2 --seat 0 --seat 1")[1]
+    assert "no effect on a GIF" in command("replay condottiere-1.json --out a.gif --agent random")[1]
+    assert "seat has no effect" in command("replay condottiere-1.json --seat 1 --all-hands")[1]
+    strip_to_text(monkeypatch)
+    assert "no window" in command(f"{PLAY} --window")[1]

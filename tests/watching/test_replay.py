@@ -2,6 +2,7 @@ import csv
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -34,6 +35,11 @@ def test_a_gif_has_a_frame_for_each_position(command):
     assert command("replay game.json --out game.gif")[0] == 0
     with Image.open("game.gif") as gif:
         assert gif.n_frames == 5
+        gif.seek(4)  # Each frame has only what changed, so the last one needs them all.
+        shown = np.array(gif.convert("RGB"), int)
+        assert (gif.info["duration"], gif.info["loop"]) == (4000, 0)
+    picture = sellsword.from_record("game.json").picture(0)[:-10]  # Above the caption.
+    assert np.abs(shown[: len(picture)] - picture).max() < 64
 
 
 def test_a_record_causes_no_import(command):
@@ -70,12 +76,15 @@ def test_a_whole_game_makes_a_small_page(command):
         ("game.json --out mine.html", "already exists"),
         ("game.json --seat 2", "seat must be from 0 to 1"),
         ("mine.html", "not valid JSON"),
+        ("long.json", "at most 10,000"),
+        ("game.json --game samurai_spirit", "is a game of condottiere-v0"),
         ("short.json", "players has 1 entries"),
     ],
 )
 def test_bad_input(command, words, problem):
     write_record(["human", "random"], max_steps=4)
     Path("mine.html").write_text("mine")
+    Path("long.json").write_text(json.dumps({"game": "condottiere", "seed": 0, "actions": ["pass"] * 10_001}))
     Path("short.json").write_text(
         '{"game": "condottiere", "seed": 0, "actions": [], "players": [{"name": "a"}]}'
     )

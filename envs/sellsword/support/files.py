@@ -1,17 +1,20 @@
 """Reading the files that users hand in, and writing files that are whole or absent."""
 
+import codecs
 import csv
-import io
 import json
 import os
 import re
 import tempfile
+import time
 import tomllib
 import uuid
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from sellsword.support.checks import InputError, quote
 
@@ -20,6 +23,8 @@ PathLike = str | os.PathLike[str]
 MAX_TEXT_BYTES = 64 * 2**20
 PARTIAL_SUFFIX = ".partial"
 
+_OPENING_BYTES = 1024  # Enough to know one of our own files by.
+_REPLACE_PAUSES = (0.01, 0.1, 0.4, 1.0)  # In seconds.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _STRING_OR_DIGIT_SEPARATOR = re.compile(r'("(?:[^"\\]|\\.)*+"?)|(?<=\d)_(?=\d)')
 
@@ -54,11 +59,18 @@ def read_text(path: PathLike, what: str) -> str:
 
 
 def read_json(path: PathLike, what: str) -> Any:
-    text = _STRING_OR_DIGIT_SEPARATOR.sub(r"\1", read_text(path, what))  # JSON itself has no 1_000_000.
+    content = read_bytes(path, what, MAX_TEXT_BYTES)
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
+        return json.loads(content, cls=_WithDigitSeparators, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{what} {path} is not valid JSON: {error}") from error
+
+
+class _WithDigitSeparators(json.JSONDecoder):
+    """JSON itself has no 1_000_000."""
+
+    def decode(self, s: str, *_: object) -> Any:
+        return super().decode(_STRING_OR_DIGIT_SEPARATOR.sub(r"\1", s))
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -80,21 +92,39 @@ def data_or_file(source: object, what: str) -> Any:
     return read_json(source, what) if isinstance(source, str | os.PathLike) else source
 
 
-def write_whole(path: PathLike, content: bytes | str) -> None:
+@contextmanager
+def whole_file(path: PathLike) -> Iterator[BinaryIO]:
     """Write under a temporary name and rename, so a crash or a full disk leaves the old file as it was."""
     target = as_path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
     try:
         with partial.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(target)
+        _replace(target, partial)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(target)) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _replace(target: Path, new: Path) -> None:
+    """Windows won't replace a file that is open. A reader or a virus scanner soon lets go."""
+    for pause in (*_REPLACE_PAUSES, None):
+        try:
+            new.replace(target)
+            return
+        except PermissionError as error:
+            if pause is None:
+                raise OSError(error.errno, f"{error.strerror} (is it open in another program?)") from error
+            time.sleep(pause)
+
+
+def write_whole(path: PathLike, content: bytes | str) -> None:
+    with whole_file(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
 
 
 def check_writable(path: PathLike) -> None:
@@ -116,27 +146,40 @@ def refuse_to_replace(path: PathLike, advice: str = "choose another name") -> No
         raise InputError(f"{path} already exists: {advice}")
 
 
-def refuse_to_replace_other_kinds(path: PathLike | None, suffix: str) -> None:
-    """An output may replace an earlier one like it, but never, say, a checkpoint."""
-    if path is not None and (Path(path).suffix.lower() != suffix or as_path(path).is_dir()):
-        refuse_to_replace(path, f"only a {suffix} file is replaced")
+def check_replaceable(path: PathLike, what: str, opening: bytes) -> None:
+    """An output may replace an earlier one like it, known by the pattern `opening`, but no other file."""
+    check_writable(path)
+    if as_path(path).is_file():
+        try:
+            with as_path(path).open("r+b") as file:  # On Windows this fails if a spreadsheet has it open.
+                start = file.read(_OPENING_BYTES)
+        except OSError as error:
+            raise InputError(f"can't write {path}: {error.strerror}") from error
+        if not start or re.match(opening, start, re.DOTALL):
+            return
+    refuse_to_replace(path, f"it is not {what} that Sellsword wrote, so choose another name")
+
+
+def first_free(stem: str, suffix: str) -> Path:
+    """STEM-1, or STEM-2 if that exists, and so on."""
+    return next(path for number in count(1) if not exists(path := Path(f"{stem}-{number}{suffix}")))
 
 
 def write_json(path: PathLike, data: object) -> None:
     write_whole(path, json.dumps(data, indent=1, ensure_ascii=False) + "\n")
 
 
-def write_csv(path: PathLike, rows: Sequence[Mapping[str, object]]) -> None:
+def write_csv(path: PathLike, rows: Sequence[Mapping[str, object]], **in_every_row: object) -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe, so that it stays text."""
 
     def as_text(cell: object) -> object:
         return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
 
     columns = list(dict.fromkeys(column for row in rows for column in row))
-    text = io.StringIO()
-    lines: list[Sequence[object]] = [columns, *([row.get(column) for column in columns] for row in rows)]
-    csv.writer(text).writerows(map(as_text, line) for line in lines)
-    write_whole(path, text.getvalue())
+    with whole_file(path) as file:
+        writer = csv.writer(codecs.getwriter("utf-8")(file))
+        writer.writerow(map(as_text, [*in_every_row, *columns]))
+        writer.writerows(map(as_text, [*in_every_row.values(), *map(row.get, columns)]) for row in rows)
 
 
 def shipped(folder: str) -> Path:

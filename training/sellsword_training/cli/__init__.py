@@ -1,5 +1,6 @@
 """The `sellsword` command. Its modules import the library inside each command, to keep `--help` quick."""
 
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -33,11 +34,13 @@ app.command("list")(listing.list_all)
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. An expected failure is one line on standard error, and no traceback."""
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows, a pipe's code page lacks most characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: _say(f"warning: {message}")
             return app(words, prog_name="sellsword", standalone_mode=False) or 0
-    except typer.Abort:
+    except (typer.Abort, KeyboardInterrupt):
         return INTERRUPTED
     except OSError as error:
         _say(f"error: {error}")

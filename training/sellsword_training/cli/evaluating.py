@@ -48,9 +48,13 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure an agent's win rate, in every seat of a fixed list of deals."""
-    from sellsword.support.files import refuse_to_replace_other_kinds, write_csv
+    from sellsword import InputError
+    from sellsword.support.files import as_path, check_replaceable, write_csv
 
-    refuse_to_replace_other_kinds(csv, ".csv")
+    if csv:
+        check_replaceable(csv, "a CSV of games", b"agent,deal,seed,seat,win,")
+        if records and as_path(records).resolve().is_relative_to(as_path(csv).resolve()):
+            raise InputError(f"{csv} can't be both the file of --csv and a folder of --records")
     options = game_options(players, option, game)
     with saving_failures():
         result = library.evaluate(
@@ -68,7 +72,7 @@ def evaluate(
         )
     show(result, as_json)
     if csv:
-        write_csv(csv, [{"agent": result.agent.name, **row} for row in result.rows])
+        write_csv(csv, result.rows, agent=result.agent.name)
 
 
 def tournament(
@@ -109,7 +113,8 @@ def report(
     sources: Annotated[list[Path], Argument(help="Run folders, and files written by --json.")],
     out: Annotated[Path, Option(metavar="FILE", help="The page to write.")] = Path("report.html"),
     scores: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write win rates by run and task.")
+        Path | None,
+        Option(metavar="FILE", help="Also write win rates by run and task: a .csv, or for rliable a .npz."),
     ] = None,
 ) -> None:
     """Write one self-contained HTML page of learning curves, matrices and ratings."""
@@ -120,17 +125,20 @@ def report(
 def saving_failures() -> Iterator[None]:
     """If an agent fails, write the record that reproduces it."""
     from sellsword import InputError
-    from sellsword.support.files import write_json
+    from sellsword.support.files import first_free, write_json
     from sellsword_training.evaluation.match import EvaluationError
 
     try:
         yield
     except EvaluationError as error:
-        file = Path(
-            f"failed-{error.record['game']}-{error.record['seed']}-{len(error.record['actions'])}.json"
-        )
-        write_json(file, error.record)
-        raise InputError(f'{error}. To reproduce it: sellsword.from_record("{file}")') from error
+        record = error.record
+        file = first_free(f"failed-{record['game']}-{record['seed']}", ".json")
+        try:
+            write_json(file, record)
+            advice = f'To reproduce it: sellsword.from_record("{file.name}")'
+        except OSError as problem:  # The agent's failure is still the news.
+            advice = f"Its record could not be saved here: {problem.strerror}"
+        raise InputError(f"{error}. {advice}") from error
 
 
 def _one_or_list(agents: list[str] | None) -> str | list[str] | None:

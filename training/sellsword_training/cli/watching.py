@@ -30,7 +30,9 @@ def play(
     players: Players = None,
     option: GameOptions = None,
     seed: Annotated[int | None, count_option("Chooses the deal. [default: at random]")] = None,
-    hints: Annotated[str | None, Option(metavar="AGENT", help=f"Who gives hints. {_DEFAULT}")] = None,
+    hints: Annotated[
+        str | None, Option(metavar="AGENT", help=f"Who gives hints, or none. {_DEFAULT}")
+    ] = None,
     save: Annotated[Path | None, Option(metavar="FILE", help="A new file. [default: GAME-N.json]")] = None,
     resume: Annotated[Path | None, Option(metavar="FILE", help="Go on with a saved game.")] = None,
     window: Annotated[bool, Option("--window", help="Also show the table as a picture.")] = False,
@@ -39,25 +41,28 @@ def play(
     from sellsword import InputError, load_agent, new_game
     from sellsword.engine.registry import find_game
     from sellsword_training.watching.advice import default_agent
-    from sellsword_training.watching.play import Sitting
+    from sellsword_training.watching.play import Session
     from sellsword_training.watching.terminal import Terminal
 
     spec = find_game(game)
     if resume is None:
-        sitting = Sitting.begin(
+        session = Session.begin(
             new_game(spec, seed, **game_options(players, option, game)), seat or (), others or ()
         )
     elif players is None and seed is None and not option:
-        sitting = Sitting.resume(spec, resume, seat or (), others or ())
+        session = Session.resume(game, resume, seat or (), others or ())
     else:
         raise InputError("a saved game has its own deal: leave out --players, --option and --seed")
-    adviser = load_agent(hints or default_agent(spec), spec)
+    spec = session.game.spec  # A saved game keeps its own version.
+    adviser = None if (hints or "").lower() == "none" else load_agent(hints or default_agent(spec), spec)
     if save:
-        sitting.save(save)  # Now, so that a bad name costs no game.
+        session.save(save)  # Now, so that a bad name costs no game.
+    else:
+        session.check_saving()
     if sys.stdin.isatty():
         with suppress(ImportError):
             import readline  # noqa: F401 (it gives `input` arrow keys and a history)
-    Terminal(sitting, adviser, window).run(game)
+    Terminal(session, adviser, window).run(game)
 
 
 def replay(
@@ -77,10 +82,9 @@ def replay(
     force: Annotated[bool, Option("--force", help="Replace the file if there is one.")] = False,
 ) -> None:
     """Turn a game record into a self-contained HTML page, or a GIF."""
-    from sellsword.engine.registry import find_game
+    from sellsword_training.watching.play import read_record_of
 
     if game:
-        find_game(game)
-    print(
-        f"Wrote {library.replay(record, out or record.parent / f'{record.stem}.html', agent, seat, all_hands, force)}"
-    )
+        read_record_of(game, record)
+    page = out or record.parent / f"{record.stem}.html"
+    print(f"Wrote {library.replay(record, page, agent, seat, all_hands, force)}")

@@ -1,28 +1,33 @@
 """`evaluate`: one agent's win rate."""
 
-from collections import Counter
+import warnings
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from statistics import fmean
+from typing import Any, Literal
 
 import numpy as np
 
 import sellsword
 from sellsword.agents.names import AgentLike, Others, default_opponent, load_agent, load_others
-from sellsword.agents.protocol import Agent, identity_of
-from sellsword.engine.records import Player
+from sellsword.agents.protocol import Agent
 from sellsword.engine.registry import find_game
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import MAX_SEED, InputError, integer, whole
-from sellsword.support.files import PathLike, as_path
-from sellsword_training.evaluation.match import Match, Row
+from sellsword.support.files import PathLike, as_path, check_writable, exists
+from sellsword_training.evaluation.match import Match
+from sellsword_training.evaluation.naming import identify as identify
+from sellsword_training.evaluation.naming import identify_all
 from sellsword_training.evaluation.results import Evaluation, Rate
+from sellsword_training.evaluation.rows import Row
 from sellsword_training.evaluation.statistics import interval
 from sellsword_training.evaluation.workers import play_matches
 
 MAX_GAMES = 10_000_000
-_NOT_SUMMED_UP = ("deal", "seed", "seat", "win", "return", "truncated")
+_MOST_ROWS_UNPACKED = 1_000_000  # About half a gigabyte.
+_NOT_TALLIED = frozenset(["deal", "seed", "seat", "win"])
 
 
 def evaluate(
@@ -46,10 +51,12 @@ def evaluate(
     """
     match = make_match(game, agent, against, teammates, games, seed, greedy, options)
     if records is not None:
+        check_writable(records)
         folder = as_path(records)
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        if exists(folder) and (not folder.is_dir() or any(folder.iterdir())):
             raise InputError(f"records must be a new or empty folder, and {records} is not")
         match = replace(match, records=folder)
+    check_greedy([match.agent, *match.others], greedy)
     return summarise(match, play_matches([match], threads, ray)[0], greedy)
 
 
@@ -85,30 +92,46 @@ def default_baseline(spec: GameSpec) -> str:
 
 
 def summarise(match: Match, rows: Sequence[Row], greedy: bool) -> Evaluation:
-    wins = wins_by_deal(match, rows)
-    values = {name: [row[name] for row in rows if row[name] is not None] for name in rows[0]}
-    facts = {name: found for name, found in values.items() if found and name not in _NOT_SUMMED_UP}
-    words = {name: found for name, found in facts.items() if isinstance(found[0], str)}
+    wins, tallies = wins_by_deal(match, rows), _tallies(rows)
+    truncated, returns = tallies.pop("truncated"), tallies.pop("return")
+    words = {name: tally for name, tally in tallies.items() if isinstance(next(iter(tally)), str)}
+    agent, *others = identify_all([match.agent, *match.others])
     return Evaluation(
         **heading(match, greedy),
         **dict(rate(wins.mean(axis=1))),
-        agent=identify(match.agent),
-        others=tuple(map(identify, match.others)),
+        agent=agent,
+        others=tuple(others),
         games=len(rows),
         deals=match.deals,
         par=par(match),
         by_seat=tuple(map(rate, wins.T)) if match.others else (),
-        truncated=sum(values["truncated"]),
-        mean_return=float(np.mean(values["return"])),
-        means={name: float(np.mean(found)) for name, found in facts.items() if name not in words},
-        counts={name: dict(Counter(found).most_common()) for name, found in words.items()},
-        rows=tuple(rows),
+        truncated=truncated[True],
+        mean_return=_mean(returns),
+        means={name: _mean(tally) for name, tally in tallies.items() if name not in words},
+        counts={name: dict(tally.most_common()) for name, tally in words.items()},
+        rows=tuple(rows) if len(rows) <= _MOST_ROWS_UNPACKED else rows,
     )
+
+
+def _tallies(rows: Sequence[Row]) -> dict[str, Counter[Any]]:
+    """How often each column has each value, without None and the columns that have nothing else."""
+    tallies: dict[str, Counter[Any]] = defaultdict(Counter)
+    for row in rows:
+        for name, value in row.items():
+            if name not in _NOT_TALLIED:
+                tallies[name][value] += 1
+    for tally in tallies.values():
+        del tally[None]
+    return {name: tally for name, tally in tallies.items() if tally}
+
+
+def _mean(tally: Counter[Any]) -> float:
+    return fmean(list(tally), list(tally.values()))
 
 
 def wins_by_deal(match: Match, rows: Sequence[Row]) -> Array:
     """A row for each deal, and a column for each seat that the agent took."""
-    return np.array([row["win"] for row in rows]).reshape(match.deals, match.rotations)
+    return np.fromiter((row["win"] for row in rows), np.float64).reshape(match.deals, match.rotations)
 
 
 def rate(scores: Array) -> Rate:
@@ -119,14 +142,22 @@ def par(match: Match) -> float | None:
     return None if match.spec.cooperative else 1 / match.options.num_players
 
 
-def identify(agent: Agent) -> Player:
-    return Player(**identity_of(agent))
+def way_of_play(agents: Sequence[Agent], greedy: bool) -> Literal["sampled", "greedy"]:
+    """`greedy` is a wish, which only a network can grant. The first agent may have been loaded greedy."""
+    return (
+        "greedy" if any(identify(agent).greedy for agent in (agents if greedy else agents[:1])) else "sampled"
+    )
+
+
+def check_greedy(agents: Sequence[Agent], greedy: bool) -> None:
+    if greedy and way_of_play(agents, greedy) != "greedy":
+        warnings.warn("greedy has no effect: it applies to checkpoints, and none is playing", stacklevel=3)
 
 
 def heading(match: Match, greedy: bool) -> dict[str, Any]:
     return {
         "sellsword": sellsword.__version__,
-        "play": "greedy" if greedy or identify(match.agent).greedy else "sampled",
+        "play": way_of_play([match.agent, *match.others], greedy),
         "game": match.spec.name,
         "version": match.spec.version,
         "options": match.options.plain(),

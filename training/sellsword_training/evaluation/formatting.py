@@ -18,7 +18,7 @@ from sellsword_training.evaluation.results import (
 
 
 @dataclass(frozen=True)
-class Sheet:
+class TextTable:
     title: str
     rows: Sequence[Sequence[str]]
     columns: Sequence[str] = ()
@@ -26,12 +26,12 @@ class Sheet:
 
 
 @singledispatch
-def sheets(result: Result) -> list[Sheet]:
+def tables_of(result: Result) -> list[TextTable]:
     raise TypeError(f"no wording for {type(result).__name__}")
 
 
-@sheets.register
-def _(result: Evaluation) -> list[Sheet]:
+@tables_of.register
+def _(result: Evaluation) -> list[TextTable]:
     rows = [
         ("win rate", f"{percent(result.win_rate, result.win_rate_ci)}, 95% over deals"),
         *([("par", f"{result.par:.1%}")] if result.par else []),
@@ -47,20 +47,20 @@ def _(result: Evaluation) -> list[Sheet]:
         ),
         *_provenance(result, [result.agent, *result.others]),
     ]
-    return [Sheet(f"{result.agent.name} {company(result)}", rows)]
+    return [TextTable(f"{result.agent.name} {line_up(result)}", rows)]
 
 
-@sheets.register
-def _(result: Tournament) -> list[Sheet]:
+@tables_of.register
+def _(result: Tournament) -> list[TextTable]:
     names = [f"{number}. {agent.name}" for number, agent in enumerate(result.agents, start=1)]
-    matrix = Sheet(
+    matrix = TextTable(
         f"Win rate of the row's agent {'against' if result.par else 'beside'} the column's in all other seats",
         [[name, *map(_cell, rates)] for name, rates in zip(names, result.matrix, strict=True)],
         ["", *(str(number) for number in range(1, len(names) + 1))],
         [[rate.win_rate if rate else None for rate in rates] for rates in result.matrix],
     )
     ranked = sorted(zip(result.ratings, names, strict=False), key=lambda pair: -pair[0].rating)
-    ratings = Sheet(
+    ratings = TextTable(
         "Ratings on the Elo scale, with random at 0",
         [(name, f"{one.rating:.0f}", "{:.0f} to {:.0f}".format(*one.rating_ci)) for one, name in ranked],
         ("agent", "rating", "95% interval"),
@@ -70,11 +70,11 @@ def _(result: Tournament) -> list[Sheet]:
         ("games", f"{result.games:,} for each cell, {result.truncated:,} truncated in all"),
         *_provenance(result, result.agents),
     ]
-    return [matrix, *([ratings] if ranked else []), Sheet("Tournament", facts)]
+    return [matrix, *([ratings] if ranked else []), TextTable("Tournament", facts)]
 
 
-@sheets.register
-def _(result: Exploitation) -> list[Sheet]:
+@tables_of.register
+def _(result: Exploitation) -> list[TextTable]:
     low, high = (100 * bound for bound in result.gain_ci)
     rows = [
         ("gain over par", f"{100 * result.gain:+.1f} points ({low:+.1f} to {high:+.1f})"),
@@ -82,11 +82,11 @@ def _(result: Exploitation) -> list[Sheet]:
         ("budget", f"{result.steps:,} steps in {result.seconds:.0f} s"),
         ("meaning", "a lower bound on exploitability: a larger budget may find more"),
     ]
-    return [Sheet(f"Exploiting {result.target.name}", rows), *sheets(result.best_response)]
+    return [TextTable(f"Exploiting {result.target.name}", rows), *tables_of(result.best_response)]
 
 
-@sheets.register
-def _(result: SuiteScore) -> list[Sheet]:
+@tables_of.register
+def _(result: SuiteScore) -> list[TextTable]:
     rows = [
         (
             name,
@@ -98,18 +98,22 @@ def _(result: SuiteScore) -> list[Sheet]:
     ]
     rows += [(name, "", "skipped: no agent for this game", "") for name in result.skipped]
     rows.append((f"mean of {len(result.tasks)} tasks", "", f"{result.mean_win_rate:.1%}", ""))
-    return [Sheet(f"{result.suite}, {result.play} play", rows, ("task", "agent", "win rate", "par"))]
+    return [TextTable(f"{result.suite}, {result.play} play", rows, ("task", "agent", "win rate", "par"))]
 
 
 def percent(rate: float, bounds: Interval) -> str:
     return f"{rate:.1%} ({bounds[0]:.1%} to {bounds[1]:.1%})"
 
 
-def company(result: Evaluation) -> str:
+def line_up(result: Evaluation) -> str:
+    """Who else sat at the table, as in `against random`."""
     if not result.others:
         return "as the whole team"
     names = [other.name for other in result.others]
     return f"{'against' if result.par else 'beside'} {_listing(names[:1] if len(set(names)) == 1 else names)}"
+
+
+company = line_up
 
 
 def setting(result: GameResult) -> str:
@@ -121,11 +125,14 @@ def _cell(rate: Rate | None) -> str:
     return "" if rate is None else "{:.1%}\n{:.1%} to {:.1%}".format(rate.win_rate, *rate.win_rate_ci)
 
 
-def _provenance(result: GameResult, agents: Iterable[Player]) -> list[tuple[str, str]]:
+def _provenance(result: GameResult, agents: Sequence[Player]) -> list[tuple[str, str]]:
     hashes = {agent.name: agent.sha256 for agent in agents if agent.sha256}
+    is_greedy = {agent.name: agent.greedy for agent in agents if agent.sha256 or agent.greedy}
+    mixed = [name for name in is_greedy if is_greedy[name]] if not all(is_greedy.values()) else []
     return [
         ("game", setting(result)),
         ("play", f"{result.play}, seed {result.seed}, Sellsword {result.sellsword}"),
+        *([("greedy only", _listing(mixed))] if mixed else []),
         *(("sha256", f"{sha256[:16]} {name}") for name, sha256 in hashes.items()),
     ]
 

@@ -3,6 +3,7 @@
 import math
 import threading
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,7 @@ from sellsword.kernel.spec import GameSpec, Move
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError
 from sellsword.support.files import write_json
-
-Row = dict[str, Any]
+from sellsword_training.evaluation.rows import Row
 
 # Deals and agents draw from streams of their own, and neither is one that training uses.
 _DEAL_STREAM, _AGENT_STREAM = 0xDEA1, 0xA6E7
@@ -64,12 +64,15 @@ class Match:
 
     def parts(self) -> list["Part"]:
         """The split depends on the match alone, so the result is the same however the parts are run."""
-        seeds = np.random.SeedSequence(self.seed, spawn_key=[_DEAL_STREAM]).generate_state(
-            self.deals, np.uint64
-        )
-        seeds >>= np.uint64(16)  # Short enough for a spreadsheet to keep every digit.
+        seeds = _seeds_of_deals(self.seed, self.deals)
         size = min(math.ceil(self.deals / _FEWEST_PARTS), _MOST_TABLES_PER_PART // self.rotations)
         return [Part(self, first, seeds[first : first + size]) for first in range(0, self.deals, size)]
+
+
+@lru_cache(maxsize=1)  # All the matches of a tournament share one list.
+def _seeds_of_deals(seed: int, deals: int) -> Array:
+    seeds = np.random.SeedSequence(seed, spawn_key=[_DEAL_STREAM]).generate_state(deals, np.uint64)
+    return seeds >> np.uint64(16)  # Short enough for a spreadsheet to keep every digit.
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """What the evaluations return. Each is also a JSON file with a `kind` and a `format`."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, SkipValidation
 
 from sellsword.engine.records import Player
 from sellsword.support.checks import Model, between, check_format, choice
@@ -45,7 +46,7 @@ class Evaluation(GameResult):
     mean_return: float
     means: dict[str, float]  # Of the numbers in the games' results, over the games that have them.
     counts: dict[str, dict[str, int]]  # Of the words in them.
-    rows: tuple[dict[str, Any], ...] = Field((), exclude=True, repr=False)  # One per game.
+    rows: SkipValidation[Sequence[dict[str, Any]]] = Field((), exclude=True, repr=False)  # One per game.
 
 
 class Rating(Model):

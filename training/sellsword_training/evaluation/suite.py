@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from statistics import fmean
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -11,11 +11,15 @@ import sellsword
 from sellsword.agents.names import AgentLike, load_agent
 from sellsword.agents.neural import OtherGameError
 from sellsword.agents.protocol import Agent
-from sellsword.support.checks import InputError, Model, choice, quote
+from sellsword.engine.registry import registered_game
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.checks import InputError, Model, between, check_format, choice, quote
 from sellsword.support.files import read_toml, shipped
-from sellsword_training.evaluation.evaluate import make_match, summarise
+from sellsword_training.evaluation.evaluate import check_greedy, make_match, summarise, way_of_play
 from sellsword_training.evaluation.results import SuiteScore
 from sellsword_training.evaluation.workers import play_matches
+
+FORMAT = 1
 
 
 class Task(Model):
@@ -29,7 +33,7 @@ class Task(Model):
 
 
 class Suite(Model):
-    format: int
+    format: Annotated[int, between(1, FORMAT)]
     tasks: dict[str, Task]
 
 
@@ -39,7 +43,9 @@ def suite_names() -> list[str]:
 
 def load_suite(name: str) -> Suite:
     file = shipped("configs") / "suites" / f"{choice(name, 'suite', suite_names())}.toml"
-    return Suite.parse(read_toml(file, "suite"), f"suite {name}")
+    data = read_toml(file, "suite")
+    check_format(data, f"suite {name}", FORMAT)
+    return Suite.parse(data, f"suite {name}")
 
 
 def score_suite(
@@ -52,23 +58,23 @@ def score_suite(
     """A checkpoint plays one game, so give one for each. A task goes to the first agent that plays its game."""
     given: Sequence[Any] = agents if isinstance(agents, list | tuple) else [agents]
     tasks = load_suite(suite).tasks
-    players = _by_game(given, sorted({task.game for task in tasks.values()}), greedy)
+    specs = {name: registered_game(task.game, task.version, f"task {name}") for name, task in tasks.items()}
+    players = _by_game(given, list(dict.fromkeys(specs.values())), greedy)
     matches = {
         name: make_match(
-            task.game, agent, task.against, task.teammates, task.games, task.seed, False, task.options
+            specs[name], agent, task.against, task.teammates, task.games, task.seed, False, task.options
         )
         for name, task in tasks.items()
-        if (agent := players.get(task.game)) is not None
+        if (agent := players.get(specs[name])) is not None
     }
     if not matches:
         raise InputError("give at least one agent")
-    for name, match in matches.items():
-        match.spec.check_version(tasks[name].version, f"task {name}")
+    check_greedy(list(players.values()), greedy)
     played = zip(matches.items(), play_matches(list(matches.values()), threads, ray), strict=True)
     scores = {name: summarise(match, rows, greedy) for (name, match), rows in played}
     return SuiteScore(
         sellsword=sellsword.__version__,
-        play="greedy" if greedy else "sampled",
+        play=way_of_play(list(players.values()), greedy),
         suite=suite,
         tasks=scores,
         skipped=tuple(name for name in tasks if name not in scores),
@@ -76,15 +82,14 @@ def score_suite(
     )
 
 
-def _by_game(agents: Sequence[AgentLike], games: Sequence[str], greedy: bool) -> dict[str, Agent]:
-    players: dict[str, Agent] = {}
+def _by_game(agents: Sequence[AgentLike], games: Sequence[GameSpec], greedy: bool) -> dict[GameSpec, Agent]:
+    players: dict[GameSpec, Agent] = {}
     for agent in agents:
         taken = len(players)
         for game in (game for game in games if game not in players):
             with suppress(OtherGameError):
                 players[game] = load_agent(agent, game, greedy)
         if len(players) == taken:
-            raise InputError(
-                f"no task is left for {quote(agent)}: give one agent for each of {', '.join(games)}"
-            )
+            ids = ", ".join(game.id for game in games)
+            raise InputError(f"no task is left for {quote(agent)}: give one agent for each of {ids}")
     return players

@@ -1,26 +1,41 @@
 """`tournament`: every agent against, or beside, every other, on the same deals."""
 
 import os
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from sellsword.agents.checkpoint import RUN_AGENT
 from sellsword.agents.names import AgentLike, load_agent
+from sellsword.agents.protocol import Agent
 from sellsword.agents.scripted import RandomAgent
 from sellsword.engine.registry import find_game
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, integer
 from sellsword.support.files import as_path
-from sellsword_training.evaluation.evaluate import heading, identify, make_match, par, rate, wins_by_deal
+from sellsword_training.evaluation.evaluate import (
+    check_greedy,
+    heading,
+    make_match,
+    par,
+    rate,
+    way_of_play,
+    wins_by_deal,
+)
+from sellsword_training.evaluation.naming import identify, identify_all
 from sellsword_training.evaluation.results import Rating, Tournament
 from sellsword_training.evaluation.statistics import fit_ratings
 from sellsword_training.evaluation.workers import play_matches
 from sellsword_training.run_folder import snapshots_of
 
 MAX_AGENTS = 200
+MAX_TOTAL_GAMES = 50_000_000  # All cells together. 200 agents play 40,000,000 at the default.
+DEFAULT_SNAPSHOTS = 4
 
 
 def tournament(
@@ -29,7 +44,7 @@ def tournament(
     games: int = 1000,
     seed: int = 0,
     greedy: bool = False,
-    snapshots: int = 4,
+    snapshots: int = DEFAULT_SNAPSHOTS,
     threads: int | None = None,
     ray: str | None = None,
     **options: Any,
@@ -42,8 +57,7 @@ def tournament(
     spec = find_game(game)
     if not isinstance(agents, list | tuple):
         raise InputError("agents must be a list")
-    entered = _with_snapshots(agents, integer(snapshots, "snapshots", 0, MAX_AGENTS))
-    players = [load_agent(agent, spec, greedy) for agent in entered]
+    players = _entrants(agents, spec, greedy, integer(snapshots, "snapshots", 0, MAX_AGENTS))
     if not spec.cooperative and not any(isinstance(player, RandomAgent) for player in players):
         players.insert(0, RandomAgent())
     integer(len(players), "the number of agents", 1 if spec.cooperative else 2, MAX_AGENTS)
@@ -55,33 +69,53 @@ def tournament(
         for row, column in product(range(len(players)), repeat=2)
         if spec.cooperative or row != column
     }
-    rows = dict(zip(matches, play_matches(list(matches.values()), threads, ray), strict=True))
-    scores = {pair: wins_by_deal(match, rows[pair]).mean(axis=1) for pair, match in matches.items()}
+    cell = next(iter(matches.values()))
+    games = cell.deals * cell.rotations
+    if len(matches) * games > MAX_TOTAL_GAMES:
+        raise InputError(
+            f"{len(matches):,} cells of {games:,} games are more than the {MAX_TOTAL_GAMES:,} games "
+            "that a tournament may have: lower games, or enter fewer agents"
+        )
+    check_greedy(players, greedy)
+
+    scores, truncated = np.empty((len(matches), cell.deals)), 0
+    for own, rows in zip(scores, play_matches(list(matches.values()), threads, ray), strict=True):
+        own[:] = wins_by_deal(cell, rows).mean(axis=1)
+        truncated += sum(row["truncated"] for row in rows)
 
     ratings: list[Rating] = []
     if not spec.cooperative:
         anchor = next(number for number, player in enumerate(players) if isinstance(player, RandomAgent))
-        fitted = fit_ratings(scores, anchor, seats, np.random.default_rng(first.seed))
+        fitted = fit_ratings(list(matches), scores, anchor, seats, np.random.default_rng(first.seed))
         ratings = [Rating(rating=rating, rating_ci=tuple(ci)) for rating, ci in zip(*fitted, strict=True)]
-    numbers = range(len(players))
+    numbers, rates = range(len(players)), dict(zip(matches, map(rate, scores), strict=True))
     return Tournament(
-        **heading(first, greedy),
-        agents=tuple(map(identify, players)),
-        games=len(next(iter(rows.values()))),
+        **{**heading(first, greedy), "play": way_of_play(players, greedy)},
+        agents=identify_all(players, keys=numbers),
+        games=games,
         par=par(first),
-        matrix=tuple(
-            tuple(rate(scores[row, column]) if (row, column) in scores else None for column in numbers)
-            for row in numbers
-        ),
+        matrix=tuple(tuple(rates.get((row, column)) for column in numbers) for row in numbers),
         ratings=tuple(ratings),
-        truncated=sum(row["truncated"] for played in rows.values() for row in played),
+        truncated=truncated,
     )
 
 
-def _with_snapshots(agents: Sequence[AgentLike], most: int) -> Iterator[AgentLike]:
+def _entrants(agents: Sequence[AgentLike], spec: GameSpec, greedy: bool, snapshots: int) -> list[Agent]:
+    players: list[Agent] = []
     for agent in agents:
-        if isinstance(agent, str | os.PathLike):
-            found = snapshots_of(as_path(agent))
-            evenly = np.linspace(0, len(found), min(most, len(found)), endpoint=False).astype(int)
-            yield from (found[place] for place in evenly)
-        yield agent
+        newest = load_agent(agent, spec, greedy)
+        found = _snapshots_behind(agent, newest)
+        evenly = np.linspace(0, len(found), min(snapshots, len(found)), endpoint=False).astype(int)
+        if len(players) + len(evenly) >= MAX_AGENTS:
+            raise InputError(f"a tournament has at most {MAX_AGENTS} agents, snapshots included")
+        players += [*(load_agent(found[place], spec, greedy) for place in evenly), newest]
+    if snapshots not in (0, DEFAULT_SNAPSHOTS) and len(players) == len(agents):
+        warnings.warn("snapshots has no effect: no agent is a run folder that has any", stacklevel=3)
+    return players
+
+
+def _snapshots_behind(entry: AgentLike, agent: Agent) -> list[Path]:
+    """Only if `agent` came from a run folder: `ppo` is the built-in agent, even beside a folder of that name."""
+    if isinstance(entry, str | os.PathLike) and Path(identify(agent).name) == Path(entry, RUN_AGENT):
+        return snapshots_of(as_path(entry))
+    return []

@@ -2,6 +2,7 @@
 
 import tempfile
 import threading
+import warnings
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -15,14 +16,21 @@ from threadpoolctl import threadpool_limits
 from sellsword.engine.threads import MAX_THREADS, available_cores
 from sellsword.support.checks import integer
 from sellsword_training.cluster import Files, Task, on_cluster, pack, unpack
-from sellsword_training.evaluation.match import Match, Part, Row, play
+from sellsword_training.evaluation.match import Match, Part, play
+from sellsword_training.evaluation.rows import Packed, Rows
 
 
-def play_matches(matches: Sequence[Match], threads: int | None, ray: str | None = None) -> list[list[Row]]:
+def play_matches(matches: Sequence[Match], threads: int | None, ray: str | None = None) -> list[Rows]:
     """The rows of each match. Built-in agents share `threads`; a user's own may not be thread-safe."""
-    threads = available_cores() if threads is None else integer(threads, "threads", 1, MAX_THREADS)
+    if threads is not None:
+        threads = integer(threads, "threads", 1, MAX_THREADS)
+        if ray is not None:
+            warnings.warn(
+                "threads has no effect with ray: the cluster decides what runs at once", stacklevel=3
+            )
     parts_by_match = [match.parts() for match in matches]
     parts = [part for own in parts_by_match for part in own]
+    threads = threads or available_cores()
     # A matrix product split over several threads may round differently.
     with threadpool_limits(1, "blas"):
         if ray is not None:
@@ -30,21 +38,25 @@ def play_matches(matches: Sequence[Match], threads: int | None, ray: str | None 
         elif threads > 1 and all(match.is_built_in for match in matches):
             played = iter(_play_on_threads(threads, parts))
         else:
-            played = iter([play(part) for part in parts])
-    return [[row for rows in islice(played, len(own)) for row in rows] for own in parts_by_match]
+            played = iter([_play_packed(part) for part in parts])
+    return [Rows(islice(played, len(own))) for own in parts_by_match]
 
 
-def _play_on_threads(threads: int, parts: Sequence[Part]) -> list[list[Row]]:
+def _play_packed(part: Part, stop: threading.Event | None = None) -> Packed:
+    return Packed.of(play(part, stop))
+
+
+def _play_on_threads(threads: int, parts: Sequence[Part]) -> list[Packed]:
     """After Ctrl-C or an error, nothing waits for the threads, and they stop at their next step."""
     stop = threading.Event()
     try:
         with ThreadPool(min(threads, len(parts))) as pool:
-            return list(pool.imap(partial(play, stop=stop), parts))
+            return list(pool.imap(partial(_play_packed, stop=stop), parts))
     finally:
         stop.set()
 
 
-def _play_on_cluster(address: str, parts: Sequence[Part]) -> list[list[Row]]:
+def _play_on_cluster(address: str, parts: Sequence[Part]) -> list[Packed]:
     played = {}
     with closing(on_cluster(address, [Task(partial(_play_on_node, part)) for part in parts])) as finishing:
         for number, outcome in finishing:
@@ -56,7 +68,7 @@ def _play_on_cluster(address: str, parts: Sequence[Part]) -> list[list[Row]]:
     return [played[number] for number in range(len(parts))]
 
 
-def _play_on_node(part: Part) -> tuple[list[Row], Files]:
+def _play_on_node(part: Part) -> tuple[Packed, Files]:
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1, "blas"):
         match = replace(part.match, records=part.match.records and Path(scratch))
-        return play(replace(part, match=match)), pack(Path(scratch))
+        return _play_packed(replace(part, match=match)), pack(Path(scratch))

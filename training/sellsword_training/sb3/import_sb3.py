@@ -3,23 +3,29 @@
 import warnings
 import zipfile
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.torch_layers import FlattenExtractor
-from torch import nn, random
+from torch import nn
 
 from sellsword.agents.checkpoint import save_checkpoint
+from sellsword.agents.neural import NetworkAgent
 from sellsword.engine.registry import GAMES, find_game
+from sellsword.engine.state import new_game
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError
-from sellsword.support.files import PathLike, as_path, refuse_to_replace
+from sellsword.support.files import PathLike, as_path, check_writable, refuse_to_replace
 from sellsword_training.ppo.policy import to_network
 
 TRUST_WARNING = "Reading an SB3 .zip runs the pickled code inside it. Import only a file that you trust."
 
 _ACTIVATIONS = {nn.ReLU: "relu", nn.Tanh: "tanh"}
+_TURNS_COMPARED, _TOLERANCE = 100, 1e-3
 
 
 def import_sb3(model: PathLike, out: PathLike | None = None, game: str | GameSpec | None = None) -> Path:
@@ -32,12 +38,13 @@ def import_sb3(model: PathLike, out: PathLike | None = None, game: str | GameSpe
         raise InputError(f"{source} is not a .zip saved by MaskablePPO")
     target = source.with_suffix(".safetensors") if out is None else as_path(out)
     candidates = list(GAMES.values()) if game is None else [find_game(game)]
+    check_writable(target)
     refuse_to_replace(target, "choose another --out")
     warnings.warn(TRUST_WARNING, stacklevel=2)
-    policy, steps = _read_policy(source)
+    policy, data = _read_policy(source)
 
     activation = _ACTIVATIONS.get(policy.activation_fn)
-    if activation is None or not isinstance(policy.features_extractor, FlattenExtractor):
+    if activation is None or type(policy.features_extractor).forward is not FlattenExtractor.forward:
         raise InputError(
             f"{source}: only an MlpPolicy with ReLU or Tanh and no features extractor can be imported"
         )
@@ -46,23 +53,63 @@ def import_sb3(model: PathLike, out: PathLike | None = None, game: str | GameSpe
         spec for spec in candidates if found == ((spec.layout.size,), spaces.Discrete(len(spec.actions)))
     ]
     if len(fitting) != 1:
-        names = " or ".join(spec.name for spec in candidates)
-        raise InputError(f"{source} takes {found[0]} and gives {found[1]}, which doesn't single out {names}")
-    save_checkpoint(target, fitting[0], to_network(policy, activation), steps, {"imported_from": source.name})
+        ids = " or ".join(spec.id for spec in fitting or candidates)
+        problem = f"could be {ids}: name one with --game" if fitting else f"is not {ids}"
+        raise InputError(f"{source} takes {found[0]} and gives {found[1]}, which {problem}")
+    _check_not_normalised(source, data)
+    agent = NetworkAgent(fitting[0], to_network(policy, activation), str(target))
+    _check_same_policy(source, policy, agent)
+    save_checkpoint(target, agent.spec, agent.network, data["num_timesteps"], {"imported_from": source.name})
     return target
 
 
-def _read_policy(source: Path) -> tuple[MaskableActorCriticPolicy, int]:
+def _check_not_normalised(source: Path, data: dict[str, Any]) -> None:
+    """The zip holds no wrapper, but it has the last observations that the model was given."""
+    seen = data.get("_last_obs")
+    if isinstance(seen, np.ndarray) and not ((seen >= 0) & (seen <= 1)).all():
+        raise InputError(
+            f"{source} was trained on observations outside the game's 0 to 1, as from VecNormalize. "
+            "Its statistics are not in the zip, so no checkpoint could play as the model does"
+        )
+    if data.get("_last_original_obs") is not None:
+        warnings.warn(
+            f"{source} was trained under VecNormalize, whose statistics are not in the zip. The checkpoint plays "
+            "as the model does only if that had norm_obs=False, and its values are in normalised rewards",
+            stacklevel=3,
+        )
+
+
+def _check_same_policy(source: Path, policy: MaskableActorCriticPolicy, agent: NetworkAgent) -> None:
+    """On turns of real games, as a user's subclass of any layer can change what the weights mean."""
+    rng = np.random.default_rng(0)
+    game = new_game(agent.spec, 0)
+    for seed in range(_TURNS_COMPARED):
+        game = new_game(agent.spec, seed) if game.is_over else game
+        turn = game.turn()
+        with torch.no_grad():
+            distribution: Any = policy.get_distribution(torch.tensor(turn.observation[None]), turn.mask)
+        expected = distribution.distribution.probs[0, turn.legal_actions()].numpy()
+        if not np.allclose(list(agent.probabilities(turn).values()), expected, atol=_TOLERANCE):
+            raise InputError(
+                f"{source} would play differently as a checkpoint: its features extractor or another layer "
+                "is not the stock one"
+            )
+        game.apply(rng.choice(turn.legal_actions()))
+
+
+def _read_policy(source: Path) -> tuple[MaskableActorCriticPolicy, dict[str, Any]]:
     """`MaskablePPO.load` would also reseed the caller's global generators."""
     try:
         data, parameters, _ = load_from_zip_file(source, device="cpu")
         if not data or data["policy_class"] is not MaskableActorCriticPolicy:
             raise ValueError("its policy is not MaskablePPO's MlpPolicy")
-        with random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]):
             policy = MaskableActorCriticPolicy(
                 data["observation_space"], data["action_space"], lambda _: 0.0, **data["policy_kwargs"]
             )
         policy.load_state_dict(parameters["policy"])  # type: ignore[arg-type]
+        if not all(weights.isfinite().all() for weights in policy.parameters()):
+            raise ValueError("its weights hold NaN or infinity")
     except Exception as error:  # Unpickling can raise anything.
         raise InputError(f"can't import {source}: {error}") from error
-    return policy, data["num_timesteps"]
+    return policy.eval(), data

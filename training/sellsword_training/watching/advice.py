@@ -1,6 +1,7 @@
 """What an agent makes of a decision: for hints, and for replays."""
 
-from typing import NamedTuple
+import inspect
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -23,10 +24,10 @@ def default_agent(spec: GameSpec) -> str:
 
 def ask(agent: Agent, turn: Turn) -> Advice:
     """An agent that has only `act` is asked once, and its choice gets all the probability."""
-    if hasattr(agent, "probabilities"):
-        chances = agent.probabilities(turn)
+    if _answers(agent, "probabilities"):
+        probabilities = cast(Any, agent).probabilities(turn)
     else:
-        chances = {
+        probabilities = {
             turn.action_name(
                 turn.spec.action_number(fresh_copy(agent).act(turn, np.random.default_rng(0)))
             ): 1
@@ -34,6 +35,15 @@ def ask(agent: Agent, turn: Turn) -> Advice:
     legal = map(turn.action_name, turn.legal_actions())
     return Advice(
         identity_of(agent)["name"],
-        {action: float(chances.get(action, 0)) for action in legal},
-        float(agent.value(turn)) if hasattr(agent, "value") else None,
+        {action: float(probabilities.get(action, 0)) for action in legal},
+        float(cast(Any, agent).value(turn)) if _answers(agent, "value") else None,
     )
+
+
+def _answers(agent: Agent, question: str) -> bool:
+    """Whether it has the method `question(turn)`. A user's agent may use that name for anything else."""
+    method = getattr(type(agent), question, None)
+    if not inspect.isfunction(method):
+        return False
+    parameters = list(inspect.signature(method).parameters.values())[1:]
+    return [one.name for one in parameters if one.default is one.empty] == ["turn"]

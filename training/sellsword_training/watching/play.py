@@ -1,9 +1,9 @@
 """A game that people are playing: who sits where, and the file that it is saved in."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 from pathlib import Path
 from typing import Self
 
@@ -12,18 +12,28 @@ import numpy as np
 from sellsword.agents.line_up import TableLineUp
 from sellsword.agents.names import load_agent, load_recorded
 from sellsword.agents.protocol import Agent, identity_of
-from sellsword.engine.records import read_record
+from sellsword.engine.records import Record, read_record
+from sellsword.engine.registry import find_game, registered_game
 from sellsword.engine.state import State, from_record
-from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, integer
-from sellsword.support.files import refuse_to_replace, write_json
+from sellsword.support.files import as_path, check_writable, first_free, refuse_to_replace, write_json
 from sellsword_training.watching.advice import default_agent
 
 HUMAN = "human"
 
 
+def read_record_of(game: str, file: Path) -> Record:
+    """`game` is as the user named it. A bare name fits every version, as a record keeps its own."""
+    named, record = find_game(game), read_record(file)
+    own = registered_game(record.game, record.version, "record")
+    is_bare = game.rpartition(":")[2].strip().lower() == own.name
+    if own.id != named.id and not is_bare:
+        raise InputError(f"{file} is a game of {own.id}, not {named.id}")
+    return record
+
+
 @dataclass
-class Sitting:
+class Session:
     game: State
     agents: dict[int, Agent]  # By seat. People play the others.
     file: Path | None = None  # Saving may replace this file, and no other.
@@ -37,27 +47,27 @@ class Sitting:
             raise InputError(
                 f"give one agent, or one for each of the {len(seats)} other seats, not {len(others)}"
             )
+        if others and not seats:
+            warnings.warn(f"{others[0]} doesn't play, as people have all the seats", stacklevel=2)
         agents = [load_agent(name, game.spec) for name in others or [default_agent(game.spec)]]
         return cls(game, {seat: agents[place % len(agents)] for place, seat in enumerate(seats)})
 
     @classmethod
-    def resume(cls, spec: GameSpec, file: Path, humans: Sequence[int], others: Sequence[str]) -> Self:
+    def resume(cls, game_name: str, file: Path, humans: Sequence[int], others: Sequence[str]) -> Self:
         """The seats are as the record has them, unless `humans` or `others` says otherwise."""
-        record = read_record(file)
+        record = read_record_of(game_name, file)
         game = from_record(record)
-        if game.spec.name != spec.name:
-            raise InputError(f"{file} is a game of {game.spec.name}, not {spec.name}")
         recorded = [seat for seat, player in enumerate(record.players) if player.name == HUMAN]
-        sitting = cls.begin(game, humans or recorded, others)
+        session = cls.begin(game, humans or recorded, others)
         for seat, player in enumerate(record.players):
-            if seat in sitting.agents and seat not in recorded and not others:
+            if seat in session.agents and seat not in recorded and not others:
                 try:
-                    sitting.agents[seat] = load_recorded(player, spec)
+                    session.agents[seat] = load_agent(load_recorded(player, game.spec), greedy=player.greedy)
                 except InputError as error:
                     raise InputError(f"{error}. Name an agent with --with or --against") from None
         # A record that no person played in, such as one from an evaluation, is not a saved game.
-        sitting.file = file if recorded else None
-        return sitting
+        session.file = file if recorded else None
+        return session
 
     @property
     def humans(self) -> list[int]:
@@ -78,11 +88,23 @@ class Sitting:
         line_up.begin_with(self.game, self.agents)
         return line_up
 
+    def check_saving(self) -> None:
+        """Before the first move, so that no game is played that can't be kept."""
+        try:
+            check_writable(self.file or self._default_file())
+        except InputError as error:
+            raise InputError(f"{error}. Choose where to save the game with --save") from None
+
     def save(self, file: Path | None = None) -> Path:
-        if file is not None and file != self.file:
+        if file is not None and (
+            self.file is None or as_path(file).resolve() != as_path(self.file).resolve()
+        ):
+            check_writable(file)
             refuse_to_replace(file)
-        names = (Path(f"{self.game.spec.name}-{number}.json") for number in count(1))
-        file = file or self.file or next(name for name in names if not name.exists())
+        file = as_path(file or self.file or self._default_file())
         write_json(file, {**self.game.record(), "players": self.players()})
         self.file = file
         return file
+
+    def _default_file(self) -> Path:
+        return first_free(self.game.spec.name, ".json")

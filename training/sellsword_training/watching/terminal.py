@@ -1,7 +1,7 @@
 """The conversation with the people who play in a terminal."""
 
-import shlex
 import sys
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,8 +13,9 @@ from sellsword.adapters.rendering import Screen
 from sellsword.agents.protocol import Agent
 from sellsword.engine.narration import narrate
 from sellsword.support.checks import InputError, quote, unknown
+from sellsword.support.shell import command_line
 from sellsword_training.watching.advice import ask
-from sellsword_training.watching.play import Sitting
+from sellsword_training.watching.play import Session
 
 COMMANDS = {
     "hint": "what an agent would do",
@@ -26,24 +27,29 @@ COMMANDS = {
 
 
 class Terminal:
-    def __init__(self, sitting: Sitting, adviser: Agent, window: bool = False) -> None:
-        self.sitting, self.game, self.adviser = sitting, sitting.game, adviser
+    def __init__(self, session: Session, adviser: Agent | None, window: bool = False) -> None:
+        self.session, self.game, self.adviser = session, session.game, adviser
         self.console = Console(markup=False, emoji=False, highlight=False)
+        self.commands = {
+            word: meaning for word, meaning in COMMANDS.items() if adviser is not None or word != "hint"
+        }
         self.screen = Screen(self.game.spec) if window else None
-        self.viewer = sitting.humans[0]  # Whose side of the table is on show.
+        if window and not self.game.spec.draw:
+            warnings.warn(f"{self.game.spec.title} has no pictures, so there is no window", stacklevel=2)
+        self.viewer = session.humans[0]  # Whose side of the table is on show.
         self.is_on_show = False
         # Rivals who share a keyboard each hear the news in their own turn.
-        self.rivals = sitting.humans if len(sitting.humans) > 1 and not self.game.spec.cooperative else []
+        self.rivals = session.humans if len(session.humans) > 1 and not self.game.spec.cooperative else []
         self.unread: dict[int, list[str]] = {seat: [] for seat in self.rivals}
 
     def run(self, game_name: str) -> None:
         """Play until the game ends or the people leave. The game is saved, whatever stops it.
 
-        `game_name` is as the user gave it, for the command that goes on.
+        `game_name` is as the user gave it: the command that goes on needs the file of a game of their own.
         """
-        seats = " ".join(f"Seat {seat}: {who['name']}." for seat, who in enumerate(self.sitting.players()))
+        seats = " ".join(f"Seat {seat}: {who['name']}." for seat, who in enumerate(self.session.players()))
         self.console.print(f"{self.game.spec.title}. {seats}", style="bold")
-        self.console.print(f"Type a move's number or name, or one of: {', '.join(COMMANDS)}.")
+        self.console.print(f"Type a move's number or name, or one of: {', '.join(self.commands)}.")
         try:
             with suppress(EOFError, KeyboardInterrupt):
                 self._play()
@@ -53,7 +59,7 @@ class Terminal:
     def _play(self) -> None:
         while (seat := self.game.current_seat) is not None:
             action = (
-                self.sitting.agents_action(seat) if seat in self.sitting.agents else self._ask_person(seat)
+                self.session.agents_action(seat) if seat in self.session.agents else self._ask_person(seat)
             )
             if action is None:
                 return
@@ -92,7 +98,7 @@ class Terminal:
                         self._show_table()
                     case "save":
                         self.console.print(
-                            f"Saved in {self.sitting.save(Path(rest.strip()) if rest else None)}."
+                            f"Saved in {self.session.save(Path(rest.strip()) if rest else None)}."
                         )
                     case _:
                         return self._action(" ".join(line.lower().split()))
@@ -119,7 +125,7 @@ class Terminal:
             return self.game.spec.action_number(fitting[0])
         if words in self.game.spec.actions:
             raise InputError(f"{quote(words)} is not legal now. Legal: {', '.join(moves.values())}")
-        raise unknown("move", words, [*moves.values(), *COMMANDS])
+        raise unknown("move", words, [*moves.values(), *self.commands])
 
     def _tell(self, news: list[str]) -> None:
         if news:
@@ -141,11 +147,13 @@ class Terminal:
         self.console.print(Columns(entries, column_first=True, padding=(0, 2)))
 
     def _hint(self) -> None:
+        if self.adviser is None:
+            raise InputError("Hints are turned off.")
         advice = ask(self.adviser, self.game.turn())
         self.console.print(f"{advice.agent} would play:")
         for number, name in sorted(self._moves().items(), key=lambda move: -advice.probabilities[move[1]]):
-            if (chance := advice.probabilities[name]) >= 0.005:
-                self.console.print(f"{chance:>6.0%}  {number}. {name}")
+            if (probability := advice.probabilities[name]) >= 0.005:
+                self.console.print(f"{probability:>6.0%}  {number}. {name}")
         if advice.value is not None:
             self.console.print(
                 f"It expects a reward of {advice.value:+.2f}. A win pays +1, and its training may have paid extras."
@@ -155,7 +163,9 @@ class Terminal:
         glossary = self.game.spec.glossary
         if not words:
             self.console.print("A move: its number, its name, or its first or last words.")
-            self.console.print("\n".join(f"{command:>7}  {meaning}" for command, meaning in COMMANDS.items()))
+            self.console.print(
+                "\n".join(f"{command:>7}  {meaning}" for command, meaning in self.commands.items())
+            )
             self.console.print(f"Topics: {', '.join(glossary) or 'none'}")
             return
         if not glossary:
@@ -170,18 +180,18 @@ class Terminal:
 
     def _save_and_leave(self, game_name: str) -> None:
         try:
-            file = self.sitting.save()
+            file = self.session.save()
         except OSError as error:
             print(f"Can't save there: {error}", file=sys.stderr)
-            self.sitting.file = None
-            file = self.sitting.save()
-        path, name = shlex.quote(str(file)), shlex.quote(game_name)
-        own_game = "" if game_name.lower() == self.game.spec.name else f" --game {name}"
-        advice = (
-            f"To watch it: sellsword replay {path}{own_game}"
-            if self.game.is_over
-            else f"To go on: sellsword play {name} --resume {path}"
-        )
+            self.session.file = None
+            file = self.session.save()
+        source, colon, _ = game_name.rpartition(":")
+        name = f"{source}{colon}{self.game.spec.id}"
+        if self.game.is_over:
+            own_game = ["--game", name] if source else []
+            advice = f"To watch it: {command_line('sellsword', 'replay', file, *own_game)}"
+        else:
+            advice = f"To go on: {command_line('sellsword', 'play', name, '--resume', file)}"
         self.console.print(f"\nSaved in {file}.\n{advice}", soft_wrap=True)
         if self.screen:
             self.screen.close()
