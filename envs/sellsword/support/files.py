@@ -26,7 +26,8 @@ PARTIAL_SUFFIX = ".partial"
 _OPENING_BYTES = 1024  # Enough to know one of our own files by.
 _REPLACE_PAUSES = (0.01, 0.1, 0.4, 1.0)  # In seconds.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-_STRING_OR_DIGIT_SEPARATOR = re.compile(r'("(?:[^"\\]|\\.)*+"?)|(?<=\d)_(?=\d)')
+# What to keep is matched in long stretches, strings included, so that a large file makes few pieces.
+_STRETCH_OR_DIGIT_SEPARATOR = re.compile(r'((?:"(?:[^"\\]++|\\.)*+"?|[^"_]++)++)|(?<=\d)_(?=\d)')
 
 
 def as_path(path: PathLike) -> Path:
@@ -70,7 +71,7 @@ class _WithDigitSeparators(json.JSONDecoder):
     """JSON itself has no 1_000_000."""
 
     def decode(self, s: str, *_: object) -> Any:
-        return super().decode(_STRING_OR_DIGIT_SEPARATOR.sub(r"\1", s))
+        return super().decode(_STRETCH_OR_DIGIT_SEPARATOR.sub(r"\1", s))
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

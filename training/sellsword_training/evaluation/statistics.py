@@ -13,6 +13,8 @@ TAILS = (0.025, 0.975)
 ELO_PER_LOGIT = 400 / math.log(10)
 RATING_RESAMPLES = 400
 
+_MOST_NEWTON_STEPS, _CLOSE_ENOUGH = 1000, 1e-4
+
 
 def interval(scores: Array) -> tuple[float, float]:
     """A 95% interval for the mean of per-deal scores in [0, 1].
@@ -63,25 +65,15 @@ def fit_ratings(
 
 def _logistic_fit(wins: Array, losses: Array, offset: float, start: Array) -> Array:
     """The likeliest strengths, by Newton's method, if row beats column with the logit row - column + offset."""
-    from scipy import optimize  # Slow to import, and only tournaments need it.
-
-    games = wins + losses
-
-    def logits_of(strengths: Array) -> Array:
-        return np.subtract.outer(strengths, strengths) + offset
-
-    # Only differences matter, so a penalty on the sum makes the best fit unique.
-    def loss(strengths: Array) -> tuple[float, Array]:
-        logits, total = logits_of(strengths), strengths.sum()
-        residuals = games * special.expit(logits) - wins
-        cross_entropy = np.vdot(losses, logits) - np.vdot(games, special.log_expit(logits))
-        return cross_entropy + total**2 / 2, residuals.sum(axis=1) - residuals.sum(axis=0) + total
-
-    def hessian(strengths: Array) -> Array:
-        expected = special.expit(logits_of(strengths))
-        variances = games * expected * (1 - expected)
-        variances = variances + variances.T
-        return np.diag(variances.sum(axis=1)) - variances + 1  # type: ignore[no-any-return]
-
-    fitted: Array = optimize.minimize(loss, start, jac=True, hess=hessian, method="trust-exact", tol=1e-5).x
-    return fitted
+    games, strengths = wins + losses, start.copy()
+    for _ in range(_MOST_NEWTON_STEPS):
+        expected = special.expit(np.subtract.outer(strengths, strengths) + offset)
+        residuals, variances = games * expected - wins, games * expected * (1 - expected)
+        curvature = variances + variances.T
+        # Only differences matter. Adding 1 everywhere picks the step that keeps the strengths' sum.
+        hessian = np.diag(curvature.sum(axis=1)) - curvature + 1
+        step = np.linalg.solve(hessian, residuals.sum(axis=1) - residuals.sum(axis=0))
+        strengths -= step / max(1, np.ptp(step))  # A step that moves no logit by more than 1 can't overshoot.
+        if np.ptp(step) < _CLOSE_ENOUGH:
+            break
+    return strengths
