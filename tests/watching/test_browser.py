@@ -1,4 +1,4 @@
-"""The replay page in real Chromium, with real key presses."""
+"""The replay page and the report in real Chromium, with real key presses."""
 
 import shutil
 
@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import sellsword
-from sellsword_training import replay
+from sellsword_training import replay, report, tournament
 from tests.watching.games import write_checkpoint
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -65,3 +65,23 @@ def test_the_page(tmp_path):
         page.click("#back")
         assert page.text_content("#count") == "1 / 3"
         assert (errors, [url for url in requests if not url.startswith("data:")]) == ([], [file.as_uri()])
+
+
+def test_a_long_name_in_a_report_breaks_only_after_a_slash(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    network = (
+        "runs/a-long-study-of-two-settings/learning_rate=0.0003+entropy=0.01/snapshots/step-512.safetensors"
+    )
+    write_checkpoint(network, "condottiere", 0.25)
+    (tmp_path / "result.json").write_text(tournament("condottiere", [network], games=1).model_dump_json())
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"]).new_page()
+        page.set_viewport_size({"width": 800, "height": 600})
+        page.goto(report(["result.json"], tmp_path / "page.html").as_uri())
+        header = page.locator("th[scope=row]").nth(1)
+        boxes = [part.bounding_box() for part in header.locator("span").all()]
+        assert header.text_content() == f"2. {network}"
+        assert len({box["height"] for box in boxes}) == 1 < len({box["y"] for box in boxes})
+        assert page.evaluate(
+            "[...document.querySelectorAll('.heat')].every(c => c.getBoundingClientRect().right < 800)"
+        )

@@ -42,8 +42,8 @@ def ask(agent: Agent, turn: Turn) -> Advice:
 
 def _answers(agent: Agent, question: str) -> bool:
     """Whether it has the method `question(turn)`. A user's agent may use that name for anything else."""
-    method = getattr(type(agent), question, None)
-    if not inspect.isfunction(method):
+    if isinstance(getattr(type(agent), question, None), property):  # Even reading it would run their code.
         return False
-    parameters = list(inspect.signature(method).parameters.values())[1:]
+    method = getattr(agent, question, None)
+    parameters = inspect.signature(method).parameters.values() if inspect.ismethod(method) else ()
     return [one.name for one in parameters if one.default is one.empty] == ["turn"]
