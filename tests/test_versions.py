@@ -105,6 +105,8 @@ def test_a_bare_name_is_the_newest_but_a_stored_spec_of_the_first_release_is_not
     assert env.unwrapped.game.spec is versions[0]
     with pytest.raises(InputError, match=f"{name}-v2', and this Sellsword has {name}-v0, {name}-v1"):
         sellsword.new_game(f"{name}-v2")
+    with pytest.raises(InputError, match="has no agent ppo"):
+        load_agent("ppo", name)
     with pytest.raises(InputError, match="has version 1"):
         sellsword.from_record({"game": f"{name}-v0", "version": 1, "seed": 0, "actions": []})
 

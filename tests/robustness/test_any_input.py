@@ -8,10 +8,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydantic import ValidationError
 
 import sellsword
 from sellsword import InputError
 from sellsword.engine import flow
+from sellsword.engine.records import Record
+from sellsword.engine.registry import find_game
 from sellsword.support.tensors import read_tensors, write_tensors
 from sellsword_training import evaluate
 from sellsword_training.recipe import Recipe
@@ -151,3 +154,17 @@ def test_checkpoints(name, checkpoint, data):
     turn = played(name, 1).turn()
     with suppress(InputError):
         assert sellsword.load_agent(damaged).act(turn, np.random.default_rng(0)) in turn.legal_actions()
+
+
+@pytest.mark.parametrize(
+    ("model", "data"),
+    [
+        (Record, {"game": "condottiere", "actions": [1] * 1000}),
+        (find_game("condottiere").position, {"game": "condottiere", "hands": [[1] * 1000] * 9}),
+        (Recipe, {"game": "condottiere", "opponents": [1] * 1000}),
+    ],
+)
+def test_a_long_wrong_list_costs_one_error_and_not_one_for_each_entry(model, data):
+    with pytest.raises(ValidationError) as caught:
+        model.model_validate(data)
+    assert caught.value.error_count() == 1

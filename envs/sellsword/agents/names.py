@@ -24,7 +24,8 @@ AgentLike = PathLike | Agent | Policy
 Others = AgentLike | Sequence[AgentLike] | None
 Maker = Callable[..., Agent]
 
-# Each built-in agent's versions. Those of `ppo` are the shipped files GAME.ppo-vN.safetensors.
+# Each built-in agent's versions. Those of `ppo` are the shipped files GAME.ppo-vN.safetensors,
+# where GAME is an id, or for version 0 the bare name.
 VERSIONS: dict[str, dict[int, Maker]] = {"heuristic": {0: HeuristicAgent}, "search": {0: SearchAgent}}
 
 _OTHER_FORMS = ("search:PLAYOUTS", "a checkpoint's path", "a run folder", "package.module:name")
@@ -106,7 +107,8 @@ def _versions(spec: GameSpec | None) -> dict[str, dict[int, Maker]]:
     found = {
         bare: makers for bare, makers in VERSIONS.items() if bare != "heuristic" or not spec or spec.heuristic
     }
-    for file in shipped("checkpoints").glob(f"{spec.name if spec else '*'}.ppo-v*.safetensors"):
+    game = spec.id.removesuffix("-v0") if spec else "*"
+    for file in shipped("checkpoints").glob(f"{game}.ppo-v*.safetensors"):
         version = int(file.stem.rpartition("-v")[2])
         found.setdefault("ppo", {})[version] = partial(load_checkpoint, file)
     return found
@@ -122,7 +124,7 @@ def _by_name(name: str, spec: GameSpec | None, greedy: bool) -> Agent:
     if name and exists(name):
         return _from_path(Path(name), spec, greedy)
     if spec and versioned_name(name, None):
-        raise OtherGameError(f"{spec.name} has no agent {name}. Valid: {', '.join(built_in_agents(spec))}")
+        raise OtherGameError(f"{spec.id} has no agent {name}. Valid: {', '.join(built_in_agents(spec))}")
     source, _, attribute = name.rpartition(":")
     if source and attribute.isidentifier():
         module = import_source(source)

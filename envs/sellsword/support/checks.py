@@ -7,7 +7,14 @@ from contextlib import suppress
 from typing import Annotated, Any, Self, cast, get_args, get_origin
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    GetCoreSchemaHandler,
+    ValidationError,
+    model_validator,
+)
 
 MAX_SEED = 2**64 - 1
 
@@ -124,6 +131,15 @@ def check_format(data: object, what: str, newest: int) -> None:
         )
 
 
+def _failing_fast(schema: Any) -> Any:
+    """Only the first error is told. One for each entry of a long, wrong list would take gigabytes."""
+    if isinstance(schema, dict) and schema.get("type") in ("list", "tuple"):
+        schema["fail_fast"] = True
+    for part in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
+        _failing_fast(part)
+    return schema
+
+
 class Model(BaseModel):
     """Plain data from a user, checked on the way in."""
 
@@ -136,6 +152,10 @@ class Model(BaseModel):
             if key not in cls.model_fields:
                 raise unknown("key", key, cls.model_fields)
         return data
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        return _failing_fast(handler(source))
 
     @classmethod
     def parse(cls, data: object, what: str) -> Self:
