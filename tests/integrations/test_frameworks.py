@@ -16,7 +16,7 @@ from tests.helpers import GAMES, GYM_IDS
 CODING = {"categorical_action_encoding": True}
 TORCHRL = {
     "GymEnv": lambda id_: GymEnv(id_, **CODING),
-    "GymEnv of two": lambda id_: GymEnv(id_, num_envs=2, **CODING),
+    "GymEnv of two": lambda id_: GymEnv(f"sellsword:{id_}", num_envs=2, **CODING),  # In spawned processes.
     "GymWrapper": lambda id_: GymWrapper(gymnasium.make(id_), **CODING),
     "GymWrapper of a vector": lambda id_: GymWrapper(
         gymnasium.make_vec(id_, 4, autoreset_mode="same-step"), **CODING
@@ -32,7 +32,9 @@ def test_torchrl_plays_whole_games_on_the_gymnasium_ids(name, form):
     check_env_specs(env, seed=0)
 
     def first_legal(tensordict):
-        masks = np.stack(env._env.call("action_masks")) if env.batch_size else env._env.unwrapped.action_masks()
+        masks = (
+            np.stack(env._env.call("action_masks")) if env.batch_size else env._env.unwrapped.action_masks()
+        )
         return tensordict.set("action", torch.as_tensor(masks.argmax(axis=-1)))
 
     env.set_seed(0)
