@@ -5,15 +5,7 @@ from contextlib import contextmanager
 
 _EXTRAS = {
     "ray": ("ray",),
-    "train": (
-        "filelock",
-        "matplotlib",
-        "sb3_contrib",
-        "stable_baselines3",
-        "tensorboard",
-        "tomli_w",
-        "torch",
-    ),
+    "train": ("matplotlib", "sb3_contrib", "stable_baselines3", "tensorboard", "tomli_w", "torch"),
 }
 
 

@@ -6,17 +6,16 @@ whichever function the table's own game supplies, so the kernel's loops are writ
 """
 
 import functools
-import sys
 import zlib
 from collections.abc import Callable, Iterable, Mapping
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, overload
 
 import numba
-from numba.core import event
-from numba.extending import overload
+from numba import extending
 
-from sellsword.kernel.fingerprint import fingerprint
+from sellsword.kernel.cache import keep_on_disk, warn_not_kept
+from sellsword.kernel.fingerprint import Fingerprint
 from sellsword.kernel.pipeline import EntryPipeline, HookPipeline, RulePipeline
 
 Function = Callable[..., Any]
@@ -28,16 +27,23 @@ _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 # An entry only borrows its arrays. Counting references to them takes atomic steps, each of which waits for all
 # pending writes. So an entry can't allocate, though a rule can.
 _ENTRY_OPTIONS = {**_OPTIONS, "nogil": True, "_nrt": False, "pipeline_class": EntryPipeline}
-_RULE_OPTIONS = {**_OPTIONS, "_nrt": True, "pipeline_class": RulePipeline}
-_HOOK_OPTIONS = {**_RULE_OPTIONS, "pipeline_class": HookPipeline}
+RULE_OPTIONS = {**_OPTIONS, "_nrt": True, "pipeline_class": RulePipeline}  # Also for an `@overload`.
+_HOOK_OPTIONS = {**RULE_OPTIONS, "pipeline_class": HookPipeline}
 
 # Each game's table has one field of a unique name, its marker, so the game is part of the table's type.
 _HOOKS_BY_MARKER: dict[str, Mapping[str, Function]] = {}
+_UNKNOWN_BY_MARKER: dict[str, list[str]] = {}  # See `Fingerprint`.
 
 
-def rule(function: F) -> F:
-    """Let compiled code call `function`."""
-    _implement(function, lambda argument_types: function, _RULE_OPTIONS)
+@overload
+def rule(function: F) -> F: ...
+@overload
+def rule(*, fastmath: bool | set[str]) -> Callable[[F], F]: ...
+def rule(function: Function | None = None, *, fastmath: bool | set[str] = False) -> Function:
+    """Let compiled code call `function`. `fastmath` is Numba's: it lets sums be reordered, and so vectorised."""
+    if function is None:
+        return functools.partial(rule, fastmath=fastmath)
+    _implement(function, lambda argument_types: function, function, RULE_OPTIONS | {"fastmath": fastmath})
     return function
 
 
@@ -52,7 +58,9 @@ def hook(stub: F) -> F:
     def dispatch(table: Any, *arguments: Any) -> Any:
         return resolve(table.dtype.names)(table, *arguments)
 
-    _implement(dispatch, lambda argument_types: resolve(argument_types[0].fields), _HOOK_OPTIONS)
+    _implement(
+        dispatch, lambda argument_types: resolve(argument_types[0].fields), stub.__name__, _HOOK_OPTIONS
+    )
     return cast(F, dispatch)
 
 
@@ -64,8 +72,9 @@ def holding_the_gil(entry: F) -> F:
 
 def install_hooks(game: str, hooks: Mapping[str, Function], shapes: str) -> str:
     """Remember a game's functions, and return the marker that its table must carry."""
-    marker = f"{game}_{fingerprint(shapes, *hooks.values())}"
-    _HOOKS_BY_MARKER[marker] = hooks
+    fingerprint = Fingerprint(shapes, *hooks.values())
+    marker = f"{game}_{fingerprint.digest}"
+    _HOOKS_BY_MARKER[marker], _UNKNOWN_BY_MARKER[marker] = hooks, fingerprint.unknown
     return marker
 
 
@@ -75,28 +84,33 @@ def compile_entry(entry: Function, marker: str, title: str) -> Function:
     Numba's own cache key misses edits in other files and the bounds-check switch. Ours is in the function's
     name, which also gives each game its own cache files, so processes that compile at once can't mix them up.
     """
+    if numba.config.DISABLE_JIT:
+        return entry
     options = _ENTRY_OPTIONS | getattr(entry, "options", {})
-    named = _renamed(entry, fingerprint(entry, marker, str((options, numba.config.BOUNDSCHECK))))
-    named.__dict__["notice"] = (
-        f"Compiling {title} ({entry.__name__.replace('_', ' ')}). Each part compiles only once."
-    )
-    try:
-        return cast(Function, numba.njit(named, cache=True, **options))
-    except RuntimeError:  # There is no folder to write a cache to.
-        return cast(Function, numba.njit(named, **options))
+    fingerprint = Fingerprint(entry, marker, options, numba.config.BOUNDSCHECK)
+    compiled: Function = numba.njit(_renamed(entry, fingerprint.digest), **options)
+    if unknown := _UNKNOWN_BY_MARKER[marker] + fingerprint.unknown:
+        warn_not_kept(f"{title} uses a value of type {unknown[0]}, in which a change could not be noticed")
+    else:
+        part = entry.__name__.replace("_", " ")
+        keep_on_disk(compiled, f"Compiling {title} ({part}). Each part compiles only once.")
+    return compiled
 
 
 def _implement(
-    function: Function, choose: Callable[[tuple[Any, ...]], Function], options: Mapping[str, Any]
+    function: Function,
+    choose: Callable[[tuple[Any, ...]], Function],
+    source: object,
+    options: Mapping[str, Any],
 ) -> None:
     def implementation(*argument_types: Any) -> Function:
         # Numba's symbol names are unique within one process only. Two games cached by different processes
         # could share one, and both would then run the code that was loaded first.
-        return _renamed(
-            choose(argument_types), f"{zlib.crc32(' '.join(map(str, argument_types)).encode()):08x}"
-        )
+        types = " ".join(map(str, argument_types))
+        return _renamed(choose(argument_types), f"{zlib.crc32(types.encode()):08x}")
 
-    overload(function, strict=False, jit_options=options)(implementation)
+    implementation.__dict__["stands_for"] = source  # In a fingerprint.
+    extending.overload(function, strict=False, jit_options=options)(implementation)
 
 
 def _renamed(function: Function, suffix: str) -> FunctionType:
@@ -105,18 +119,3 @@ def _renamed(function: Function, suffix: str) -> FunctionType:
     )
     copy.__qualname__ = f"{function.__qualname__}_{suffix}"
     return copy
-
-
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Tells a person at a terminal what the wait is for."""
-
-    def on_start(self, started: Any) -> None:
-        notice = getattr(started.data["dispatcher"].py_func, "notice", None)
-        if notice and sys.stderr and sys.stderr.isatty():
-            print(notice, file=sys.stderr, flush=True)
-
-    def on_end(self, ended: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _CompileNotice())

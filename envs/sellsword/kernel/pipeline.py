@@ -43,7 +43,8 @@ class _Code(JITCodeLibrary):  # type: ignore[misc]
         for function in module.functions:
             if function.name in rules and not function.is_declaration:
                 function.linkage = llvm.Linkage.internal  # So LLVM sees all its callers, and may reshape it.
-        super()._optimize_final_module()
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(module, builder)
         _link(module, (callee for callee in callees if isinstance(callee, _HookCode)))
 
 
