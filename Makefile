@@ -1,19 +1,33 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALLED := .venv/installed
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 INTEGRATIONS := .venv-integrations
 
-.PHONY: setup train test test-integrations lint soak bench
+.PHONY: cpu-torch setup train test test-integrations lint soak bench
 
-setup: $(INSTALLED)
+setup: .venv/installed-dev
 
-$(INSTALLED): pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit("Sellsword needs Python 3.11 or newer" if sys.version_info < (3, 11) else 0)'
+.venv/made:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else "Sellsword needs Python 3.11 to 3.14")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[train,dev]"
 	touch $@
 
-train: setup
+cpu-torch: .venv/made
+	$(INSTALL) --no-deps --index-url https://download.pytorch.org/whl/cpu torch
+
+.venv/installed-train: .venv/made pyproject.toml constraints.txt
+	@if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1 && ! $(BIN)/python -m pip show torch >/dev/null 2>&1; then \
+		echo "On Linux, torch comes with several gigabytes of CUDA libraries, and no NVIDIA GPU was found here."; \
+		echo "For the small build without them, press Ctrl-C and run: make cpu-torch $(or $(MAKECMDGOALS),setup)"; \
+	fi
+	$(INSTALL) --editable ".[train]"
+	touch $@
+
+.venv/installed-dev: .venv/installed-train
+	$(INSTALL) --editable ".[train,dev]"
+	touch $@
+
+train: .venv/installed-train
 	$(BIN)/sellsword train condottiere-quick
 
 test: setup
@@ -38,5 +52,5 @@ soak: setup
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m tests.soak.run
 
 bench: setup
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[train,bench]"
+	$(INSTALL) --editable ".[train,bench]"
 	$(BIN)/python -m benchmarks.run

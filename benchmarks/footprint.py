@@ -39,15 +39,22 @@ def median_seconds(*arguments: str) -> float:
     return statistics.median(python(*arguments)[0] for _ in range(5))
 
 
+def cold_seconds(*arguments: str) -> float:
+    with tempfile.TemporaryDirectory() as empty:
+        return python(*arguments, NUMBA_CACHE_DIR=empty)[0]
+
+
 def main() -> None:
     print(f"sellsword --help: {median_seconds('-m', 'sellsword_training.cli', '--help'):.2f} s")
     for game in newest_games():
         code = FIRST_STEP.format(game=game)
-        with tempfile.TemporaryDirectory() as empty:
-            cold = python("-c", code, NUMBA_CACHE_DIR=empty)[0]
+        cold = cold_seconds("-c", code)
         print(
             f"{game}: import to first step: {median_seconds('-c', code):.2f} s, and {cold:.0f} s the first time"
         )
+        for command in (["eval", game, "ppo", "--games=40"], ["compile", game]):
+            seconds = cold_seconds("-m", "sellsword_training.cli", *command)
+            print(f"sellsword {' '.join(command)}: {seconds:.0f} s the first time")
         for tables in (1000, 10_000, 100_000):
             print(
                 f"{game}: {tables:,} tables: {python('-c', SCALE.format(game=game, tables=tables))[1]}",

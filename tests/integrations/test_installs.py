@@ -82,19 +82,28 @@ def test_the_wheel_plays_without_torch_and_trains_with_the_extra(tree, install):
     install("sellsword", "eval", "condottiere", "runs/condottiere-quick", "--games=40")
 
 
-def test_a_git_url_keeps_the_contract_on_the_oldest_frameworks_and_trains(tree, install):
-    allowed = " ".join(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
-    oldest = dict(re.findall(r"\b(gymnasium|pettingzoo)>=([\d.]+)", allowed))
-    assert len(oldest) == 2
-    pins = install.folder / "oldest.txt"
-    kept = [pin for pin in PINS.read_text().splitlines() if pin.partition("==")[0] not in oldest]
-    pins.write_text("\n".join([*kept, *map("==".join, oldest.items())]))
+def lowest_versions():
+    """Pins at each declared floor, except that torch keeps the tested version."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared = project["dependencies"] + project["optional-dependencies"]["train"]
+    lowest = dict(re.match(r"([\w-]+)>=([\d.]+)", requirement).groups() for requirement in declared)
+    lowest["torch"] = re.search(r"^torch==(.+)", PINS.read_text(), re.MULTILINE)[1]
+    return "\n".join(map("==".join, lowest.items()))
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 13), reason="the lowest versions have no wheels for this Python")
+def test_a_git_url_at_the_lowest_declared_versions_keeps_the_contract_and_trains(tree, install):
+    pins = install.folder / "lowest.txt"
+    pins.write_text(lowest_versions())
 
     url = f"git+file://localhost{tree}"  # Older versions of pip take no extra with a URL that has no host.
     install.add(url, pins=pins)
     assert_the_base_install_works(install)
     for game in ("condottiere", "samurai_spirit"):
         install("python", "-c", f"import sellsword; sellsword.testing.check_game({game!r}, games=1)")
+    assert "file.py:name" in install("sellsword", "eval", "--help")
+    assert "Missing argument" in install("sellsword", "eval", "condottiere", status=2)
 
     install.add(f"sellsword[train] @ {url}", pins=pins)
     install("sellsword", "train", "condottiere-quick", *SHORT)
+    install("sellsword", "report", "runs/condottiere-quick", "--out=report.html")

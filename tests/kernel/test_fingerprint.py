@@ -14,6 +14,9 @@ import collections, contextvars, ctypes, dataclasses, enum, functools, pathlib, 
 import numba, numpy as np
 from numba.extending import intrinsic, lower_builtin, overload, overload_method, register_jitable
 from sellsword.kernel import rule
+
+class Empty:
+    def __init__(self): ...
 """
 READS_VALUE = "\ndef f(): return VALUE"
 
@@ -123,7 +126,7 @@ def test_what_compiled_code_never_reads_does_not_count(program):
         "contextvars.ContextVar('#')",
         "{threading.Lock()}",
         "ctypes.CFUNCTYPE(ctypes.c_int)(lambda: #)",
-        "numba.experimental.jitclass([])(type('Card', (), {'__init__': lambda self: None}))",
+        "numba.experimental.jitclass([])(Empty)",
     ],
 )
 def test_a_value_of_an_unknown_kind_is_reported_and_told_from_others(value):

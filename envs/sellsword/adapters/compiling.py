@@ -1,5 +1,7 @@
 """Filling the compile cache ahead of time, by using a game once in every way that runs compiled code."""
 
+from typing import Any
+
 import gymnasium
 import numpy as np
 
@@ -41,10 +43,11 @@ def _use_a_batch(spec: GameSpec) -> None:
 
 
 def _use_the_environments(spec: GameSpec, others: Agent) -> None:
-    env = gymnasium.make(gymnasium_id(spec), disable_env_checker=True, **{spec.others: others})
+    seated: dict[str, Any] = {spec.others: others}
+    env = gymnasium.make(gymnasium_id(spec), disable_env_checker=True, **seated)
     env.reset(seed=0)
     env.step(env.reset()[1]["action_mask"].argmax())
-    envs = gymnasium.make_vec(gymnasium_id(spec), 2, **{spec.others: others})
+    envs = gymnasium.make_vec(gymnasium_id(spec), 2, **seated)
     envs.step(envs.reset(seed=0)[1]["action_mask"].argmax(axis=1))
 
 

@@ -147,7 +147,8 @@ def _contents(value: Any) -> object:
         members = tuple(
             (name, member)
             for name, member in vars(value).items()
-            if name != "_abc_impl" and (not name.startswith("__") or isinstance(member, FunctionType))
+            if not name.startswith(("_abc_", "__annotate"))  # Python's own bookkeeping.
+            and (not name.startswith("__") or isinstance(member, FunctionType))
         )
         return (value.__name__, value.__bases__, members) if isinstance(value, type) else members
     if isinstance(value, property):
