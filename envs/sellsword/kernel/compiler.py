@@ -27,7 +27,8 @@ _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 # An entry only borrows its arrays. Counting references to them takes atomic steps, each of which waits for all
 # pending writes. So an entry can't allocate, though a rule can.
 _ENTRY_OPTIONS = {**_OPTIONS, "nogil": True, "_nrt": False, "pipeline_class": EntryPipeline}
-RULE_OPTIONS = {**_OPTIONS, "_nrt": True, "pipeline_class": RulePipeline}  # Also for an `@overload`.
+# An `@overload` that is given these compiles as quickly as a rule.
+RULE_OPTIONS = {**_OPTIONS, "_nrt": True, "fastmath": False, "pipeline_class": RulePipeline}
 _HOOK_OPTIONS = {**RULE_OPTIONS, "pipeline_class": HookPipeline}
 
 # Each game's table has one field of a unique name, its marker, so the game is part of the table's type.
@@ -40,7 +41,11 @@ def rule(function: F) -> F: ...
 @overload
 def rule(*, fastmath: bool | set[str]) -> Callable[[F], F]: ...
 def rule(function: Function | None = None, *, fastmath: bool | set[str] = False) -> Function:
-    """Let compiled code call `function`. `fastmath` is Numba's: it lets sums be reordered, and so vectorised."""
+    """Let compiled code call `function`.
+
+    `fastmath` is Numba's: it lets sums be reordered, and so vectorised. It is for the rules that a game's
+    functions call. Those that a `GameSpec` names are always exact.
+    """
     if function is None:
         return functools.partial(rule, fastmath=fastmath)
     _implement(function, lambda argument_types: function, function, RULE_OPTIONS | {"fastmath": fastmath})
@@ -113,6 +118,7 @@ def _implement(
     extending.overload(function, strict=False, jit_options=options)(implementation)
 
 
+@functools.cache  # One copy is compiled once.
 def _renamed(function: Function, suffix: str) -> FunctionType:
     copy = FunctionType(
         function.__code__, function.__globals__, None, function.__defaults__, function.__closure__

@@ -43,8 +43,7 @@ class _Code(JITCodeLibrary):  # type: ignore[misc]
         for function in module.functions:
             if function.name in rules and not function.is_declaration:
                 function.linkage = llvm.Linkage.internal  # So LLVM sees all its callers, and may reshape it.
-        passes, builder = self._codegen._module_pass_manager()
-        passes.run(module, builder)
+        super()._optimize_final_module()
         _link(module, (callee for callee in callees if isinstance(callee, _HookCode)))
 
 
@@ -105,9 +104,13 @@ class _Pipeline(Compiler):  # type: ignore[misc]
     code: type[_Code]
 
     def compile_extra(self, function: Any) -> Any:
-        self.state.library = self.code(self.state.targetctx.codegen(), function.__qualname__)
-        self.state.library.enable_object_caching()
-        return super().compile_extra(function)
+        # Numba asks again for each set of options that a caller has, though the callee's own are the same.
+        compiled, key = function.__dict__.setdefault("compiled", {}), (self.code, self.state.args)
+        if key not in compiled:
+            self.state.library = self.code(self.state.targetctx.codegen(), function.__qualname__)
+            self.state.library.enable_object_caching()
+            compiled[key] = super().compile_extra(function)
+        return compiled[key]._replace(metadata={})  # Numba adds its timings to that.
 
 
 class RulePipeline(_Pipeline):
