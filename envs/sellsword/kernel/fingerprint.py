@@ -3,6 +3,7 @@
 The same code gives the same hash in every process, whatever its files are called.
 """
 
+import builtins
 import copyreg
 import dis
 import hashlib
@@ -120,7 +121,7 @@ class Fingerprint:
 
 def _body(function: FunctionType) -> object:
     cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-    names, reached = ChainMap(function.__globals__, function.__builtins__), []
+    names, reached = ChainMap(function.__globals__, vars(builtins)), []
     for is_global, name, *attributes in _paths_in(function.__code__):
         with suppress(KeyError, ValueError, AttributeError):  # It is a local, or is not set.
             value = names[name] if is_global else cells[name].cell_contents
