@@ -15,7 +15,7 @@ from sellsword.agents import forward, neural
 from sellsword.agents.network import Layer, Network, SeatColumns, SeatEncoder
 from sellsword.agents.neural import NetworkAgent
 from sellsword.agents.protocol import BatchAgent
-from sellsword.support.generators import address_of, next_word
+from sellsword.kernel.generators import address_of, next_word
 from sellsword_training import evaluate
 from sellsword_training.evaluation.match import EvaluationError
 from tests.helpers import GYM_IDS, OTHERS, random_legal

@@ -5,17 +5,17 @@ and only the rows of non-zero inputs are added up. Of the logits, only the legal
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload, register_jitable
+from numba.extending import intrinsic, overload
 
 from sellsword.agents.network import ACTIVATIONS, NORM_EPSILON, Layer, Network
-from sellsword.kernel.compiler import Function
+from sellsword.kernel.compiler import RULE_OPTIONS, rule
 from sellsword.kernel.table import NONE, record_dtype
 from sellsword.support.arrays import Array
 
@@ -38,9 +38,7 @@ _LAYER = record_dtype(
 )
 
 # Sums may be reordered, which lets them be vectorised.
-_vectorised: Callable[[Function], Function] = register_jitable(
-    fastmath={"reassoc", "contract"}, error_model="numpy", _nrt=False
-)
+_vectorised = rule(fastmath={"reassoc", "contract"})
 
 
 class Policies:
@@ -163,7 +161,7 @@ def _add_rows(outputs: Array, rows: Array, values: Array, places: Array) -> None
     outputs[:_STRIP] += values @ rows[places[: len(values), None] * _STRIP + np.arange(_STRIP)]
 
 
-@overload(_add_rows, strict=False, jit_options={"_nrt": False})  # type: ignore[untyped-decorator]
+@overload(_add_rows, strict=False, jit_options=RULE_OPTIONS)  # type: ignore[untyped-decorator]
 def _add_rows_compiled(outputs: Any, rows: Any, values: Any, places: Any) -> Any:
     return lambda outputs, rows, values, places: _add_rows_in_registers(outputs, rows, values, places)
 

@@ -15,10 +15,10 @@ from sellsword.agents.scripted import HeuristicAgent, RandomAgent
 from sellsword.engine.state import State
 from sellsword.engine.tables import OneTable, Tables
 from sellsword.engine.threads import FEWEST_ROWS_PER_THREAD
+from sellsword.kernel.generators import address_of
 from sellsword.kernel.spec import Move
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, quote
-from sellsword.support.generators import address_of
 
 _FIRST_LOG_SIZE = 128
 _NO_ROWS = np.zeros(0, np.int64)

@@ -14,9 +14,9 @@ from sellsword.agents.neural import sample_one
 from sellsword.agents.scripted import random_offer
 from sellsword.engine import flow
 from sellsword.kernel.compiler import rule
+from sellsword.kernel.generators import next_word
 from sellsword.kernel.table import Table, is_over, record_dtype
 from sellsword.support.arrays import Array
-from sellsword.support.generators import next_word
 
 CALLER = -1  # In a line-up: a seat that the caller plays.
 

@@ -11,6 +11,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, overload
 
+from sellsword.kernel.compiler import RULE_OPTIONS
+
 _pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -27,7 +29,7 @@ def next_word(generator: int) -> np.uint64:
     return np.uint64(ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_void_p)(function or 0)(state))
 
 
-@overload(next_word, strict=False)  # type: ignore[untyped-decorator]
+@overload(next_word, strict=False, jit_options=RULE_OPTIONS)  # type: ignore[untyped-decorator]
 def _next_word_compiled(generator: Any) -> Any:
     return lambda generator: _call_next_uint64(generator)
 
