@@ -1,19 +1,31 @@
 """What an action does, in plain words."""
 
-from sellsword.engine.state import State
+from collections.abc import Iterator
+
+from sellsword.engine.state import State, copy_tables
+from sellsword.kernel.reports import reports_of
+from sellsword.kernel.spec import Move
 from sellsword.support.wording import verdict
 
 
 def narrate(game: State, action: int | str, seat: int) -> list[str]:
     """What `seat` sees if `action` is played: a line for it, and for each forced move. `game` stays as it is."""
-    spec, before, lines = game.spec, game.view(seat), []
-    for move, table in game.unfold(action):
-        seen, after = spec.as_seen(move, seat), table.view(seat)
-        sentences = (
-            spec.narrate(before, seen, after) if spec.narrate else [f"Seat {seen.seat}: {seen.action}."]
-        )
-        lines.append(" ".join(sentences))
-        before = after
-    if before["result"]:
-        lines.append(f"{verdict(before['result'], spec.cooperative)}.")
+    lines = []
+    for move, after in game.unfold(action):
+        lines.append(" ".join(filter(None, _sentences(game, move, after, seat))))
+        game = after
+    if result := game.result:
+        lines.append(f"{verdict(result, game.spec.cooperative)}.")
     return lines
+
+
+def _sentences(before: State, move: Move, after: State, seat: int) -> Iterator[str]:
+    spec, view = before.spec, before.view(seat)
+    seen = spec.as_seen(move, seat)
+    yield from (
+        spec.narrate(view, seen, after.view(seat)) if spec.narrate else [f"Seat {seen.seat}: {seen.action}."]
+    )
+    if spec.narrate_report:
+        table = copy_tables(before._tables)[0]
+        for report in reports_of(spec.apply, table, spec.action_number(move.action)):
+            yield spec.narrate_report(view, report)

@@ -8,6 +8,7 @@ from sellsword.kernel.compiler import rule
 from sellsword.kernel.observation import Observation, one_if, piece, seat_piece, share, write_shares
 from sellsword.kernel.options import Options
 from sellsword.kernel.piles import Pile, pile
+from sellsword.kernel.reports import Report, report
 from sellsword.kernel.spec import Facts, GameSpec, Move
 from sellsword.kernel.table import (
     NONE,
@@ -21,6 +22,7 @@ from sellsword.kernel.table import (
     offer,
     offer_at,
     places_after,
+    small_numbers,
 )
 from sellsword.support.checks import between, one_of
 
@@ -33,6 +35,7 @@ __all__ = [
     "Observation",
     "Options",
     "Pile",
+    "Report",
     "Row",
     "Table",
     "all_seats",
@@ -56,8 +59,10 @@ __all__ = [
     "piles",
     "places_after",
     "random_below",
+    "report",
     "rule",
     "seat_piece",
     "share",
+    "small_numbers",
     "write_shares",
 ]

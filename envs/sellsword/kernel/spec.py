@@ -13,6 +13,7 @@ from sellsword.kernel.compiler import Function, compile_entry, install_hooks, ru
 from sellsword.kernel.observation import Layout, Observation
 from sellsword.kernel.options import Options
 from sellsword.kernel.position import Position
+from sellsword.kernel.reports import Report
 from sellsword.kernel.table import Table, field_defaults, offer_at, table_dtype
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, choice, integer
@@ -72,6 +73,7 @@ class GameSpec:
     # For people. These get views and never the table, so they can't show what is hidden.
     draw: Callable[[Facts, Sequence[Facts]], Canvas] | None = None  # A view; to show all hands, every seat's.
     narrate: Callable[[Facts, Move, Facts], list[str]] | None = None  # A move between two views.
+    narrate_report: Callable[[Facts, Report], str] | None = None  # The view before it, and one `report`.
     annotate: Callable[[Facts, str], str] | None = None  # A note on a legal action, or "".
     glossary: Mapping[str, str] = field(default_factory=dict)  # Help by topic, in lower case.
 

@@ -43,8 +43,13 @@ class Table:
 
 
 def numbers(*shape: int) -> Any:
-    """Declare a `Row` or `Grid` of small integers."""
+    """Declare a `Row` or `Grid` of 16-bit integers."""
     return np.dtype((np.int16, shape))
+
+
+def small_numbers(*shape: int) -> Any:
+    """The same for integers up to 127, in half the room. A smaller table makes a large batch faster."""
+    return np.dtype((np.int8, shape))
 
 
 def flags(*shape: int) -> Any:

@@ -34,6 +34,7 @@ SPEC = GameSpec(
     outcome=view.outcome,
     draw=drawing.draw,
     narrate=narration.narrate,
+    narrate_report=narration.narrate_report,
     annotate=narration.annotate,
     glossary=glossary.GLOSSARY,
 )

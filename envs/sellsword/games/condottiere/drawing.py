@@ -82,7 +82,7 @@ def _draw_map(canvas: Canvas, view: Facts) -> None:
 
     battle, pope = view["battle"], view["pope"]
     key = {
-        "battle": f"Battle: {(battle or 'none').title()}",
+        "battle": f"Battle: {battle.title()}" if battle else "No region is at stake",
         "pope": f"Pope: {pope.title() if pope else 'off the board'}",
     }
     for row, (marker, words) in enumerate(key.items()):

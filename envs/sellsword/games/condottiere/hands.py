@@ -1,5 +1,6 @@
 """Dealing, and how cards leave a hand."""
 
+from sellsword.games.condottiere import derived
 from sellsword.games.condottiere.cards import COPIES, KINDS, MERCENARIES
 from sellsword.games.condottiere.table import Table
 from sellsword.kernel import bit, clockwise, has, piles, rule
@@ -32,23 +33,24 @@ def can_keep(table: Table, seat: int, card: int) -> bool:
 @rule
 def receive(table: Table, seat: int, card: int) -> None:
     table.hand[seat, card] += 1
-    table.hand_size[seat] += 1
+    derived.note_hand(table, seat, 1)
 
 
 @rule
 def release(table: Table, seat: int, card: int, copies: int) -> None:
     """Take cards out of a hand, face up."""
-    table.hand[seat, card] -= copies
-    table.hand_size[seat] -= copies
     were_known = min(table.known[seat, card], copies)
-    table.face_down[card] -= copies - were_known
+    table.hand[seat, card] -= copies
     table.known[seat, card] -= were_known
+    derived.note_hand(table, seat, -copies)
+    derived.note_shown(table, card, copies - were_known)
 
 
 @rule
 def discard_hand_except(table: Table, seat: int, first_kept: int, second_kept: int) -> None:
     for card in range(KINDS):
-        copies = table.hand[seat, card] - (card == first_kept) - (card == second_kept)
+        kept = (1 if card == first_kept else 0) + (1 if card == second_kept else 0)
+        copies = table.hand[seat, card] - kept
         release(table, seat, card, copies)
         table.discards[card] += copies
 
@@ -56,19 +58,17 @@ def discard_hand_except(table: Table, seat: int, first_kept: int, second_kept: i
 @rule
 def shuffle_in_discards(table: Table) -> None:
     for card in range(KINDS):
-        table.face_down[card] += table.discards[card]
         for _ in range(table.discards[card]):
             piles.push(table.draw_pile, card)
     table.discards.fill(0)
     piles.shuffle(table, table.draw_pile)
+    derived.count_cards(table)
 
 
 @rule
 def shuffle_whole_deck(table: Table) -> None:
     table.hand.fill(0)
-    table.hand_size.fill(0)
     table.known.fill(0)
-    table.face_down.fill(0)
     piles.clear(table.draw_pile)
     for card in range(KINDS):
         table.discards[card] = COPIES[card]

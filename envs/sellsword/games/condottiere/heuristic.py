@@ -47,7 +47,8 @@ def _region_value(table: Table, seat: int, region: int) -> float:
         return 100.0
     value = 10 * table.group_with[seat, region]
     for other in range(REGIONS):  # An owned region has no group to give.
-        value += table.group_with[seat, other] * has(NEIGHBOURS[region], other)
+        if has(NEIGHBOURS[region], other):
+            value += table.group_with[seat, other]
     return float(value)
 
 
@@ -120,7 +121,7 @@ def _hold_the_lead(table: Table, seat: int, lead: int) -> int:
     for card in range(KINDS):
         gain = _gain(table, seat, card, lead)
         cost = WORTH[card] - 0.3 * gain
-        if (hand[card] > 0) & (lead + gain > 0) & (cost < best_cost):
+        if hand[card] and lead + gain > 0 and cost < best_cost:
             best, best_cost = card, cost
     return best
 
@@ -183,10 +184,13 @@ def _card_to_catch_up(table: Table, seat: int, lead: int) -> int:
         gain = _gain(table, seat, card, lead)
         if gain > 0:
             score = 100 - WORTH[card] + 0.3 * gain if lead + gain > 0 else gain - 0.3 * WORTH[card]
-            best, best_score = card if score > best_score else best, max(score, best_score)
-            affordable |= (lead + gain > 0) & (WORTH[card] <= stake)
+            if score > best_score:
+                best, best_score = card, score
+            if lead + gain > 0 and WORTH[card] <= stake:
+                affordable = True
             reach += gain * (hand[card] if PRINTED[card] else 1)
-            mercenaries += gain * hand[card] * (card < MERCENARIES)
+            if card < MERCENARIES:
+                mercenaries += gain * hand[card]
     if hand[Card.DRUMMER] and not lines.has_drummer(table, seat):
         reach += mercenaries
     return best if affordable or (lead + reach > 0 and -lead < stake) else NONE
@@ -206,12 +210,13 @@ def _pursuit(table: Table, seat: int) -> int:
 @rule
 def _gain(table: Table, seat: int, card: int, lead: int) -> int:
     """What a held `card` adds to `lead`, leaving aside that Spring's bonus may move to other Mercenaries."""
-    held = table.hand[seat, card] > 0
+    if not table.hand[seat, card]:
+        return 0
     if card < MERCENARIES:
-        return held * lines.mercenary_strength(table, card, table.season, lines.has_drummer(table, seat))
+        return lines.mercenary_strength(table, card, table.season, lines.has_drummer(table, seat))
     if card < Card.DRUMMER or card > Card.BISHOP:
-        return held * PRINTED[card]
-    return _lead_after(table, seat, card) - lead if held else 0
+        return PRINTED[card]
+    return _lead_after(table, seat, card) - lead
 
 
 @rule
@@ -235,9 +240,10 @@ def _strength_after(table: Table, seat: int, card: int) -> int:
         return lines.line_strength(
             table, seat, Season.WINTER if card == Card.WINTER else Season.SPRING, drummer
         )
-    highest = max(table.highest, 0)  # Without Mercenaries, no line holds any of these.
-    each = lines.mercenary_strength(table, highest, table.season, drummer)
-    return table.strength[seat] - table.line[seat, highest] * each
+    if table.highest == NONE:
+        return table.strength[seat]
+    each = lines.mercenary_strength(table, table.highest, table.season, drummer)
+    return table.strength[seat] - table.line[seat, table.highest] * each
 
 
 # The hand

@@ -1,31 +1,59 @@
 """A move and what it caused, in plain words."""
 
-from collections import Counter
-from collections.abc import Iterator
-
+from sellsword.games.condottiere.cards import CARD_NAMES
 from sellsword.games.condottiere.italy import REGION_NAMES, neighbours_of
-from sellsword.kernel import Facts, Move
+from sellsword.games.condottiere.table import Ending
+from sellsword.kernel import NONE, Facts, Move, Report
+from sellsword.kernel.bits import listed
 from sellsword.support.wording import counted, joined
 
 _ENDINGS = {
-    "regions": "Seat {} has enough regions.",
-    "connected regions": "Seat {} has enough connected regions.",
-    "most regions": "No region is left to attack, and seat {} has the most.",
+    Ending.REGIONS: "Seat {} has enough regions.",
+    Ending.CONNECTED_REGIONS: "Seat {} has enough connected regions.",
+    Ending.MOST_REGIONS: "No region is left to attack, and seat {} has the most.",
+    Ending.FINAL_BATTLE: "",  # Its scores say it all.
 }
 
 
 def narrate(before: Facts, move: Move, after: Facts) -> list[str]:
-    sentences = [f"Seat {move.seat} {_deed(before, move, after)}."]
-    if before["phase"] == "attack" and (stake := _stake(before, move.action.removeprefix("attack "))):
-        sentences.append(f"It {stake}.")
-    is_fighting = before["phase"] in ("play", "take back", "pope")
-    if is_fighting and (after["battle"] != before["battle"] or _ending(after)):
-        sentences += _battle_result(before, after)
-    elif is_fighting:
-        sentences += _changes_to_lines(before, move, after)
-    elif any(now > then for then, now in zip(before["hand_sizes"], after["hand_sizes"], strict=True)):
-        sentences.append(f"The hands are refilled, to {joined(after['hand_sizes'])} cards.")
-    return sentences
+    deed = f"Seat {move.seat} {_deed(before, move)}."
+    stake = _stake(before, move.action.removeprefix("attack "))
+    return [deed, f"It {stake}."] if stake else [deed]
+
+
+def narrate_report(before: Facts, report: Report) -> str:
+    seats = range(len(before["lines"]))
+    match report:
+        case "driven off", card, copies:
+            name = CARD_NAMES[card].title()
+            losses = {
+                seat: f"{name} x{lost}" if lost > 1 else name for seat, lost in enumerate(copies) if lost
+            }
+            return " ".join(f"Seat {seat} loses {lost}." for seat, lost in losses.items())
+        case "strengths", now:
+            then = before["strengths"]
+            changes = [
+                f"seat {seat} from {then[seat]} to {now[seat]}" for seat in seats if then[seat] != now[seat]
+            ]
+            return f"Strength: {', '.join(changes)}." if changes else ""
+        case "battle over", strengths:
+            battle = "final battle" if before["finalists"] else f"battle for {before['battle'].title()}"
+            scores = (f"seat {seat} has {strengths[seat]}" for seat in before["finalists"] or seats)
+            return f"The {battle} is over: {', '.join(scores)}."
+        case "battle won", seat if seat == NONE:
+            return "It is a tie, so nobody takes it."
+        case "battle won", seat:
+            return f"Seat {seat} takes {before['battle'].title()}."
+        case "token", seat, courted:
+            reason = ", for the most Courtesans" if courted else ""
+            return f"Seat {seat} {'keeps' if seat == before['token'] else 'gets'} the token{reason}."
+        case "refill", sizes:
+            return f"The hands are refilled, to {joined(sizes[seat] for seat in seats)} cards."
+        case "final battle", tied:
+            return f"No region is left to attack. Seats {joined(listed(tied))} draw new hands for the final battle."
+        case "win", winners, ending:
+            return _ENDINGS[ending].format(*listed(winners))
+    raise ValueError(f"there are no words for the report {report}")
 
 
 def annotate(view: Facts, action: str) -> str:
@@ -55,7 +83,7 @@ def _note_on_hand(view: Facts, action: str) -> str:
     return ""
 
 
-def _deed(before: Facts, move: Move, after: Facts) -> str:
+def _deed(before: Facts, move: Move) -> str:
     seat, action = move
     verb, _, rest = action.partition(" ")
     match before["phase"]:
@@ -80,41 +108,3 @@ def _deed(before: Facts, move: Move, after: Facts) -> str:
             return "keeps no more cards" if before["keeping"] else "keeps no cards"
         case _:
             return "keeps a card" if rest == "a card" else f"keeps {rest.title()}"
-
-
-def _changes_to_lines(before: Facts, move: Move, after: Facts) -> Iterator[str]:
-    if before["phase"] == "play":
-        for seat, (then, now) in enumerate(zip(before["lines"], after["lines"], strict=True)):
-            for card, copies in (Counter(then) - Counter(now)).items():
-                yield f"Seat {seat} loses {card.title()}{f' x{copies}' * (copies > 1)}."
-    strengths = enumerate(zip(before["strengths"], after["strengths"], strict=True))
-    changes = [f"seat {seat} from {then} to {now}" for seat, (then, now) in strengths if then != now]
-    if changes:
-        yield f"Strength: {', '.join(changes)}."
-
-
-def _battle_result(before: Facts, after: Facts) -> Iterator[str]:
-    """Only a pass or a Surrender ends a battle, and neither changes a line."""
-    seats = before["finalists"] or range(len(before["lines"]))
-    scores = ", ".join(f"seat {seat} has {before['strengths'][seat]}" for seat in seats)
-    if before["finalists"]:
-        yield f"The final battle is over: {scores}."
-        return
-    region = before["battle"]
-    yield f"The battle for {region.title()} is over: {scores}."
-    winner = next((seat for seat in seats if region in after["regions"][seat]), None)
-    yield "It is a tie, so nobody takes it." if winner is None else f"Seat {winner} takes {region.title()}."
-    if ending := _ending(after):
-        yield _ENDINGS[ending].format(after["result"]["winners"][0])
-    elif after["finalists"]:
-        yield f"No region is left to attack. Seats {joined(after['finalists'])} draw new hands for the final battle."
-    else:
-        courtesans = [line.count("courtesan") for line in before["lines"]]
-        reason = ", for the most Courtesans" if courtesans.count(max(courtesans)) == 1 else ""
-        yield f"Seat {after['token']} {'keeps' if after['token'] == before['token'] else 'gets'} the token{reason}."
-        if sum(after["hand_sizes"]) > sum(before["hand_sizes"]):
-            yield f"The hands are refilled, to {joined(after['hand_sizes'])} cards."
-
-
-def _ending(view: Facts) -> str | None:
-    return view["result"]["ending"] if view["result"] else None

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Annotated, ClassVar
 
-from sellsword.games.condottiere import conquest, hands, lines
+from sellsword.games.condottiere import conquest, derived, hands, rules
 from sellsword.games.condottiere.cards import CARD_NAMES, COPIES, LINE_KINDS, MERCENARIES, Card
 from sellsword.games.condottiere.italy import REGION_NAMES
 from sellsword.games.condottiere.table import Ending, Phase, Table
@@ -97,10 +97,11 @@ class Position(position.Position):
         taken = [name for names in (*self.regions, (self.battle, self.pope)) for name in names if name]
         for name in taken:
             require(taken.count(name) == 1, f"{name} is listed twice among regions, battle and pope")
-        conquest.clear_map(table)
+        table.owner.fill(NONE)
+        derived.note_empty_map(table)
         for seat, names in enumerate(self.regions):
             for name in names:
-                conquest.conquer(table, seat, REGION_NAMES.index(name))
+                rules.conquer(table, seat, REGION_NAMES.index(name))
 
     def _write_cards(self, table: Table) -> None:
         placed = [
@@ -117,20 +118,16 @@ class Position(position.Position):
         for grid, given in ((table.hand, self.hands), (table.line, self.lines)):
             for seat, names in enumerate(given):
                 _count_into(grid[seat], names)
-        for seat, names in enumerate(self.hands):
-            table.hand_size[seat] = len(names)
         for seat, names in enumerate(self.known):
             for name in set(names):
                 held = table.hand[seat, CARD_NAMES.index(name)]
                 require(names.count(name) <= held, f"seat {seat} is known to hold {name}, and does not")
             _count_into(table.known[seat], names)
-        face_up = [name for names in (*self.lines, *self.known, self.discards) for name in names]
-        for card, name in enumerate(CARD_NAMES):
-            table.face_down[card] = COPIES[card] - face_up.count(name)
         seasons = table.line[:, Card.WINTER].sum(), table.line[:, Card.SPRING].sum()
         require(not all(seasons), "winter and spring can't both be in the lines")
         require(table.kept == NONE or table.hand[table.seat, table.kept], "the kept card must be in the hand")
-        lines.score_lines(table)
+        derived.count_cards(table)
+        derived.score_lines(table)
 
 
 def _check_decision(table: Table) -> None:

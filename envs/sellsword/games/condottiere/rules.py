@@ -1,6 +1,6 @@
 """The course of a game: battles, and what follows each."""
 
-from sellsword.games.condottiere import conquest, hands, lines
+from sellsword.games.condottiere import conquest, derived, hands, lines
 from sellsword.games.condottiere.actions import Action
 from sellsword.games.condottiere.cards import KINDS, LINE_KINDS, MERCENARIES, Card
 from sellsword.games.condottiere.italy import REGIONS
@@ -16,6 +16,7 @@ from sellsword.kernel import (
     offer,
     places_after,
     random_below,
+    report,
     rule,
 )
 
@@ -23,7 +24,8 @@ from sellsword.kernel import (
 @rule
 def set_up(table: Table) -> None:
     table.battle = table.pope = table.kept = table.highest = table.ending = NONE
-    conquest.clear_map(table)
+    table.owner.fill(NONE)
+    derived.note_empty_map(table)
     table.token = random_below(table, table.num_players)
     hands.shuffle_whole_deck(table)
     hands.fill_hands(table, all_seats(table))
@@ -116,17 +118,23 @@ def play(table: Table, card: int) -> None:
         table.discards[card] += 1
 
     if card == Card.WINTER:
-        lines.discard_from_lines(table, Card.SPRING)
+        drive_off(table, Card.SPRING)
     elif card == Card.SPRING:
-        lines.discard_from_lines(table, Card.WINTER)
+        drive_off(table, Card.WINTER)
     elif card == Card.SCARECROW:
         table.phase = Phase.TAKE_BACK
     elif card == Card.BISHOP:
         if table.highest != NONE:
-            lines.discard_from_lines(table, table.highest)
+            drive_off(table, table.highest)
         if not table.finalists:
             table.phase = Phase.POPE
-    lines.score_lines(table)
+    rescore(table)
+
+
+@rule
+def drive_off(table: Table, card: int) -> None:
+    report("driven off", card, table.line[:, card])
+    lines.discard_from_lines(table, card)
 
 
 @rule
@@ -134,7 +142,13 @@ def take_back(table: Table, mercenary: int) -> None:
     table.line[table.seat, mercenary] -= 1
     hands.receive(table, table.seat, mercenary)
     table.known[table.seat, mercenary] += 1
-    lines.score_lines(table)
+    rescore(table)
+
+
+@rule
+def rescore(table: Table) -> None:
+    derived.score_lines(table)
+    report("strengths", table.strength)
 
 
 @rule
@@ -149,13 +163,15 @@ def ask_next_to_play(table: Table, seat: int) -> None:
 
 @rule
 def end_battle(table: Table) -> None:
+    report("battle over", table.strength)
     if table.finalists:
-        win(table, lines.leaders(table, table.strength, table.finalists), Ending.FINAL_BATTLE)
+        win(table, lines.leaders(table.strength, table.finalists), Ending.FINAL_BATTLE)
         return
-    winner = lines.sole(lines.leaders(table, table.strength, all_seats(table)))
+    winner = lines.sole(lines.leaders(table.strength, all_seats(table)))
+    report("battle won", winner)
     decisive = winner != NONE and conquest.would_win(table, winner, table.battle)
     if winner != NONE:
-        conquest.conquer(table, winner, table.battle)
+        conquer(table, winner, table.battle)
     table.battle = NONE
     pass_token(table, winner)
 
@@ -165,12 +181,18 @@ def end_battle(table: Table) -> None:
     elif not conquest.any_region_to_attack(table):
         end_by_most_regions(table)
     else:
-        lines.discard_lines(table)
+        discard_lines(table)
         table.refill_due = True
         if table.rulebook:
             ask(table, table.token, Phase.ATTACK)
         else:
             ask_next_to_discard(table, 0)
+
+
+@rule
+def conquer(table: Table, seat: int, region: int) -> None:
+    table.owner[region] = seat
+    derived.note_conquest(table, seat, region)
 
 
 @rule
@@ -182,6 +204,15 @@ def pass_token(table: Table, winner: int) -> None:
         table.token = winner
     else:
         table.token = clockwise(table, table.token, 1)
+    report("token", table.token, courted != NONE)
+
+
+@rule
+def discard_lines(table: Table) -> None:
+    for card in range(LINE_KINDS):
+        lines.discard_from_lines(table, card)
+    table.passed = 0
+    derived.score_lines(table)
 
 
 @rule
@@ -223,6 +254,7 @@ def refill(table: Table) -> None:
     if table.rulebook:
         hands.shuffle_in_discards(table)
     hands.fill_hands(table, all_seats(table))
+    report("refill", table.hand_size)
     begin_next_battle(table)
 
 
@@ -237,11 +269,12 @@ def begin_next_battle(table: Table) -> None:
 
 @rule
 def end_by_most_regions(table: Table) -> None:
-    tied = lines.leaders(table, table.regions, all_seats(table))
+    tied = lines.leaders(table.regions, all_seats(table))
     if count(tied) == 1:
         win(table, tied, Ending.MOST_REGIONS)
         return
-    lines.discard_lines(table)
+    report("final battle", tied)
+    discard_lines(table)
     hands.shuffle_whole_deck(table)
     hands.fill_hands(table, tied)
     table.finalists = tied
@@ -251,5 +284,6 @@ def end_by_most_regions(table: Table) -> None:
 
 @rule
 def win(table: Table, winners: int, ending: Ending) -> None:
+    report("win", winners, ending)
     table.ending = ending
     finish(table, winners)

@@ -8,7 +8,7 @@ from pydantic import Field
 from sellsword import kernel
 from sellsword.games.condottiere.cards import DECK, KINDS, LINE_KINDS
 from sellsword.games.condottiere.italy import REGIONS
-from sellsword.kernel import Grid, Pile, Row, numbers, one_of, pile
+from sellsword.kernel import Grid, Pile, Row, numbers, one_of, pile, small_numbers
 
 SEATS = 6
 
@@ -47,27 +47,25 @@ class Table(kernel.Table):
     kept: int  # The first card that the acting seat keeps, or NONE. It is still in the hand.
     refill_due: bool  # A battle is over, and hands have yet to be discarded and refilled.
     owner: Row[int] = numbers(REGIONS)
-    hand: Grid[int] = numbers(SEATS, KINDS)
-    line: Grid[int] = numbers(SEATS, LINE_KINDS)
-    known: Grid[int] = numbers(SEATS, KINDS)  # Mercenaries that a Scarecrow took back, so all know them.
+    hand: Grid[int] = small_numbers(SEATS, KINDS)
+    line: Grid[int] = small_numbers(SEATS, LINE_KINDS)
+    known: Grid[int] = small_numbers(SEATS, KINDS)  # Mercenaries that all saw a Scarecrow take back.
     discards: Row[int] = numbers(KINDS)
     draw_pile: Pile = pile(DECK)
 
-    # These follow from the fields above. They are kept because every observation needs them.
+    # These follow from the fields above. Every observation needs them, so derived.py keeps them up to date.
     season: int
     highest: int  # The highest Mercenary on the table, or NONE.
     face_down: Row[int] = numbers(KINDS)  # In the draw pile, or in a hand and not known to all.
     strength: Row[int] = numbers(SEATS)
     hand_size: Row[int] = numbers(SEATS)
-    owns: Grid[int] = numbers(SEATS, REGIONS)  # 1 or 0.
+    owns: Grid[int] = small_numbers(SEATS, REGIONS)  # 1 or 0.
     regions: Row[int] = numbers(SEATS)
     largest_group: Row[int] = numbers(SEATS)
-    group_with: Grid[int] = numbers(
-        SEATS, REGIONS
-    )  # The group that a free region would join, itself included.
-    wins_with: Grid[int] = numbers(SEATS, REGIONS)  # 1 where a free region would win the game.
-    rival_group_with: Grid[int] = numbers(SEATS, REGIONS)  # The most of these among all other seats.
-    rival_wins_with: Grid[int] = numbers(SEATS, REGIONS)
+    group_with: Grid[int] = small_numbers(SEATS, REGIONS)  # The group that a free region would be in.
+    wins_with: Grid[int] = small_numbers(SEATS, REGIONS)  # 1 where a free region would win the game.
+    rival_group_with: Grid[int] = small_numbers(SEATS, REGIONS)  # The most of these among all other seats.
+    rival_wins_with: Grid[int] = small_numbers(SEATS, REGIONS)
 
 
 class Options(kernel.Options):

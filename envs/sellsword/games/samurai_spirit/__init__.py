@@ -37,6 +37,7 @@ SPEC = GameSpec(
     outcome=view.outcome,
     draw=drawing.draw,
     narrate=narration.narrate,
+    narrate_report=narration.narrate_report,
     annotate=narration.annotate,
     glossary=glossary.GLOSSARY,
 )

@@ -1,10 +1,10 @@
 """A samurai's board: his combat line, his defences and the talents that he can use."""
 
-from sellsword.games.samurai_spirit import village
+from sellsword.games.samurai_spirit import derived, village
 from sellsword.games.samurai_spirit.cards import SYMBOL, VALUE, Penalty
 from sellsword.games.samurai_spirit.samurai import KIAI_VALUE, Samurai
-from sellsword.games.samurai_spirit.table import SEATS, Table
-from sellsword.kernel import NONE, bit, clockwise, has, piles, rule
+from sellsword.games.samurai_spirit.table import Table
+from sellsword.kernel import NONE, bit, clockwise, has, piles, report, rule
 
 
 @rule
@@ -38,9 +38,14 @@ def next_in(table: Table, seat: int) -> int:
 
 
 @rule
+def kiai_value(table: Table, seat: int) -> int:
+    return KIAI_VALUE[table.samurai[seat], 1 if table.animal[seat] else 0]
+
+
+@rule
 def room(table: Table, seat: int) -> int:
     """How far his line is below his Kiai value. It is negative when he is over."""
-    return KIAI_VALUE[table.samurai[seat], 1 if table.animal[seat] else 0] - table.total[seat]
+    return kiai_value(table, seat) - table.total[seat]
 
 
 @rule
@@ -50,9 +55,10 @@ def last_card(table: Table, seat: int) -> int:
 
 @rule
 def confront(table: Table, seat: int, card: int) -> None:
-    if goes_over(table, seat, VALUE[card]):
-        village.lose_barricade(table)
+    over = goes_over(table, seat, VALUE[card])
     add_to_line(table, seat, card)
+    if over:
+        village.lose_barricade(table)
 
 
 @rule
@@ -64,15 +70,15 @@ def goes_over(table: Table, seat: int, value: int) -> bool:
 @rule
 def add_to_line(table: Table, seat: int, card: int) -> None:
     piles.push(table.line[seat], card)
-    table.total[seat] += VALUE[card]
-    table.line_values[seat, VALUE[card] - 1] += 1
+    derived.note_line(table, seat, card, 1)
+    report("line", seat, table.total[seat], kiai_value(table, seat))
 
 
 @rule
 def take_from_line(table: Table, seat: int, place: int) -> int:
     card = piles.remove(table.line[seat], place)
-    table.total[seat] -= VALUE[card]
-    table.line_values[seat, VALUE[card] - 1] -= 1
+    derived.note_line(table, seat, card, -1)
+    report("line", seat, table.total[seat], kiai_value(table, seat))
     return card
 
 
@@ -84,17 +90,17 @@ def take_last(table: Table, seat: int) -> int:
 @rule
 def is_bound(table: Table, seat: int, penalty: int) -> bool:
     """A penalty binds only the samurai whose turn it is."""
-    return (seat == table.owner) & has(table.restrictions, penalty)
+    return seat == table.owner and has(table.restrictions, penalty)
 
 
 @rule
 def slot_is_empty(table: Table, seat: int, card: int) -> bool:
-    return (SYMBOL[card] != NONE) & (table.defence[seat, SYMBOL[card]] == NONE)
+    return SYMBOL[card] != NONE and table.defence[seat, SYMBOL[card]] == NONE
 
 
 @rule
 def can_defend(table: Table, seat: int, card: int) -> bool:
-    return slot_is_empty(table, seat, card) & (not is_bound(table, seat, Penalty.NO_DEFEND))
+    return slot_is_empty(table, seat, card) and not is_bound(table, seat, Penalty.NO_DEFEND)
 
 
 @rule
@@ -102,16 +108,22 @@ def talents(table: Table, seat: int) -> int:
     """A bit for each talent that he can use now."""
     if is_bound(table, seat, Penalty.NO_TALENT):
         return 0
-    return bit(table.samurai[seat]) | (table.borrowed if seat == table.owner else 0)
+    return own_talent(table, seat) | (table.borrowed if seat == table.owner else 0)
+
+
+@rule
+def own_talent(table: Table, seat: int) -> int:
+    return bit(piles.card_at(table.samurai, seat))
 
 
 @rule
 def tokens_held(table: Table, seat: int) -> int:
     """A bit for the talent of each other samurai whose token he holds."""
     held = 0
-    for lender in range(SEATS):  # A fixed bound compiles to straight code.
-        held |= bit(table.samurai[lender]) * (table.token_at[lender] == seat)
-    return held & ~bit(table.samurai[seat])
+    for lender in range(table.num_players):
+        if lender != seat and table.token_at[lender] == seat:
+            held |= own_talent(table, lender)
+    return held
 
 
 @rule
@@ -127,4 +139,4 @@ def ignores(usable: int, card: int) -> bool:
 @rule
 def can_discard(table: Table, seat: int, card: int) -> bool:
     """Kyuzo's talent: the card's value is already in the line."""
-    return has(talents(table, seat), Samurai.KYUZO) & (table.line_values[seat, VALUE[card] - 1] > 0)
+    return has(talents(table, seat), Samurai.KYUZO) and table.line_values[seat, VALUE[card] - 1] > 0

@@ -61,7 +61,8 @@ JOINS_IN_ROUND: Row[int] = lookup(max(1, value - 3) for value in VALUE)
 
 # A card counter's tallies: one for each value and symbol, then one of the cards with flames, then one of all.
 KIND: Row[int] = lookup(
-    (VALUE[card] - 1) * (SYMBOLS + 1) + SYMBOL[card] % (SYMBOLS + 1) for card in range(DECK)
+    (value - 1) * (SYMBOLS + 1) + (SYMBOLS if symbol == NONE else symbol)
+    for value, symbol in zip(VALUE, SYMBOL, strict=True)
 )
 KINDS = VALUES * (SYMBOLS + 1)
 BURNING, ALL = KINDS, KINDS + 1

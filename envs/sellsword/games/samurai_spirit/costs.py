@@ -14,7 +14,7 @@ from sellsword.games.samurai_spirit.cards import (
     Symbol,
 )
 from sellsword.games.samurai_spirit.table import ROUNDS, Difficulty, Family, Table
-from sellsword.kernel import NONE, Row, bit, count, lookup, piles, rule
+from sellsword.kernel import NONE, Row, count, lookup, piles, rule
 
 FATAL = 20.0
 KIAI: Row[float] = lookup([2.0, 2.8, 0.42, 0.4, 1.3, 0.16, 0.13])
@@ -66,7 +66,7 @@ def leaving(table: Table, seat: int) -> float:
 @rule
 def penalties(table: Table, seat: int, card: int) -> float:
     """Of starting his next turn with `card` last in his line."""
-    if card == NONE or boards.ignores(bit(table.samurai[seat]), card):
+    if card == NONE or boards.ignores(boards.own_talent(table, seat), card):
         return 0.0
     if piles.size(table.raiders) < _turns_until(table, seat):
         return 0.0

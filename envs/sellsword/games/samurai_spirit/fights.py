@@ -40,15 +40,16 @@ def _can_take(table: Table, neighbour: int) -> bool:
 
 @rule
 def decide(table: Table, action: int) -> None:
-    """Afterwards `table.card` is NONE, unless there is another decision to make."""
     seat, card = table.seat, table.card
     if action == Action.REDRAW:
         table.face_up[card] = True
         piles.insert(table.raiders, 0, card)
         table.card, table.redrawn = stacks.turn_up(table, table.raiders), True
+        table.phase = Phase.CARD
     elif Action.HAND_LEFT <= action <= Action.HAND_RIGHT:
         table.seat = boards.neighbour(table, seat, action == Action.HAND_LEFT)
         table.held_by |= bit(table.seat)
+        table.phase = Phase.CARD
     else:
         table.card, table.held_by, table.redrawn = NONE, 0, False
         if action == Action.CONFRONT:

@@ -3,7 +3,7 @@
 from sellsword.games.samurai_spirit import boards, stacks, village
 from sellsword.games.samurai_spirit.actions import Action
 from sellsword.games.samurai_spirit.table import Phase, Table
-from sellsword.kernel import NONE, Grid, clockwise, count, lookup, offer, piles, rule
+from sellsword.kernel import NONE, Grid, clockwise, count, lookup, offer, piles, report, rule
 
 # By samurai: the power, and what the animal side adds to it.
 POWERS: Grid[int] = lookup(
@@ -31,6 +31,7 @@ def next_at_kiai(table: Table) -> int:
 
 @rule
 def begin(table: Table, seat: int) -> None:
+    report("kiai", seat)
     table.kiai = table.seat = seat
     table.phase = POWERS[table.samurai[seat], 0]
     table.next_power = POWERS[table.samurai[seat], 1] if table.animal[seat] else NONE
@@ -52,6 +53,7 @@ def go_on(table: Table) -> None:
 @rule
 def _discard_oldest(table: Table) -> None:
     if piles.size(table.line[table.kiai]):
+        report("oldest goes", table.kiai, table.line[table.kiai, 0])
         piles.push(table.discards, boards.take_from_line(table, table.kiai, 0))
 
 
@@ -71,7 +73,7 @@ def offer_power(table: Table) -> None:
         return
     offer(table, Action.DECLINE, phase != Phase.GIVE_CARD and phase != Phase.GIVE_TOKEN)
     if phase == Phase.ADD_BARRICADE:
-        offer(table, Action.ADD_BARRICADE, table.barricades < village.most_barricades(table))
+        offer(table, Action.ADD_BARRICADE, village.has_a_gap(table))
     elif phase == Phase.DISCARD_RAIDERS:
         offer(table, Action.DISCARD_RAIDERS, piles.size(table.raiders) > 0)
     elif phase == Phase.DISCARD_INTRUDERS:
@@ -88,7 +90,7 @@ def offer_power(table: Table) -> None:
 def _offer_target(table: Table, places: int, target: int) -> None:
     phase, is_in = table.phase, boards.is_in(table, target)
     if phase == Phase.HEAL:
-        offer(table, Action.HEAL + places, table.wounded[target])
+        offer(table, Action.HEAL + places, bool(table.wounded[target]))
     elif phase == Phase.LIFT:
         offer(table, Action.LIFT + places, is_in and piles.size(table.line[target]) > 0)
     elif phase == Phase.STRIKE:
@@ -101,9 +103,8 @@ def _offer_target(table: Table, places: int, target: int) -> None:
 
 
 @rule
-def use_power(table: Table, action: int) -> bool:
-    """Returns whether this half of the power is done."""
-    phase, seat = table.phase, table.seat
+def use_power(table: Table, phase: int, action: int) -> None:
+    seat = table.seat
     if action == Action.DECLINE:
         if table.next_power == phase:  # "Up to twice" ends at the first no.
             table.next_power = NONE
@@ -131,7 +132,6 @@ def use_power(table: Table, action: int) -> bool:
         _reveal(table, min(reach(table, seat), piles.size(table.raiders)))
     else:
         _sink(table, action - Action.SINK)
-    return table.card == NONE and table.lender == NONE and table.unordered == 0
 
 
 @rule
@@ -147,3 +147,5 @@ def _sink(table: Table, depth: int) -> None:
     top = piles.size(table.raiders) - 1
     table.unordered -= 1
     piles.insert(table.raiders, top - table.unordered, piles.remove(table.raiders, top - depth))
+    if table.unordered:
+        table.phase = Phase.SINK

@@ -1,39 +1,87 @@
 """A move and what it caused, in plain words."""
 
-from collections.abc import Iterator
-
-from sellsword.games.samurai_spirit.cards import SYMBOL_NAMES
+from sellsword.games.samurai_spirit.cards import CARD_NAMES, PENALTY_NAMES, SYMBOL_NAMES
 from sellsword.games.samurai_spirit.glossary import PENALTY_EFFECTS
-from sellsword.kernel import Facts, Move
+from sellsword.games.samurai_spirit.position import BACKS, FAMILY_NAMES
+from sellsword.games.samurai_spirit.table import Back
+from sellsword.kernel import Facts, Move, Report
 from sellsword.support.wording import counted, joined
-
-_CAUSES = {
-    "wounds": "A samurai has taken his last wound.",
-    "farms": "The last farm is gone.",
-    "families": "The last family is gone.",
-}
 
 
 def narrate(before: Facts, move: Move, after: Facts) -> list[str]:
-    sentences = [f"{_name(before, move.seat)} {_deed(before, move, after)}."]
-    if _ends_round(before, after):
-        sentences += _round_end(before, move)
-        sentences += _bonuses_and_intruders(before, after)
-    else:
-        sentences += _changes_to_lines(before, move, after)
-    sentences += _losses(before, after)
-    if after["round"] > before["round"]:
-        sentences.append(f"Round {after['round']} begins, with {len(after['raiders'])} raiders.")
-    if result := after["result"]:
-        if result["cause"]:
-            sentences.append(_CAUSES[result["cause"]])
-        elif result["winners"]:
-            sentences.append(f"The village stands, with a score of {result['score']}.")
-    elif _begins_kiai(before, after):
-        sentences.append(f"Kiai! {_name(after, after['kiai'])} has reached his Kiai value exactly.")
-        if (total := after["totals"][after["kiai"]]) < after["kiai_values"][after["kiai"]]:
-            sentences.append(f"His oldest card goes, which leaves his line at {total}.")
-    return sentences
+    return [f"{_name(before, move.seat)} {_deed(before, move, after)}."]
+
+
+def narrate_report(before: Facts, report: Report) -> str:
+    return _of_the_turn(before, report) or _of_the_village(before, report) or _of_the_round(before, report)
+
+
+def _of_the_turn(view: Facts, report: Report) -> str:
+    match report:
+        case "line", seat, total, kiai:
+            return f"The line of {_name(view, seat)} is at {total} of {kiai}{', and over' if total > kiai else ''}."
+        case "kiai", seat:
+            return f"Kiai! {_name(view, seat)} has reached his Kiai value exactly."
+        case "oldest goes", seat, card:
+            return f"The oldest card of {_name(view, seat)}, [{CARD_NAMES[card]}], is discarded."
+        case ("intruder",):
+            return "A raider slips in among the intruders."
+        case "second penalty", penalty:
+            return f"The second penalty, {PENALTY_NAMES[penalty]}, follows."
+        case "restricted", penalty:
+            return f"{PENALTY_EFFECTS[PENALTY_NAMES[penalty]].capitalize()}."
+        case "must confront", seat, card:
+            return f"{_name(view, seat)} has to confront [{CARD_NAMES[card]}]."
+        case "recycled", card:
+            return f"[{CARD_NAMES[card]}] is shuffled back among the raiders."
+        case "wound instead", penalty:
+            return f"The {PENALTY_NAMES[penalty]} penalty can't be carried out, so it costs a wound."
+    return ""
+
+
+def _of_the_village(view: Facts, report: Report) -> str:
+    match report:
+        case "barricade added", barricades:
+            return f"The village now has {counted(barricades, 'barricade')}."
+        case "barricade lost", left:
+            return f"A barricade falls, which leaves {left}."
+        case ("no barricade",):
+            return "No barricade is left to fall."
+        case "farm lost", left, back:
+            shown = "" if back == Back.BLANK else f" Its back shows a {BACKS[back]}."
+            return f"A farm is lost, which leaves {left}.{shown}"
+        case "family lost", left, family:
+            return f"The {FAMILY_NAMES[family]} family is lost, which leaves {left}."
+        case "wounded", seat, animal:
+            return f"{_name(view, seat)} is wounded.{' One more wound loses the game.' if animal else ''}"
+        case "animal", seat:
+            return f"{_name(view, seat)} is wounded again, and turns into his animal."
+        case "last wound", seat:
+            return f"{_name(view, seat)} has taken his last wound."
+        case "last gone", what:
+            return f"The last {what} is gone."
+    return ""
+
+
+def _of_the_round(view: Facts, report: Report) -> str:
+    match report:
+        case "round over", number:
+            return f"Round {number} is over."
+        case "undefended", seat, symbol:
+            return f"{_name(view, seat)} defended no {SYMBOL_NAMES[symbol]}."
+        case "family heals", seat, wounded:
+            return f"A family tends {_name(view, seat)}, who {'is healed' if wounded else 'has no wound to heal'}."
+        case ("family mends",):
+            return "A family mends a barricade."
+        case "family drives off", intruders:
+            return f"A family drives off {counted(intruders, 'intruder')}."
+        case "flames", card:
+            return f"[{CARD_NAMES[card]}] is among the intruders."
+        case "round begins", number, raiders:
+            return f"Round {number} begins, with {raiders} raiders."
+        case "victory", score:
+            return f"The village stands, with a score of {score}."
+    raise ValueError(f"there are no words for the report {report}")
 
 
 def annotate(view: Facts, action: str) -> str:
@@ -72,7 +120,7 @@ def _deed(before: Facts, move: Move, after: Facts) -> str:
             is_over = before["totals"][move.seat] > before["kiai_values"][move.seat]
             return "is over his Kiai value, and passes" if is_over else "passes"
         case "support":
-            return f"supports {whom}, and a raider slips in among the intruders"
+            return f"supports {whom}"
         case "confront":
             return f"confronts {card}"
         case "defend":
@@ -94,8 +142,7 @@ def _deed(before: Facts, move: Move, after: Facts) -> str:
         case "ignore":
             return f"ignores the penalty of [{before['lines'][move.seat][-1]}]"
         case "suffer":
-            last = before["lines"][move.seat][-1]
-            return f"suffers the penalty of [{last}]: {_effects(last, rest)}"
+            return f"suffers the penalty of [{before['lines'][move.seat][-1]}]"
         case "lose":
             return f"loses his {rest} defence"
         case "add":
@@ -122,82 +169,3 @@ def _effects(card: str, choice: str) -> str:
     penalties = [part for word in card.split() for part in word.split("+") if part in PENALTY_EFFECTS]
     in_order = sorted(penalties, key=lambda penalty: choice != f"{penalty} first")
     return ", then ".join(PENALTY_EFFECTS[penalty] for penalty in in_order)
-
-
-def _begins_kiai(before: Facts, after: Facts) -> bool:
-    # Daisuke can give himself the card that starts his next one.
-    again = after["phase"] == "lift" and before["next_power"] is None
-    return after["kiai"] is not None and (after["kiai"] != before["kiai"] or again)
-
-
-def _ends_round(before: Facts, after: Facts) -> bool:
-    if not after["result"] or after["result"]["truncated"]:
-        return bool(after["round"] > before["round"])
-    # A round's end empties the stack before it costs anything, but the last raider may take the last farm first.
-    lines = zip(before["totals"], after["totals"], after["kiai_values"], strict=True)
-    goes_over = any(then <= kiai < now for then, now, kiai in lines)
-    return not after["raiders"] and not (goes_over and not before["barricades"] and len(before["farms"]) == 1)
-
-
-def _changes_to_lines(before: Facts, move: Move, after: Facts) -> Iterator[str]:
-    for seat, (then, now) in enumerate(zip(before["lines"], after["lines"], strict=True)):
-        if then == now:
-            continue
-        if before["phase"] == "penalty" and seat != move.seat and now:
-            yield f"{_name(after, seat)} has to confront [{now[-1]}]."
-        total, kiai = after["totals"][seat], after["kiai_values"][seat]
-        if seat == after["kiai"] and _begins_kiai(before, after):
-            continue
-        yield f"The line of {_name(after, seat)} is at {total} of {kiai}{', and over' * (total > kiai)}."
-
-
-def _round_end(before: Facts, move: Move) -> Iterator[str]:
-    yield f"Round {before['round']} is over."
-    held = [{card.split()[1] for card in cards} for cards in before["defences"]]
-    if move.action == "defend":
-        held[move.seat].add(before["card"].split()[1])
-    elif before["phase"] == "lose defence":
-        held[move.seat].remove(move.action.split()[1])
-    for symbol, cost in zip(SYMBOL_NAMES, ("a wound", "a farm", "a family"), strict=True):
-        if names := [
-            name.title() for name, own in zip(before["samurai"], held, strict=True) if symbol not in own
-        ]:
-            yield f"{joined(names)} defended no {symbol}, which costs {cost}{' each' * (len(names) > 1)}."
-
-
-def _bonuses_and_intruders(before: Facts, after: Facts) -> Iterator[str]:
-    lost, options = after["result"] and after["result"]["cause"], after["options"]
-    bonuses = [] if lost or options["difficulty"] == "heroic" else after["families"]
-    deeds = {
-        "heal": "heal a samurai at random",
-        "barricade": "mend a barricade",
-        "intruders": "drive off every intruder" if options["rules"] == "house" else "drive off one intruder",
-    }
-    if bonuses:
-        yield f"The families {joined(deed for bonus, deed in deeds.items() if bonus in bonuses)}."
-    if before["intruders"] + before["raiders"] and not (
-        "intruders" in bonuses and options["rules"] == "house"
-    ):
-        yield "Any intruder with flames costs a barricade."
-
-
-def _losses(before: Facts, after: Facts) -> Iterator[str]:
-    for seat in range(len(before["lines"])):
-        if seat in after["animal"] and seat not in before["animal"]:
-            yield f"{_name(after, seat)} is wounded again, and turns into his animal."
-        elif seat in after["wounded"] and seat not in before["wounded"]:
-            yield f"{_name(after, seat)} is wounded.{' One more wound loses the game.' * (seat in after['animal'])}"
-        elif seat in before["wounded"] and seat not in after["wounded"] and before["phase"] != "heal":
-            yield f"{_name(after, seat)} is healed."
-    if _village(before) != _village(after):
-        changes = zip(_village(before), _village(after), strict=True)
-        yield f"The village now has {joined(now for then, now in changes if then != now)}."
-
-
-def _village(view: Facts) -> list[str]:
-    farms, families = len(view["farms"]), len(view["families"])
-    return [
-        counted(view["barricades"], "barricade"),
-        counted(farms, "farm"),
-        counted(families, "family", "families"),
-    ]

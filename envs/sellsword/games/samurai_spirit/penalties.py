@@ -3,14 +3,14 @@
 from sellsword.games.samurai_spirit import boards, stacks, village
 from sellsword.games.samurai_spirit.actions import SUFFER_FIRST, Action
 from sellsword.games.samurai_spirit.cards import FIRST_PENALTY, RESTRICTIONS, SECOND_PENALTY, SYMBOLS, Penalty
-from sellsword.games.samurai_spirit.table import Table
-from sellsword.kernel import NONE, bit, offer, piles, rule
+from sellsword.games.samurai_spirit.table import Phase, Table
+from sellsword.kernel import NONE, bit, offer, piles, report, rule
 
 
 @rule
 def any_to_suffer(table: Table) -> bool:
     card = boards.last_card(table, table.owner)
-    return (card != NONE) & (FIRST_PENALTY[card] != NONE)
+    return card != NONE and FIRST_PENALTY[card] != NONE
 
 
 @rule
@@ -26,32 +26,41 @@ def offer_choices(table: Table) -> None:
 
 
 @rule
-def in_chosen_order(table: Table, action: int) -> tuple[int, int]:
+def decide(table: Table, action: int) -> None:
+    if action == Action.IGNORE_PENALTY:
+        return
     card = boards.last_card(table, table.owner)
     first, second = FIRST_PENALTY[card], SECOND_PENALTY[card]
-    return (second, first) if second != NONE and action == SUFFER_FIRST[second] else (first, second)
+    if second != NONE and action == SUFFER_FIRST[second]:
+        first, second = second, first
+    table.next_penalty = second
+    suffer(table, first)
 
 
 @rule
-def suffer(table: Table, penalty: int) -> bool:
-    """Carry out a penalty. Returns False if the owner has yet to choose a defence to lose."""
+def suffer(table: Table, penalty: int) -> None:
     owner = table.owner
     neighbour = boards.neighbour(table, owner, penalty == Penalty.LEFT)
     if penalty == Penalty.BARRICADE:
         village.lose_barricade(table)
+    elif penalty == Penalty.WOUND:
+        village.wound(table, owner)
     elif penalty == Penalty.INTRUDER:
         stacks.send_intruder(table)
     elif RESTRICTIONS[0] <= penalty <= RESTRICTIONS[-1]:
+        report("restricted", penalty)
         table.restrictions |= bit(penalty)
     elif Penalty.LEFT <= penalty <= Penalty.RIGHT and boards.is_in(table, neighbour):
-        boards.confront(table, neighbour, stacks.turn_up(table, table.raiders))
+        card = stacks.turn_up(table, table.raiders)
+        report("must confront", neighbour, card)
+        boards.confront(table, neighbour, card)
     elif penalty == Penalty.RECYCLE and piles.size(table.discards):
         stacks.recycle(table)
     elif penalty == Penalty.LOSE_DEFENCE and has_a_defence(table):
-        return False
-    else:  # The wound penalty, or one that can't be carried out.
+        table.phase = Phase.LOSE_DEFENCE
+    else:
+        report("wound instead", penalty)
         village.wound(table, owner)
-    return True
 
 
 @rule

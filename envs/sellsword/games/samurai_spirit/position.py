@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, ClassVar
 
-from sellsword.games.samurai_spirit import boards, kiai, penalties, rules, stacks, village
+from sellsword.games.samurai_spirit import boards, derived, kiai, penalties, rules, village
 from sellsword.games.samurai_spirit.cards import (
     CARD_NAMES,
     JOINS_IN_ROUND,
@@ -195,7 +195,7 @@ class Position(position.Position):
         _stack_up(table.raiders, self.raiders)
         _stack_up(table.intruders, self.intruders)
         _stack_up(table.discards, self.discards)
-        stacks.count_cards(table)
+        derived.count_cards(table)
         table.card = number_or_none(CARD_NAMES, self.card)
         for seat, names in enumerate(self.lines):
             for card in map(CARD_NAMES.index, names):
@@ -223,7 +223,7 @@ class Position(position.Position):
         table.next_power = number_or_none(PHASES, self.next_power)
         table.lender = NONE if self.lender is None else self.lender
         table.unordered = self.unordered
-        if table.phase == Phase.CARD and table.kiai == NONE:
+        if self.card and table.phase == Phase.CARD and table.kiai == NONE:
             table.held_by = as_bits([*self.held_by, table.owner, self.seat])
 
 

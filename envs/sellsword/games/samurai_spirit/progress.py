@@ -21,7 +21,8 @@ def progress(table: Table) -> float:
     defences, injuries = 0, 0.0
     for seat in range(table.num_players):
         for symbol in range(SYMBOLS):
-            defences += 0 if table.defence[seat, symbol] == NONE else 1
+            if table.defence[seat, symbol] != NONE:
+                defences += 1
         if table.animal[seat]:
             injuries += 2 if table.wounded[seat] else 1
         elif table.wounded[seat]:

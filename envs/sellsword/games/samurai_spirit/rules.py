@@ -5,7 +5,19 @@ from sellsword.games.samurai_spirit.actions import Action
 from sellsword.games.samurai_spirit.cards import Penalty
 from sellsword.games.samurai_spirit.samurai import SAMURAI, Samurai
 from sellsword.games.samurai_spirit.table import Phase, Table, Then
-from sellsword.kernel import NONE, all_seats, bit, clockwise, has, is_over, offer, piles, random_below, rule
+from sellsword.kernel import (
+    NONE,
+    all_seats,
+    bit,
+    clockwise,
+    has,
+    is_over,
+    offer,
+    piles,
+    random_below,
+    report,
+    rule,
+)
 
 
 @rule
@@ -32,7 +44,7 @@ def deal_samurai(table: Table) -> None:
 def absent_tokens(table: Table) -> int:
     absent = bit(SAMURAI) - 1
     for seat in range(table.num_players):
-        absent -= bit(table.samurai[seat])
+        absent -= boards.own_talent(table, seat)
     return absent if table.spare_tokens else 0
 
 
@@ -60,27 +72,30 @@ def offer_actions(table: Table) -> None:
 
 @rule
 def apply(table: Table, action: int) -> None:
-    phase = table.phase
-    if phase == Phase.CARD:
-        fights.decide(table, action)
-        resolved = table.card == NONE
-    elif phase == Phase.SPARE_TOKENS:
+    """Carry out a decision, and then all that follows by itself, until a rule asks for the next one."""
+    phase, table.phase = table.phase, NONE
+    if phase == Phase.SPARE_TOKENS:
         spend_spare_token(table, action)
-        resolved = False
     elif phase == Phase.PENALTY:
-        resolved = face_penalties(table, action)
+        penalties.decide(table, action)
     elif phase == Phase.LOSE_DEFENCE:
         penalties.lose_defence(table, action - Action.LOSE)
-        resolved = True
-    elif phase <= Phase.SECOND_FIGHT:
-        resolved = take_action(table, action)
+    elif phase == Phase.ACTION:
+        take_action(table, action)
+    elif phase == Phase.SECOND_FIGHT:
+        answer_second_fight(table, action)
+    elif phase == Phase.CARD:
+        fights.decide(table, action)
     else:
-        resolved = kiai.use_power(table, action)
+        kiai.use_power(table, phase, action)
 
-    if resolved and table.kiai != NONE and not is_over(table):
-        kiai.go_on(table)
-    if resolved and table.kiai == NONE:
-        carry_on(table)
+    while table.phase == NONE and not is_over(table):
+        if table.kiai == NONE:
+            carry_on(table)
+        else:
+            kiai.go_on(table)
+    if is_over(table):
+        table.phase = phase  # A finished game shows its last decision.
 
 
 @rule
@@ -103,23 +118,7 @@ def spend_spare_token(table: Table, action: int) -> None:
     else:
         table.spare -= bit(action - Action.SPEND)
         table.borrowed |= bit(action - Action.SPEND)
-
-
-@rule
-def face_penalties(table: Table, action: int) -> bool:
-    if action == Action.IGNORE_PENALTY:
-        return True
-    first, table.next_penalty = penalties.in_chosen_order(table, action)
-    return suffer(table, first)
-
-
-@rule
-def suffer(table: Table, penalty: int) -> bool:
-    """Returns whether the penalty is resolved."""
-    if penalties.suffer(table, penalty):
-        return True
-    table.phase = Phase.LOSE_DEFENCE
-    return False
+        table.phase = Phase.SPARE_TOKENS
 
 
 @rule
@@ -135,45 +134,46 @@ def offer_turn_actions(table: Table) -> None:
 
 
 @rule
-def take_action(table: Table, action: int) -> bool:
-    """The turn's action, or the answer to a second fight. Returns whether it is resolved."""
+def take_action(table: Table, action: int) -> None:
     seat = table.seat
-    table.then = (
-        Then.SECOND_FIGHT if action == Action.FIGHT and table.phase == Phase.ACTION else Then.END_TURN
-    )
+    table.then = Then.SECOND_FIGHT if action == Action.FIGHT else Then.END_TURN
     if action == Action.FIGHT:
         fights.begin(table)
     elif action == Action.PASS:
         table.passed |= bit(seat)
-    elif action != Action.DECLINE:
+    else:
         table.token_at[seat] = clockwise(table, seat, action - Action.SUPPORT)
         stacks.send_intruder(table)
-    return action != Action.FIGHT
+
+
+@rule
+def answer_second_fight(table: Table, action: int) -> None:
+    table.then = Then.END_TURN
+    if action == Action.FIGHT:
+        fights.begin(table)
 
 
 @rule
 def carry_on(table: Table) -> None:
-    """A penalty, an action or a Kiai is done. Resolve what it caused, up to the next decision."""
-    while not is_over(table):
-        table.seat = owner = table.owner
-        at_kiai = kiai.next_at_kiai(table)
-        if at_kiai != NONE:
-            kiai.begin(table, at_kiai)
-        elif piles.size(table.raiders) == 0 or table.passed == all_seats(table):
-            rounds.end_round(table)
-            if not is_over(table):
-                start_turn(table, boards.left_of(table, owner))
-        elif table.next_penalty != NONE:
-            penalty, table.next_penalty = table.next_penalty, NONE
-            if suffer(table, penalty):
-                continue
-        elif table.then == Then.ACTION:
-            table.phase = Phase.ACTION
-        elif table.then == Then.SECOND_FIGHT and can_fight_again(table):
-            table.phase = Phase.SECOND_FIGHT
-        else:
-            end_turn(table)
-        return
+    """A penalty, an action or a Kiai is done: take the next step of the turn."""
+    table.seat = table.owner
+    at_kiai = kiai.next_at_kiai(table)
+    if at_kiai != NONE:
+        kiai.begin(table, at_kiai)
+    elif piles.size(table.raiders) == 0 or table.passed == all_seats(table):
+        rounds.end_round(table)
+        if not is_over(table):
+            start_turn(table, boards.left_of(table, table.owner))
+    elif table.next_penalty != NONE:
+        penalty, table.next_penalty = table.next_penalty, NONE
+        report("second penalty", penalty)
+        penalties.suffer(table, penalty)
+    elif table.then == Then.ACTION:
+        table.phase = Phase.ACTION
+    elif table.then == Then.SECOND_FIGHT and can_fight_again(table):
+        table.phase = Phase.SECOND_FIGHT
+    else:
+        end_turn(table)
 
 
 @rule
@@ -184,6 +184,6 @@ def can_fight_again(table: Table) -> bool:
 @rule
 def end_turn(table: Table) -> None:
     for lender in range(table.num_players):
-        holder = table.token_at[lender]
-        table.token_at[lender] = lender if holder == table.owner else holder
+        if table.token_at[lender] == table.owner:
+            table.token_at[lender] = lender
     start_turn(table, boards.next_in(table, table.owner))

@@ -1,17 +1,9 @@
 """The raider stack, the intruders and the discards, and what the table has seen of them."""
 
-from sellsword.games.samurai_spirit.cards import (
-    ALL,
-    BURNING,
-    DECK,
-    FLAMES,
-    JOINS_IN_ROUND,
-    KIND,
-    SYMBOL,
-    Symbol,
-)
+from sellsword.games.samurai_spirit import derived
+from sellsword.games.samurai_spirit.cards import DECK, SYMBOL, Symbol
 from sellsword.games.samurai_spirit.table import Table
-from sellsword.kernel import Pile, Row, piles, random_below, rule
+from sellsword.kernel import Pile, piles, random_below, report, rule
 
 
 @rule
@@ -32,46 +24,21 @@ def discard_top(table: Table, stack: Pile, cards: int) -> None:
 @rule
 def send_intruder(table: Table) -> None:
     piles.push(table.intruders, piles.pop(table.raiders))
+    report("intruder")
 
 
 @rule
 def reveal(table: Table, card: int) -> None:
     """Show a card of the stack or of the intruders."""
-    if not table.seen[card]:
-        table.unseen -= 1
-        _tally(table.candidates, card, -1)
-    elif not table.face_up[card]:
-        _tally(table.seen_face_down, card, -1)
+    derived.note_reveal(table, card)
     table.seen[card] = table.face_up[card] = True
 
 
 @rule
-def count_cards(table: Table) -> None:
-    """Work out afresh what the face-down cards could be."""
-    table.unseen = 0
-    table.candidates.fill(0)
-    table.seen_face_down.fill(0)
-    for card in range(DECK):
-        _tally(table.candidates, card, 1 if may_be_unseen(table, card) else 0)
-    for stack in (table.raiders, table.intruders):
-        for place in range(piles.size(stack)):
-            card = piles.card_at(stack, place)
-            if not table.seen[card]:
-                table.unseen += 1
-            elif not table.face_up[card]:
-                _tally(table.seen_face_down, card, 1)
-
-
-@rule
-def _tally(tallies: Row[int], card: int, change: int) -> None:
-    tallies[KIND[card]] += change
-    tallies[BURNING] += change * FLAMES[card]
-    tallies[ALL] += change
-
-
-@rule
 def recycle(table: Table) -> None:
-    piles.push(table.raiders, piles.remove(table.discards, random_below(table, piles.size(table.discards))))
+    card = piles.remove(table.discards, random_below(table, piles.size(table.discards)))
+    report("recycled", card)
+    piles.push(table.raiders, card)
     shuffle_raiders(table)
 
 
@@ -80,13 +47,7 @@ def shuffle_raiders(table: Table) -> None:
     for place in range(piles.size(table.raiders)):
         table.face_up[table.raiders[place]] = False
     piles.shuffle(table, table.raiders)
-    count_cards(table)
-
-
-@rule
-def may_be_unseen(table: Table, card: int) -> bool:
-    """Whether a face-down card that nobody has seen could be this one."""
-    return (JOINS_IN_ROUND[card] == table.round_number) & (not table.seen[card])
+    derived.count_cards(table)
 
 
 @rule
@@ -95,7 +56,7 @@ def draw_unseen(table: Table, cards: int) -> None:
     while True:
         piles.clear(table.box)
         for card in range(DECK):
-            if may_be_unseen(table, card):
+            if derived.may_be_unseen(table, card):
                 piles.push(table.box, card)
         piles.shuffle(table, table.box)
         while piles.size(table.box) > cards:
@@ -111,7 +72,8 @@ def _needs_more_dolls(table: Table) -> bool:
         return False
     dolls, others_drawn = 0, 0
     for card in range(DECK):
-        dolls += 1 if table.seen[card] and SYMBOL[card] == Symbol.DOLL else 0
+        if table.seen[card] and SYMBOL[card] == Symbol.DOLL:
+            dolls += 1
     for place in range(piles.size(table.box)):
         if SYMBOL[table.box[place]] == Symbol.DOLL:
             dolls += 1

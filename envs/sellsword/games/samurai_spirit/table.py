@@ -87,7 +87,7 @@ class Table(kernel.Table):
     cause: int  # Of the loss, or NONE.
 
     # The turn
-    phase: int
+    phase: int  # The decision. It is NONE while the rules play on to the next.
     owner: int  # Whose turn it is. Another seat may be the one to act.
     then: int
     borrowed: int  # A bit per talent that the owner has from tokens this turn.
@@ -126,7 +126,7 @@ class Table(kernel.Table):
     face_up: Row[bool] = flags(DECK)  # Its place in the stack or among the intruders is known.
     box: Pile = pile(DECK)  # Room to draw lots in. It is empty between decisions.
 
-    # These follow from the fields above. They are kept because every observation needs them.
+    # These follow from the fields above. Every observation needs them, so derived.py keeps them up to date.
     total: Row[int] = numbers(SEATS)  # Of each line.
     line_values: Grid[int] = numbers(SEATS, VALUES)  # How many cards of each value are in each line.
     unseen: int  # How many face-down cards nobody has seen.

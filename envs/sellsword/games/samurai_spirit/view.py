@@ -22,7 +22,7 @@ def view(table: Table, seat: int) -> Facts:
         "unseen_count": int(table.unseen),
         "most_barricades": int(village.most_barricades(table)),
         "totals": [int(table.total[other]) for other in seats],
-        "kiai_values": [int(table.total[other] + boards.room(table, other)) for other in seats],
+        "kiai_values": [int(boards.kiai_value(table, other)) for other in seats],
     }
 
 
@@ -31,11 +31,10 @@ def _as_seen(table: Table, stack: Pile) -> list[str | None]:
 
 
 def outcome(table: Table) -> Facts:
-    unhurt = not table.wounded.sum()
     return {
         "rounds_survived": int(rounds_survived(table)),
         "cause": name_or_none(CAUSES, table.cause),
-        "score": piles.size(table.farms) + piles.size(table.families) + unhurt if table.winners else None,
+        "score": village.score(table) if table.winners else None,
     }
 
 

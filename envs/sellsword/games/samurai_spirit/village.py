@@ -1,7 +1,7 @@
 """What the raiders cost: barricades, farms, families and wounds."""
 
 from sellsword.games.samurai_spirit.table import FAMILIES, Back, Cause, Difficulty, Table
-from sellsword.kernel import Grid, finish, is_over, lookup, piles, random_below, rule
+from sellsword.kernel import Grid, finish, lookup, piles, random_below, report, rule
 
 # Under house rules, and under the rulebook's.
 FARM_BACKS: Grid[int] = lookup(
@@ -29,8 +29,15 @@ def most_barricades(table: Table) -> int:
 
 
 @rule
+def has_a_gap(table: Table) -> bool:
+    """Whether there is room for another barricade."""
+    return table.barricades < most_barricades(table)
+
+
+@rule
 def add_barricade(table: Table) -> None:
-    table.barricades = min(table.barricades + 1, most_barricades(table))
+    table.barricades += 1
+    report("barricade added", table.barricades)
 
 
 @rule
@@ -43,19 +50,24 @@ def lose_barricade(table: Table) -> None:
 def _barricade_falls(table: Table) -> bool:
     """Whether there was one to lose. If not, a farm goes instead."""
     if table.barricades == 0:
+        report("no barricade")
         return False
     table.barricades -= 1
+    report("barricade lost", table.barricades)
     return True
 
 
 @rule
 def lose_farm(table: Table) -> None:
+    """Its back takes effect at once, and may cost another."""
     another = True
-    while another and not is_over(table):
+    while another:
         back = piles.pop(table.farms)
         if piles.size(table.farms) == 0:
+            report("last gone", "farm")
             lose_game(table, Cause.FARMS)
             return
+        report("farm lost", piles.size(table.farms), back)
         if back == Back.FAMILY:
             lose_family(table)
         elif back == Back.WOUND:
@@ -65,21 +77,24 @@ def lose_farm(table: Table) -> None:
 
 @rule
 def lose_family(table: Table) -> None:
-    if not is_over(table):
-        piles.pop(table.families)
-        if piles.size(table.families) == 0:
-            lose_game(table, Cause.FAMILIES)
+    family = piles.pop(table.families)
+    if piles.size(table.families) == 0:
+        report("last gone", "family")
+        lose_game(table, Cause.FAMILIES)
+    else:
+        report("family lost", piles.size(table.families), family)
 
 
 @rule
 def wound(table: Table, seat: int) -> None:
-    if is_over(table):
-        return
     if not table.wounded[seat]:
         table.wounded[seat] = True
+        report("wounded", seat, table.animal[seat])
     elif not table.animal[seat]:
         table.wounded[seat], table.animal[seat] = False, True
+        report("animal", seat)
     else:
+        report("last wound", seat)
         lose_game(table, Cause.WOUNDS)
 
 
@@ -87,3 +102,9 @@ def wound(table: Table, seat: int) -> None:
 def lose_game(table: Table, cause: Cause) -> None:
     table.cause = cause
     finish(table, 0)
+
+
+@rule
+def score(table: Table) -> int:
+    """The rulebook's, for a village that has won."""
+    return piles.size(table.farms) + piles.size(table.families) + (0 if table.wounded.sum() else 1)
