@@ -1,11 +1,14 @@
 """Types for the fixed-size arrays that rules work on. At run time they are NumPy arrays."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol, TypeVar, overload
 
 import numpy as np
 
 T = TypeVar("T")
+
+# For an index. The compiler then knows that a write leaves the fields before the array alone.
+unsigned: Callable[[int], Any] = np.uint32
 
 
 class Row(Protocol[T]):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.kernel.arrays import Row
+from sellsword.kernel.arrays import Row, unsigned
 from sellsword.kernel.chance import random_below
 from sellsword.kernel.compiler import rule
 from sellsword.kernel.table import NONE, Table
@@ -22,7 +22,7 @@ def pile(capacity: int, *per: int) -> Any:
 
 @rule
 def size(cards: Pile) -> int:
-    return card_at(cards, -1)
+    return int(np.int64(cards[-1]))
 
 
 @rule
@@ -57,6 +57,12 @@ def clear(cards: Pile) -> None:
 
 
 @rule
+def keep_bottom(cards: Pile, kept: int) -> None:
+    """Drop all but the bottom `kept` cards."""
+    cards[-1] = min(size(cards), kept)
+
+
+@rule
 def push(cards: Pile, card: int) -> None:
     place = size(cards)
     cards[place], cards[-1] = card, place + 1
@@ -88,15 +94,16 @@ def remove(cards: Pile, place: int) -> int:
 @rule
 def move_all(source: Pile, target: Pile) -> None:
     """Put `source`, in its order, on top of `target`."""
-    for place in range(size(source)):
-        push(target, card_at(source, place))
-    clear(source)
+    below, moved = size(target), size(source)
+    for place in range(moved):
+        target[below + place] = source[place]
+    target[-1], source[-1] = below + moved, 0
 
 
 @rule
 def shuffle(table: Table, cards: Pile) -> None:
-    for place in range(size(cards) - 1, 0, -1):
-        other = random_below(table, place + 1)
+    for unshuffled in range(size(cards), 1, -1):
+        place, other = unsigned(unshuffled - 1), unsigned(random_below(table, unshuffled))
         cards[place], cards[other] = cards[other], cards[place]
 
 

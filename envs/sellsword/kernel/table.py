@@ -9,7 +9,7 @@ from typing import Any, get_type_hints
 
 import numpy as np
 
-from sellsword.kernel.arrays import Row
+from sellsword.kernel.arrays import Row, unsigned
 from sellsword.kernel.bits import bit
 from sellsword.kernel.compiler import rule
 
@@ -86,8 +86,8 @@ def offer(table: Table, action: int, legal: bool = True) -> None:
     """Make `action` legal for the seat to act, if `legal`."""
     # Writing either way spares the processor a branch that it can't predict.
     place, added = table.offered, 1 if legal else 0
-    table.offers[place] = action
-    table.is_offered[action] |= added  # type: ignore[assignment]
+    table.offers[unsigned(place)] = action
+    table.is_offered[unsigned(action)] |= added  # type: ignore[assignment]
     table.offered = place + added
 
 

@@ -1,18 +1,56 @@
 """Keeps up the table's fields that follow from its others. The rules call these when they change something."""
 
+from typing import Any
+
+import numpy as np
+
 from sellsword.games.condottiere import conquest, lines
-from sellsword.games.condottiere.cards import COPIES, KINDS
-from sellsword.games.condottiere.italy import REGIONS, group_size
-from sellsword.games.condottiere.table import Table
-from sellsword.kernel import NONE, bit, rule
+from sellsword.games.condottiere.cards import COPIES, KINDS, LINE_KINDS, MERCENARIES, Card
+from sellsword.games.condottiere.italy import NEIGHBOURS, REGIONS, group_size
+from sellsword.games.condottiere.table import SEATS, Season, Table
+from sellsword.kernel import NONE, bit, lookup, rule
+
+
+def _tabulate_strengths() -> Any:
+    """All that `lines.card_strength` can answer. Asking it anew after each play takes a twentieth of a step."""
+    strengths, table = np.zeros((2, 1 + MERCENARIES, len(Season), 2, Card.DRUMMER), np.int64), Table()
+    for case in np.ndindex(strengths.shape):
+        rulebook, highest, season, drummer, card = case
+        table.rulebook, table.highest = bool(rulebook), highest + NONE
+        strengths[case] = lines.card_strength(table, card, season, bool(drummer))
+    return lookup(strengths)
+
+
+_STRENGTHS = _tabulate_strengths()
 
 
 @rule
 def score_lines(table: Table) -> None:
-    table.highest = lines.highest_mercenary(table)
-    table.season = lines.current_season(table)
+    highest = NONE
+    for card in range(MERCENARIES):
+        highest = card if _in_any_line(table, card) else highest
+    table.highest = highest
+    table.season = Season.SPRING if _in_any_line(table, Card.SPRING) else Season.NEITHER
+    table.season = Season.WINTER if _in_any_line(table, Card.WINTER) else table.season
     for seat in range(table.num_players):
-        table.strength[seat] = lines.line_strength(table, seat, table.season, lines.has_drummer(table, seat))
+        table.strength[seat] = line_strength(table, seat, table.season, lines.has_drummer(table, seat))
+
+
+@rule
+def _in_any_line(table: Table, card: int) -> bool:
+    copies = 0
+    for seat in range(SEATS):  # Absent seats have none, and a fixed bound compiles to straight code.
+        copies |= table.line[seat, card]
+    return copies != 0
+
+
+@rule
+def line_strength(table: Table, seat: int, season: int, drummer: bool) -> int:
+    each = _STRENGTHS[1 if table.rulebook else 0, table.highest - NONE, season, 1 if drummer else 0]
+    strength = 0
+    for card in range(Card.DRUMMER):  # The cards from there on have none of their own.
+        strength += table.line[seat, card] * each[card]
+    return strength
 
 
 @rule
@@ -23,7 +61,7 @@ def count_cards(table: Table) -> None:
     for card in range(KINDS):
         table.face_down[card] = COPIES[card] - table.discards[card]
         for seat in range(table.num_players):
-            in_line = table.line[seat, card] if card < len(table.line[seat]) else 0
+            in_line = table.line[seat, card] if card < LINE_KINDS else 0
             table.face_down[card] -= in_line + table.known[seat, card]
 
 
@@ -56,12 +94,14 @@ def note_conquest(table: Table, seat: int, region: int) -> None:
         owned |= bit(other) if table.owns[seat, other] else 0
     for free in range(REGIONS):
         if table.owner[free] == NONE:
-            _note_prospect(table, seat, free, group_size(owned, free))
+            _note_prospect(table, seat, free, group_size(owned, free) if NEIGHBOURS[free] & owned else 1)
 
 
 @rule
 def _note_prospect(table: Table, seat: int, region: int, group: int) -> None:
     wins = 1 if conquest.is_enough(table, table.regions[seat] + 1, group) else 0
+    if group == table.group_with[seat, region] and not wins:
+        return
     table.group_with[seat, region], table.wins_with[seat, region] = group, wins
     for rival in range(table.num_players):
         if rival != seat:  # A seat's prospects only ever grow.

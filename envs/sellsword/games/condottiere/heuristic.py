@@ -3,12 +3,12 @@
 It reads only the acting seat's hand and what is public. Once released, its choices never change.
 """
 
-from sellsword.games.condottiere import conquest, hands, lines
+from sellsword.games.condottiere import conquest, derived, hands, lines
 from sellsword.games.condottiere.actions import Action
 from sellsword.games.condottiere.cards import KINDS, MERCENARIES, PRINTED, Card
 from sellsword.games.condottiere.italy import NEIGHBOURS, REGIONS
 from sellsword.games.condottiere.table import Phase, Season, Table
-from sellsword.kernel import NONE, Row, has, lookup, rule
+from sellsword.kernel import NONE, Row, bit, has, lookup, lowest, rule
 
 # What each card is worth in a later battle, in points of strength.
 WORTH: Row[float] = lookup([1, 2, 3, 4, 5, 6, 9.5, 11, 1.5, 7, 6, 3.5, 6, 2, 8])
@@ -46,9 +46,10 @@ def _region_value(table: Table, seat: int, region: int) -> float:
     if conquest.would_win(table, seat, region):
         return 100.0
     value = 10 * table.group_with[seat, region]
-    for other in range(REGIONS):  # An owned region has no group to give.
-        if has(NEIGHBOURS[region], other):
-            value += table.group_with[seat, other]
+    neighbours = NEIGHBOURS[region]
+    while neighbours:  # One that is owned has no group to give.
+        value += table.group_with[seat, lowest(neighbours)]
+        neighbours -= bit(lowest(neighbours))
     return float(value)
 
 
@@ -154,7 +155,7 @@ def _mercenary_to_take_back(table: Table, seat: int) -> int:
     else:
         spare = table.strength[seat] - max(_pursuit(table, seat), table.strength[seat] - lead)
     for card in range(MERCENARIES - 1, -1, -1):
-        strength = lines.mercenary_strength(table, card, table.season, lines.has_drummer(table, seat))
+        strength = lines.card_strength(table, card, table.season, lines.has_drummer(table, seat))
         if table.line[seat, card] and strength < spare:
             return card
     return NONE
@@ -213,7 +214,7 @@ def _gain(table: Table, seat: int, card: int, lead: int) -> int:
     if not table.hand[seat, card]:
         return 0
     if card < MERCENARIES:
-        return lines.mercenary_strength(table, card, table.season, lines.has_drummer(table, seat))
+        return lines.card_strength(table, card, table.season, lines.has_drummer(table, seat))
     if card < Card.DRUMMER or card > Card.BISHOP:
         return PRINTED[card]
     return _lead_after(table, seat, card) - lead
@@ -223,7 +224,7 @@ def _gain(table: Table, seat: int, card: int, lead: int) -> int:
 def _lead_after(table: Table, seat: int, card: int) -> int:
     """Of a Drummer, a season or a Bishop."""
     if card == Card.DRUMMER:
-        added = lines.line_strength(table, seat, table.season, True) - table.strength[seat]
+        added = derived.line_strength(table, seat, table.season, True) - table.strength[seat]
         return lines.lead(table, seat) + added
     best_rival = 0
     for other in range(table.num_players):
@@ -237,12 +238,12 @@ def _strength_after(table: Table, seat: int, card: int) -> int:
     """Of a season or a Bishop."""
     drummer = lines.has_drummer(table, seat)
     if card != Card.BISHOP:
-        return lines.line_strength(
-            table, seat, Season.WINTER if card == Card.WINTER else Season.SPRING, drummer
+        return derived.line_strength(
+            table, seat, (Season.WINTER if card == Card.WINTER else Season.SPRING).value, drummer
         )
     if table.highest == NONE:
         return table.strength[seat]
-    each = lines.mercenary_strength(table, table.highest, table.season, drummer)
+    each = lines.card_strength(table, table.highest, table.season, drummer)
     return table.strength[seat] - table.line[seat, table.highest] * each
 
 

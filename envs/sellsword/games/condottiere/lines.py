@@ -8,8 +8,10 @@ SPRING_BONUS = 3
 
 
 @rule
-def mercenary_strength(table: Table, card: int, season: int, drummer: bool) -> int:
-    """Of one in a line, or about to join it. Spring favours the highest on the table."""
+def card_strength(table: Table, card: int, season: int, drummer: bool) -> int:
+    """Of a card that is in a line, or about to join it."""
+    if card >= MERCENARIES:
+        return PRINTED[card]
     value = 1 if season == Season.WINTER else PRINTED[card]
     bonus = SPRING_BONUS if season == Season.SPRING and card >= table.highest else 0
     if not drummer:
@@ -18,40 +20,8 @@ def mercenary_strength(table: Table, card: int, season: int, drummer: bool) -> i
 
 
 @rule
-def line_strength(table: Table, seat: int, season: int, drummer: bool) -> int:
-    line = table.line[seat]
-    strength = line[Card.HEROINE] * PRINTED[Card.HEROINE] + line[Card.COURTESAN] * PRINTED[Card.COURTESAN]
-    for card in range(MERCENARIES):
-        strength += line[card] * mercenary_strength(table, card, season, drummer)
-    return strength
-
-
-@rule
 def has_drummer(table: Table, seat: int) -> bool:
     return table.line[seat, Card.DRUMMER] > 0
-
-
-@rule
-def on_table(table: Table, card: int) -> int:
-    """Its copies in all lines."""
-    return table.line[:, card].sum()
-
-
-@rule
-def highest_mercenary(table: Table) -> int:
-    """The highest in any line, or NONE."""
-    highest = NONE
-    for card in range(MERCENARIES):
-        if on_table(table, card):
-            highest = card
-    return highest
-
-
-@rule
-def current_season(table: Table) -> Season:
-    if on_table(table, Card.WINTER):
-        return Season.WINTER
-    return Season.SPRING if on_table(table, Card.SPRING) else Season.NEITHER
 
 
 @rule
@@ -72,8 +42,9 @@ def most_courtesans(table: Table) -> int:
 
 @rule
 def discard_from_lines(table: Table, card: int) -> None:
-    table.discards[card] += on_table(table, card)
-    table.line[:, card].fill(0)
+    for seat in range(table.num_players):
+        table.discards[card] += table.line[seat, card]
+        table.line[seat, card] = 0
 
 
 @rule

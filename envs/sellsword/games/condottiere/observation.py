@@ -3,8 +3,8 @@
 import numpy as np
 
 from sellsword import kernel
-from sellsword.games.condottiere import conquest, lines
-from sellsword.games.condottiere.cards import COPIES, DECK, KINDS, LINE_KINDS, MERCENARIES, PRINTED
+from sellsword.games.condottiere import conquest
+from sellsword.games.condottiere.cards import COPIES, DECK, KINDS, LINE_KINDS, MERCENARIES, PRINTED, Card
 from sellsword.games.condottiere.italy import REGIONS
 from sellsword.games.condottiere.knowledge import unseen
 from sellsword.games.condottiere.table import SEATS, Phase, Season, Table
@@ -24,6 +24,7 @@ from sellsword.kernel import (
     share,
     write_shares,
 )
+from sellsword.kernel.prefetch import prefetch_next
 
 LEADS = (-20, -14, -9, -5, -4, -3, -2, -1, 0, 1, 2, 3, 5, 7, 11, 15, 21)
 LOWEST_LEAD = LEADS[0] - 1
@@ -86,6 +87,7 @@ def observe(table: Table, viewer: int, out: Observation) -> None:
     out.to_act[places_after(table, viewer, table.seat)] = 1
     out.token[places_after(table, viewer, table.token)] = 1
     for row in range(table.num_players):
+        prefetch_next(out, row, table.num_players)
         _observe_seat(table, clockwise(table, viewer, row), row, out)
     _observe_cards(table, viewer, out)
     _observe_battle(table, viewer, out)
@@ -130,14 +132,19 @@ def _observe_cards(table: Table, viewer: int, out: Observation) -> None:
 @rule
 def _observe_battle(table: Table, viewer: int, out: Observation) -> None:
     out.season[table.season] = 1
-    out.highest[table.highest] = one_if(table.highest != NONE)
-    lead = lines.lead(table, viewer)
+    out.highest[table.highest] = one_if(table.highest != NONE)  # NONE writes a 0 to the last slot.
+    # As in `lines.lead` and `lines.most_courtesans`, but in one pass with no jumps. Absent seats have nothing.
+    best_rival, most, second_most = 0, 0, 0
+    for seat in range(SEATS):
+        best_rival = max(best_rival, table.strength[seat] * (seat != viewer))
+        courtesans = table.line[seat, Card.COURTESAN]
+        most, second_most = max(most, courtesans), max(second_most, min(most, courtesans))
+    lead, best = table.strength[viewer] - best_rival, max(table.strength[viewer], best_rival)
     write_shares(out.lead, LEAD_STEPS[min(max(lead - LOWEST_LEAD, 0), len(LEAD_STEPS) - 1)], 1)
-    best = table.strength[viewer] - min(lead, 0)
     for row in range(table.num_players):
-        out.strongest[row] = one_if(table.strength[clockwise(table, viewer, row)] == best)
-    courted = lines.most_courtesans(table)
-    out.most_courtesans[places_after(table, viewer, courted)] = one_if(courted != NONE)
+        seat = clockwise(table, viewer, row)
+        out.strongest[row] = one_if(table.strength[seat] == best)
+        out.most_courtesans[row] = one_if(table.line[seat, Card.COURTESAN] > second_most)
 
 
 @rule

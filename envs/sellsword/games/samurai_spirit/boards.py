@@ -120,8 +120,8 @@ def own_talent(table: Table, seat: int) -> int:
 def tokens_held(table: Table, seat: int) -> int:
     """A bit for the talent of each other samurai whose token he holds."""
     held = 0
-    for lender in range(table.num_players):
-        if lender != seat and table.token_at[lender] == seat:
+    for lender, holder in enumerate(table.token_at):
+        if holder == seat and lender != seat:
             held |= own_talent(table, lender)
     return held
 

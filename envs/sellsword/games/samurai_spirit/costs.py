@@ -114,9 +114,9 @@ def intruder_gain(table: Table) -> float:
 
 
 @rule
-def standing(table: Table, seat: int, total: int, last: int) -> float:
-    """Of a line with this total and this last card."""
-    room = boards.room(table, seat) + table.total[seat] - total
+def standing(table: Table, seat: int, added: int, last: int) -> float:
+    """Of his line with `added` to its total, and this last card."""
+    total, room = table.total[seat] + added, boards.room(table, seat) - added
     cost = (0.042 + 0.012 * all_missing(table, seat)) * total + penalties(table, seat, last)
     if room == 0:
         return cost - KIAI[table.samurai[seat]]
@@ -124,10 +124,14 @@ def standing(table: Table, seat: int, total: int, last: int) -> float:
 
 
 @rule
-def confronting(table: Table, seat: int, value: int, card: int) -> float:
-    """Of adding a card to his line. `card` is NONE when only its value is known."""
-    now = standing(table, seat, table.total[seat], boards.last_card(table, seat))
-    cost = standing(table, seat, table.total[seat] + value, card) - now
+def standing_now(table: Table, seat: int) -> float:
+    return standing(table, seat, 0, boards.last_card(table, seat))
+
+
+@rule
+def confronting(table: Table, seat: int, value: int, card: int, now: float) -> float:
+    """Of adding a card to a line whose `standing_now` is `now`. `card` is NONE when only its value is known."""
+    cost = standing(table, seat, value, card) - now
     return cost + barricade(table) if boards.goes_over(table, seat, value) else cost
 
 
@@ -139,7 +143,7 @@ def defending(table: Table, seat: int, symbol: int) -> float:
 @rule
 def receiving(table: Table, seat: int, card: int) -> float:
     """Of giving him a card, if he makes the best of it."""
-    cost = confronting(table, seat, VALUE[card], card)
+    cost = confronting(table, seat, VALUE[card], card, standing_now(table, seat))
     if boards.can_defend(table, seat, card):
         cost = min(cost, defending(table, seat, SYMBOL[card]))
     return min(cost, 0.0) if boards.can_discard(table, seat, card) else cost
@@ -150,5 +154,4 @@ def losing_last(table: Table, seat: int) -> float:
     """Of taking the last card off his line. It is mostly a gain."""
     line, last = table.line[seat], boards.last_card(table, seat)
     uncovered = piles.peek(line, 1) if piles.size(line) > 1 else NONE
-    now = standing(table, seat, table.total[seat], last)
-    return standing(table, seat, table.total[seat] - VALUE[last], uncovered) - now
+    return standing(table, seat, -VALUE[last], uncovered) - standing_now(table, seat)

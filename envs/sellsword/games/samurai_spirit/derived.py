@@ -1,8 +1,12 @@
 """Keeps up the table's fields that follow from its others. The rules call these when they change something."""
 
+from typing import Any
+
+import numpy as np
+
 from sellsword.games.samurai_spirit.cards import ALL, BURNING, DECK, FLAMES, JOINS_IN_ROUND, KIND, VALUE
-from sellsword.games.samurai_spirit.table import Table
-from sellsword.kernel import Row, piles, rule
+from sellsword.games.samurai_spirit.table import ROUNDS, Table
+from sellsword.kernel import Grid, Row, lookup, piles, rule
 
 
 @rule
@@ -31,25 +35,21 @@ def note_reveal(table: Table, card: int) -> None:
 @rule
 def count_cards(table: Table) -> None:
     """Work out afresh what the face-down cards could be."""
-    table.unseen = 0
-    table.candidates.fill(0)
-    table.seen_face_down.fill(0)
+    for tally in range(ALL + 1):
+        table.candidates[tally] = _NEWCOMERS[table.round_number - 1, tally]
     for card in range(DECK):
-        if may_be_unseen(table, card):
-            _tally(table.candidates, card, 1)
+        if table.seen[card] and JOINS_IN_ROUND[card] == table.round_number:
+            _tally(table.candidates, card, -1)
+    table.seen_face_down.fill(0)
+    unseen = 0
     for stack in (table.raiders, table.intruders):
         for place in range(piles.size(stack)):
             card = piles.card_at(stack, place)
             if not table.seen[card]:
-                table.unseen += 1
+                unseen += 1
             elif not table.face_up[card]:
                 _tally(table.seen_face_down, card, 1)
-
-
-@rule
-def may_be_unseen(table: Table, card: int) -> bool:
-    """Whether a face-down card that nobody has seen could be this one."""
-    return JOINS_IN_ROUND[card] == table.round_number and not table.seen[card]
+    table.unseen = unseen
 
 
 @rule
@@ -57,3 +57,14 @@ def _tally(tallies: Row[int], card: int, change: int) -> None:
     tallies[KIND[card]] += change
     tallies[BURNING] += change if FLAMES[card] else 0
     tallies[ALL] += change
+
+
+def _tally_newcomers(round_number: int) -> Any:
+    tallies: Any = np.zeros(ALL + 1, np.int16)
+    for card in range(DECK):
+        if JOINS_IN_ROUND[card] == round_number:
+            _tally(tallies, card, 1)
+    return tallies
+
+
+_NEWCOMERS: Grid[int] = lookup(map(_tally_newcomers, range(1, ROUNDS + 1)))

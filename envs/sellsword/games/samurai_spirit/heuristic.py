@@ -66,7 +66,7 @@ def _action_cost(table: Table, seat: int, action: int) -> float:
 def _card_cost(table: Table, seat: int, action: int) -> float:
     card = table.card
     if action == Action.CONFRONT:
-        return costs.confronting(table, seat, VALUE[card], card)
+        return costs.confronting(table, seat, VALUE[card], card, costs.standing_now(table, seat))
     if action == Action.DEFEND:
         return costs.defending(table, seat, SYMBOL[card])
     if action == Action.DISCARD:
@@ -84,9 +84,10 @@ def _draw_cost(table: Table, seat: int) -> float:
         return costs.receiving(table, seat, top)
     # An average card's penalty.
     confronting = 0.086 * costs.barricade(table) + 0.082 * costs.wound(table, seat)
+    now = costs.standing_now(table, seat)
     for value in range(1, VALUES + 1):
         odds = VALUE_ODDS[table.round_number - 1, value - 1]
-        confronting += odds * costs.confronting(table, seat, value, NONE) if odds else 0.0
+        confronting += odds * costs.confronting(table, seat, value, NONE, now) if odds else 0.0
     cost = confronting
     if not boards.is_bound(table, seat, Penalty.NO_DEFEND):
         for symbol in range(SYMBOLS):

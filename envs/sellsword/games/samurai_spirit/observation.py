@@ -35,7 +35,6 @@ from sellsword.kernel import (
     NONE,
     Grid,
     Row,
-    bit,
     clockwise,
     count,
     has,
@@ -49,11 +48,12 @@ from sellsword.kernel import (
     share,
     write_shares,
 )
+from sellsword.kernel.prefetch import prefetch_next
 
 STEPS = 6  # A count is also given as "at least 1, 2, ... 6", since its last few matter most.
 TOP_CARDS = 3
 ZERO: float = np.float64(0)  # Sums start from this, so that they are as wide without compilation as with it.
-MOST_OF_A_KIND = 8
+MOST_OF_A_KIND: float = np.float32(8)  # type: ignore[assignment]
 ROOMS = VALUES + 3
 
 # Rows to copy, since a loop or a jump for each number costs more. The card NONE reads the last row.
@@ -61,6 +61,7 @@ AT_LEAST: Grid[int] = lookup(np.tri(STEPS + 1, STEPS, -1, np.int8))
 MEMBERS: Grid[int] = lookup(
     [np.int8(has(members, samurai)) for samurai in range(SAMURAI)] for members in range(2**SAMURAI)
 )
+VALUE_SHARES: Row[float] = lookup(share(value, VALUES) for value in [*VALUE, 0])
 PENALTY_COUNTS: Grid[int] = lookup(
     [np.int8(pair.count(penalty)) for penalty in Penalty]
     for pair in [*zip(FIRST_PENALTY, SECOND_PENALTY, strict=True), (NONE, NONE)]
@@ -143,10 +144,17 @@ def observe(table: Table, viewer: int, out: Observation) -> None:
         write_shares(out.card_penalties, PENALTY_COUNTS[table.card], 2)
         out.card_flames = one_if(FLAMES[table.card])
         out.redrawn = one_if(table.redrawn)
+    tokens = 0  # As in `boards.tokens_held`, but for all seats at once: a byte for each.
+    for lender in range(SEATS):
+        tokens |= (
+            boards.own_talent(table, lender) * (table.token_at[lender] != lender)
+        ) << 8 * table.token_at[lender]
     for row in range(table.num_players):
+        prefetch_next(out, row, table.num_players)
         seat = clockwise(table, viewer, row)
+        borrowed = table.borrowed if seat == table.owner else tokens >> 8 * seat & 0xFF
         _observe_board(table, seat, row, out)
-        _observe_talents_and_penalties(table, seat, row, out)
+        _observe_talents_and_penalties(table, seat, borrowed, row, out)
         if boards.is_in(table, seat):
             _observe_prospects(table, seat, row, out)
     for symbol in range(SYMBOLS):
@@ -226,7 +234,7 @@ def _sum_of(values: Row[float], first: int, stride: int, terms: int) -> float:
     total = values[first]
     for term in range(1, terms):
         total += values[first + term * stride]
-    return ZERO + total
+    return total
 
 
 @rule
@@ -246,15 +254,16 @@ def _observe_board(table: Table, seat: int, row: int, out: Observation) -> None:
 
 
 @rule
-def _observe_talents_and_penalties(table: Table, seat: int, row: int, out: Observation) -> None:
-    borrowed = table.borrowed if seat == table.owner else boards.tokens_held(table, seat)
+def _observe_talents_and_penalties(
+    table: Table, seat: int, borrowed: int, row: int, out: Observation
+) -> None:
     write_shares(out.borrowed[row], MEMBERS[borrowed], 1)
     last = boards.last_card(table, seat)
     has_line = last != NONE
-    out.line_ends[row, 0] = share(VALUE[table.line[seat, 0]], VALUES) * one_if(has_line)
-    out.line_ends[row, 1] = share(VALUE[last], VALUES) * one_if(has_line)
+    out.line_ends[row, 0] = VALUE_SHARES[table.line[seat, 0]] * one_if(has_line)
+    out.line_ends[row, 1] = VALUE_SHARES[last]
     write_shares(out.penalties[row], PENALTY_COUNTS[last], 2)
-    out.ignores[row] = one_if(has_line & boards.ignores(bit(table.samurai[seat]) | borrowed, last))
+    out.ignores[row] = one_if(has_line & boards.ignores(boards.own_talent(table, seat) | borrowed, last))
 
 
 @rule
@@ -265,7 +274,7 @@ def _observe_prospects(table: Table, seat: int, row: int, out: Observation) -> N
         out.card_effect[row, 1] = one_if(VALUE[card] == room)
         out.card_effect[row, 2] = one_if(VALUE[card] > room)
         out.card_effect[row, 3] = one_if(boards.can_defend(table, seat, card))
-        out.card_effect[row, 4] = one_if(boards.ignores(bit(table.samurai[seat]), card))
+        out.card_effect[row, 4] = one_if(boards.ignores(boards.own_talent(table, seat), card))
     over, defends = ZERO, ZERO
     for value in range(VALUES):
         over += out.next_value[value] * one_if(value + 1 > room)

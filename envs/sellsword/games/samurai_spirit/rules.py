@@ -36,8 +36,7 @@ def deal_samurai(table: Table) -> None:
     for samurai in range(SAMURAI):
         piles.push(table.samurai, samurai)
     piles.shuffle(table, table.samurai)
-    while piles.size(table.samurai) > table.num_players:
-        piles.pop(table.samurai)
+    piles.keep_bottom(table.samurai, table.num_players)
 
 
 @rule
@@ -183,7 +182,6 @@ def can_fight_again(table: Table) -> bool:
 
 @rule
 def end_turn(table: Table) -> None:
-    for lender in range(table.num_players):
-        if table.token_at[lender] == table.owner:
-            table.token_at[lender] = lender
+    for lender, holder in enumerate(table.token_at):
+        table.token_at[lender] = lender if holder == table.owner else holder
     start_turn(table, boards.next_in(table, table.owner))

@@ -1,7 +1,7 @@
 """The raider stack, the intruders and the discards, and what the table has seen of them."""
 
 from sellsword.games.samurai_spirit import derived
-from sellsword.games.samurai_spirit.cards import DECK, SYMBOL, Symbol
+from sellsword.games.samurai_spirit.cards import DECK, JOINS_IN_ROUND, SYMBOL, Symbol
 from sellsword.games.samurai_spirit.table import Table
 from sellsword.kernel import Pile, piles, random_below, report, rule
 
@@ -56,11 +56,10 @@ def draw_unseen(table: Table, cards: int) -> None:
     while True:
         piles.clear(table.box)
         for card in range(DECK):
-            if derived.may_be_unseen(table, card):
+            if JOINS_IN_ROUND[card] == table.round_number and not table.seen[card]:
                 piles.push(table.box, card)
         piles.shuffle(table, table.box)
-        while piles.size(table.box) > cards:
-            piles.pop(table.box)
+        piles.keep_bottom(table.box, cards)
         if not _needs_more_dolls(table):
             return
 
