@@ -5,8 +5,9 @@ from collections import Counter
 import pytest
 
 import sellsword
-from tests.condottiere.tables import cards, decision, field, keeping, play, table
+from tests.condottiere.tables import TIED, cards, decision, field, keeping, play, scored, table
 from tests.oracle.condottiere import DECK
+from tests.oracle.round_trip import assert_games_round_trip, assert_round_trips
 
 BETWEEN = {"battle": None, "refill_due": True}
 
@@ -65,3 +66,23 @@ def test_a_position_in_the_middle_of_keeping_is_read_back_whole():
 def test_an_impossible_position_is_refused_with_the_reason(fields, complaint):
     with pytest.raises(sellsword.InputError, match=complaint):
         table(**{"hands": "1 drummer / 1"} | fields)
+
+
+def test_positions_that_play_reaches_are_read_back_whole():
+    variants = [
+        {"num_players": seats, "rules": rules, "max_steps": steps}
+        for seats in range(2, 7)
+        for rules in ("house", "rulebook")
+        for steps in (45, 2000, 2000, 2000)
+    ]
+    endings = assert_games_round_trip("condottiere", 400, variants)
+    assert {result["ending"] for result in endings} >= {None, "regions", "connected regions", "most regions"}
+
+
+def test_a_final_battle_is_read_back_whole_to_its_end():
+    game = scored("/ / / / 5", regions=TIED, pope="napoli")
+    assert field(game, "finalists")
+    while not game.is_over:
+        assert_round_trips(game)
+        game.apply(game.legal_actions()[0])
+    assert_round_trips(game)

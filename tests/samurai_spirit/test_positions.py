@@ -4,6 +4,7 @@ import pytest
 
 import sellsword
 from tests.oracle import samurai_spirit_box as box
+from tests.oracle.round_trip import assert_games_round_trip, assert_round_trips
 from tests.samurai_spirit.tables import ONE, TWO, position, table
 
 
@@ -45,3 +46,21 @@ def test_every_raider_can_be_named_in_a_position():
 def test_bad_positions_are_refused(fields, complaint):
     with pytest.raises(sellsword.InputError, match=complaint):
         sellsword.from_position(position("kyuzo kanbei", **fields))
+
+
+def test_positions_that_play_reaches_are_read_back_whole():
+    variants = [
+        {"num_players": seats, "rules": rules, "difficulty": difficulty, "max_steps": steps}
+        for seats in (2, 3, 7)
+        for rules in ("house", "rulebook")
+        for difficulty, steps in (("easy", 2000), ("normal", 25), ("hard", 2000), ("heroic", 2000))
+    ]
+    endings = assert_games_round_trip("samurai_spirit", 400, variants)
+    assert {result["cause"] for result in endings} == {None, "wounds", "farms", "families"}
+    assert any(result["winners"] for result in endings)
+
+
+def test_a_game_lost_in_a_fight_is_read_back_whole():
+    lost = table("heihachi kyuzo", ["4 hat"], lines=[["3 doll", "2 doll"]], farms=["blank"], barricades=0)
+    assert lost.play("fight", "confront").cause == "farms"
+    assert_round_trips(lost.game)

@@ -11,7 +11,7 @@ import pytest
 import sellsword
 from sellsword.games.condottiere.artwork import outline
 from sellsword.games.condottiere.italy import REGION_NAMES, neighbours_of
-from sellsword.kernel.canvas import Box, Polygon
+from sellsword.kernel.canvas import Box, Polygon, Text
 from tests.watching.games import GAMES, decisions, finished, strip_to_text
 
 
@@ -44,6 +44,16 @@ def test_pictures_have_one_size_and_hold_every_shape(name, seats):
             else:
                 points = shape.points if isinstance(shape, Polygon) else [shape.at]
             assert all(0 <= x <= 1024 and 0 <= y <= 672 for x, y in points)
+
+
+def test_between_battles_no_region_is_named():
+    words = [
+        shape.text
+        for shape in sellsword.new_game("condottiere", 0).canvas(0).shapes
+        if isinstance(shape, Text)
+    ]
+    assert "No region is at stake" in words
+    assert not any("None" in text for text in words)
 
 
 def test_regions_touch_on_the_map_exactly_where_they_border():
