@@ -76,7 +76,15 @@ def test_positions_that_play_reaches_are_read_back_whole():
         for steps in (45, 2000, 2000, 2000)
     ]
     endings = assert_games_round_trip("condottiere", 400, variants)
-    assert {result["ending"] for result in endings} >= {None, "regions", "connected regions", "most regions"}
+    assert {result["ending"] for result in endings} >= {None, "regions", "connected regions"}
+
+
+def test_a_win_by_most_regions_is_read_back_whole():
+    game = scored(
+        "/ / / / 5", regions=TIED.replace("torino ", "").replace("ancona", "ancona torino"), pope="napoli"
+    )
+    assert game.result["ending"] == "most regions"
+    assert_round_trips(game)
 
 
 def test_a_final_battle_is_read_back_whole_to_its_end():

@@ -62,7 +62,7 @@ def samurai_spirit_news(before, after):
         yield f"Round {after['round']} begins, with {len(after['raiders'])} raiders."
 
 
-@pytest.mark.parametrize(("name", "news"), zip(GAMES, [condottiere_news, samurai_spirit_news], strict=True))
+@pytest.mark.parametrize(("name", "news"), [(GAMES[0], condottiere_news), (GAMES[1], samurai_spirit_news)])
 @pytest.mark.parametrize("agent", ["heuristic", "random"])
 def test_each_move_is_told_with_its_mover_and_what_it_changed(name, news, agent):
     checked = 0

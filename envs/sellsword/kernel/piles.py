@@ -39,7 +39,7 @@ def peek(cards: Pile, depth: int) -> int:
 
 @rule
 def top_or_none(cards: Pile) -> int:
-    top = peek(cards, 0)  # An empty pile reads its own size here, which spares a jump.
+    top = int(np.int64(cards[unsigned(max(size(cards) - 1, 0))]))  # Reading either way spares a jump.
     return top if size(cards) else NONE
 
 
@@ -65,7 +65,7 @@ def keep_bottom(cards: Pile, kept: int) -> None:
 @rule
 def push(cards: Pile, card: int) -> None:
     place = size(cards)
-    cards[place], cards[-1] = card, place + 1
+    cards[unsigned(place)], cards[-1] = card, place + 1
 
 
 @rule

@@ -92,6 +92,18 @@ def offer(table: Table, action: int, legal: bool = True) -> None:
 
 
 @rule
+def offer_held(table: Table, first_action: int, copies: Row[int]) -> None:
+    """Offer `first_action + kind` for each kind of card of which there are `copies`."""
+    place = table.offered  # A call of `offer` for each would wait for the one before to store this.
+    for kind in range(len(copies)):
+        held = 1 if copies[kind] else 0
+        table.offers[unsigned(place)] = first_action + kind
+        table.is_offered[unsigned(first_action + kind)] = held  # type: ignore[assignment]
+        place += held
+    table.offered = place
+
+
+@rule
 def withdraw_offers(table: Table) -> None:
     table.offered = 0
     table.is_offered.fill(False)

@@ -8,7 +8,7 @@ from sellsword.games.condottiere import conquest, lines
 from sellsword.games.condottiere.cards import COPIES, KINDS, LINE_KINDS, MERCENARIES, Card
 from sellsword.games.condottiere.italy import NEIGHBOURS, REGIONS, group_size
 from sellsword.games.condottiere.table import SEATS, Season, Table
-from sellsword.kernel import NONE, bit, lookup, rule
+from sellsword.kernel import NONE, Grid, Row, bit, lookup, rule
 
 
 def _tabulate_strengths() -> Any:
@@ -32,8 +32,11 @@ def score_lines(table: Table) -> None:
     table.highest = highest
     table.season = Season.SPRING if _in_any_line(table, Card.SPRING) else Season.NEITHER
     table.season = Season.WINTER if _in_any_line(table, Card.WINTER) else table.season
+    strengths = _card_strengths(table, table.season)
     for seat in range(table.num_players):
-        table.strength[seat] = line_strength(table, seat, table.season, lines.has_drummer(table, seat))
+        table.strength[seat] = _add_up(
+            table.line[seat], strengths[1 if lines.has_drummer(table, seat) else 0]
+        )
 
 
 @rule
@@ -46,11 +49,22 @@ def _in_any_line(table: Table, card: int) -> bool:
 
 @rule
 def line_strength(table: Table, seat: int, season: int, drummer: bool) -> int:
-    each = _STRENGTHS[1 if table.rulebook else 0, table.highest - NONE, season, 1 if drummer else 0]
-    strength = 0
-    for card in range(Card.DRUMMER):  # The cards from there on have none of their own.
-        strength += table.line[seat, card] * each[card]
-    return strength
+    return _add_up(table.line[seat], _card_strengths(table, season)[1 if drummer else 0])
+
+
+@rule
+def _card_strengths(table: Table, season: int) -> Grid[int]:
+    """Without a Drummer, and with one."""
+    strengths: Grid[int] = _STRENGTHS[1 if table.rulebook else 0, table.highest - NONE, season]
+    return strengths
+
+
+@rule
+def _add_up(line: Row[int], strengths: Row[int]) -> int:
+    total = 0
+    for card in range(Card.DRUMMER):  # The cards from there on have no strength of their own.
+        total += line[card] * strengths[card]
+    return total
 
 
 @rule

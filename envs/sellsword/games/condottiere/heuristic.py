@@ -70,7 +70,8 @@ def _region_to_attack(table: Table, seat: int) -> int:
     for rival in range(table.num_players):
         if rival != seat:
             rival_cards = max(rival_cards, table.hand_size[rival])
-    odds = (_hand_worth(table, seat) + 1) / (_hand_worth(table, seat) + 4.0 * rival_cards + 1)
+    worth = _hand_worth(table, seat)
+    odds = (worth + 1) / (worth + 4.0 * rival_cards + 1)
     best, best_score = NONE, -ALL_IN
     for region in range(REGIONS):
         if conquest.can_attack(table, region):
@@ -185,10 +186,8 @@ def _card_to_catch_up(table: Table, seat: int, lead: int) -> int:
         gain = _gain(table, seat, card, lead)
         if gain > 0:
             score = 100 - WORTH[card] + 0.3 * gain if lead + gain > 0 else gain - 0.3 * WORTH[card]
-            if score > best_score:
-                best, best_score = card, score
-            if lead + gain > 0 and WORTH[card] <= stake:
-                affordable = True
+            best, best_score = card if score > best_score else best, max(score, best_score)
+            affordable |= lead + gain > 0 and WORTH[card] <= stake
             reach += gain * (hand[card] if PRINTED[card] else 1)
             if card < MERCENARIES:
                 mercenaries += gain * hand[card]
@@ -217,15 +216,15 @@ def _gain(table: Table, seat: int, card: int, lead: int) -> int:
         return lines.card_strength(table, card, table.season, lines.has_drummer(table, seat))
     if card < Card.DRUMMER or card > Card.BISHOP:
         return PRINTED[card]
-    return _lead_after(table, seat, card) - lead
+    return _lead_after(table, seat, card, lead) - lead
 
 
 @rule
-def _lead_after(table: Table, seat: int, card: int) -> int:
+def _lead_after(table: Table, seat: int, card: int, lead: int) -> int:
     """Of a Drummer, a season or a Bishop."""
     if card == Card.DRUMMER:
         added = derived.line_strength(table, seat, table.season, True) - table.strength[seat]
-        return lines.lead(table, seat) + added
+        return lead + added
     best_rival = 0
     for other in range(table.num_players):
         if other != seat:

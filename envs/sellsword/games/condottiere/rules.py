@@ -19,6 +19,7 @@ from sellsword.kernel import (
     report,
     rule,
 )
+from sellsword.kernel.table import offer_held
 
 
 @rule
@@ -36,8 +37,7 @@ def set_up(table: Table) -> None:
 def offer_actions(table: Table) -> None:
     seat, phase = table.seat, table.phase
     if phase == Phase.PLAY:
-        for card in range(KINDS):
-            offer(table, Action.PLAY + card, table.hand[seat, card] > 0)
+        offer_held(table, Action.PLAY, table.hand[seat])
         offer(table, Action.PASS)
     elif phase == Phase.ATTACK:
         for region in range(REGIONS):
@@ -123,6 +123,7 @@ def play(table: Table, card: int) -> None:
         drive_off(table, Card.WINTER)
     elif card == Card.SCARECROW:
         table.phase = Phase.TAKE_BACK
+        return  # No line has changed yet.
     elif card == Card.BISHOP:
         if table.highest != NONE:
             drive_off(table, table.highest)

@@ -121,9 +121,9 @@ def tokens_held(table: Table, seat: int) -> int:
     """A bit for the talent of each other samurai whose token he holds."""
     held = 0
     for lender, holder in enumerate(table.token_at):
-        if holder == seat and lender != seat:
-            held |= own_talent(table, lender)
-    return held
+        talent = own_talent(table, lender)
+        held |= talent if holder == seat else 0
+    return held & ~own_talent(table, seat)
 
 
 @rule
