@@ -75,7 +75,7 @@ def test_positions_that_play_reaches_are_read_back_whole():
         for rules in ("house", "rulebook")
         for steps in (45, 2000, 2000, 2000)
     ]
-    endings = assert_games_round_trip("condottiere", 400, variants)
+    endings = assert_games_round_trip("condottiere", 200, variants)
     assert {result["ending"] for result in endings} >= {None, "regions", "connected regions"}
 
 

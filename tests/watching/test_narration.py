@@ -110,7 +110,7 @@ def test_a_farms_back_is_told_with_what_it_costs():
     assert narrate(game, "confront", 1) == [
         "Heihachi (seat 0) confronts [4 hat]. The line of Heihachi (seat 0) is at 9 of 8, and over. "
         "No barricade is left to fall. A farm is lost, which leaves 1. Its back shows a family. "
-        "The heal family is lost, which leaves 1."
+        "A family is lost, which leaves 1. With it goes the heal bonus."
     ]
 
 
@@ -146,7 +146,7 @@ def test_the_end_of_a_round_is_told_with_its_costs():
         "Kanbei (seat 0) passes. Round 1 is over. Kyuzo (seat 1) defended no hat. Kyuzo (seat 1) is wounded. "
         "Kanbei (seat 0) defended no farm. A farm is lost, which leaves 5. "
         "Kyuzo (seat 1) defended no farm. A farm is lost, which leaves 4. "
-        "Kanbei (seat 0) defended no doll. The heal family is lost, which leaves 2. "
+        "Kanbei (seat 0) defended no doll. A family is lost, which leaves 2. With it goes the heal bonus. "
         "A family drives off 1 intruder. Round 2 begins, with 5 raiders."
     ]
 

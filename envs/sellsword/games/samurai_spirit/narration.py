@@ -51,7 +51,7 @@ def _of_the_village(view: Facts, report: Report) -> str:
             shown = "" if back == Back.BLANK else f" Its back shows a {BACKS[back]}."
             return f"A farm is lost, which leaves {left}.{shown}"
         case "family lost", left, family:
-            return f"The {FAMILY_NAMES[family]} family is lost, which leaves {left}."
+            return f"A family is lost, which leaves {left}. With it goes the {FAMILY_NAMES[family]} bonus."
         case "wounded", seat, animal:
             return f"{_name(view, seat)} is wounded.{' One more wound loses the game.' if animal else ''}"
         case "animal", seat:
