@@ -48,7 +48,7 @@ USES_ALL_OF_NUMBA = """
 import numba, numpy as np
 from sellsword.kernel import rule
 
-@rule(fastmath=True)
+@partial(rule, fastmath=True)
 def total(values):
     return values.sum()
 

@@ -65,7 +65,7 @@ VALUES = [
     "numba.njit(fastmath=# == 1)(lambda: 0)",
     "numba.vectorize(lambda card: #)",
     "rule(lambda: #)",
-    "rule(fastmath=# == 1)(lambda: 0)",
+    "rule(lambda: 0, fastmath=# == 1)",
     "register_jitable(lambda: #)",
     "register_jitable(fastmath={'reassoc', ('contract', 'nsz')[# - 1]})(lambda: 0)",
     "intrinsic(lambda context: (numba.int64(), lambda context, *_: context.get_constant(numba.int64, #)))",

@@ -9,7 +9,7 @@ import functools
 import zlib
 from collections.abc import Callable, Iterable, Mapping
 from types import FunctionType
-from typing import Any, TypeVar, cast, overload
+from typing import Any, TypeVar, cast
 
 import numba
 from numba import extending
@@ -36,18 +36,12 @@ _HOOKS_BY_MARKER: dict[str, Mapping[str, Function]] = {}
 _UNKNOWN_BY_MARKER: dict[str, list[str]] = {}  # See `Fingerprint`.
 
 
-@overload
-def rule(function: F) -> F: ...
-@overload
-def rule(*, fastmath: bool | set[str]) -> Callable[[F], F]: ...
-def rule(function: Function | None = None, *, fastmath: bool | set[str] = False) -> Function:
+def rule(function: F, *, fastmath: bool | set[str] = False) -> F:
     """Let compiled code call `function`.
 
     `fastmath` is Numba's: it lets sums be reordered, and so vectorised. It is for the rules that a game's
     functions call. Those that a `GameSpec` names are always exact.
     """
-    if function is None:
-        return functools.partial(rule, fastmath=fastmath)
     _implement(function, lambda argument_types: function, function, RULE_OPTIONS | {"fastmath": fastmath})
     return function
 

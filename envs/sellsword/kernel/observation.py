@@ -11,7 +11,7 @@ from numba import types
 from numba.extending import intrinsic, overload
 
 from sellsword.kernel.arrays import Row, lookup
-from sellsword.kernel.compiler import rule
+from sellsword.kernel.compiler import RULE_OPTIONS, rule
 from sellsword.kernel.table import record_dtype
 from sellsword.support.arrays import Array
 
@@ -99,7 +99,7 @@ def write_shares(out: Row[float], counts: Row[int], whole: float) -> None:
         out[place] = share(counts[place], whole)
 
 
-@overload(write_shares, strict=False, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
+@overload(write_shares, strict=False, jit_options=RULE_OPTIONS | {"forceinline": True})  # type: ignore[untyped-decorator]
 def _write_shares_in_lanes(out: Any, counts: Any, whole: Any) -> Any:
     """Numba leaves loops as short as a row unvectorised, and they are most of the cost of an observation."""
     if not (out.is_c_contig and counts.is_c_contig):

@@ -9,11 +9,13 @@ This overrides private methods of Numba's, which is why `pyproject.toml` allows 
 
 import gc
 from collections.abc import Iterable
+from types import MethodType
 from typing import Any
 
 from llvmlite import binding as llvm
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.errors import new_error_context
 
 
 class _Code(JITCodeLibrary):  # type: ignore[misc]
@@ -100,8 +102,22 @@ def _callers_first(libraries: Iterable[Any]) -> list[Any]:
     return list(reversed(ordered))
 
 
+def _run_pass(passes: Any, index: int, step: Any, state: Any) -> None:
+    """Numba would first describe the arguments for its event log, and a table's description is long."""
+    step.analysis = passes._analysis
+    with new_error_context("Pass {name}", name=step.name()):
+        step.run_initialization(state)
+        step.run_pass(state)
+        step.run_finalizer(state)
+
+
 class _Pipeline(Compiler):  # type: ignore[misc]
     code: type[_Code]
+
+    def define_pipelines(self) -> list[Any]:
+        (passes,) = super().define_pipelines()
+        passes._runPass = MethodType(_run_pass, passes)
+        return [passes]
 
     def compile_extra(self, function: Any) -> Any:
         # Numba asks again for each set of options that a caller has, though the callee's own are the same.
@@ -131,5 +147,8 @@ class EntryPipeline(_Pipeline):
         try:
             return super().compile_extra(function)
         finally:
+            if not gc.get_freeze_count():
+                gc.freeze()  # These two make them all old, so the next search leaves them out too.
+                gc.unfreeze()
             if collecting:
                 gc.enable()
