@@ -1,9 +1,7 @@
 """Training and evaluation, at four seats."""
 
-import tempfile
 import time
 from collections import Counter
-from pathlib import Path
 
 import torch
 from threadpoolctl import threadpool_limits
@@ -13,18 +11,18 @@ from benchmarks.timing import Workload, median_rates, show
 from sellsword import load_agent
 from sellsword.engine.registry import newest_games
 from sellsword_training import evaluate
-from sellsword_training.ppo.trainer import Trainer
-from sellsword_training.recipe_files import parse_recipe, read_recipe
+from sellsword_training.ppo.algorithm import Trainer
+from sellsword_training.recipe import parse_recipe, read_recipe
 
 
-def quick_trainer(game: str, folder: Path, **settings: int) -> Trainer:
-    recipe = parse_recipe(read_recipe(f"{game}-quick")[1], {"device": "cpu", **settings}, game)
-    return Trainer(recipe, [load_agent(name) for name in recipe.named_opponents], folder)
+def quick_trainer(game: str, **settings: int) -> Trainer:
+    recipe = parse_recipe(read_recipe(f"{game}-quick")[1], settings, game)
+    return Trainer(recipe, [load_agent(name) for name in recipe.named_opponents], "cpu")
 
 
 def updates(trainer: Trainer, tally: Counter[str]) -> Workload:
     """`tally` gets the time of playing and of learning, and how many decisions were learnt from."""
-    collect = trainer.rollouts.collect
+    collect = trainer.collector.collect
 
     def timed_collect(*arguments: object) -> object:
         started = time.perf_counter()
@@ -32,7 +30,7 @@ def updates(trainer: Trainer, tally: Counter[str]) -> Workload:
         tally["playing"] += time.perf_counter() - started
         return collected
 
-    trainer.rollouts.collect = timed_collect
+    trainer.collector.collect = timed_collect
 
     def run() -> int:
         before, started = trainer.steps, time.perf_counter()
@@ -62,9 +60,9 @@ def bare_passes(trainer: Trainer) -> Workload:
     return run
 
 
-def matches(folder: Path) -> Workload:
+def matches() -> Workload:
     """10,000 games between two networks of the quick recipe, after a few updates each."""
-    trainers = [quick_trainer("condottiere", folder, seed=seed) for seed in (0, 1)]
+    trainers = [quick_trainer("condottiere", seed=seed) for seed in (0, 1)]
     for trainer in trainers * 15:
         trainer.update()
 
@@ -78,11 +76,11 @@ def matches(folder: Path) -> Workload:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1, "blas"):
+    with threadpool_limits(1, "blas"):
         stock, tallies = "stock MaskablePPO on texas_holdem", {game: Counter() for game in newest_games()}
         workloads = {stock: peers.stock_maskable_ppo()}
         for game in newest_games():
-            trainer, idle = (quick_trainer(game, Path(scratch, game), num_players=4) for _ in range(2))
+            trainer, idle = (quick_trainer(game, num_players=4) for _ in range(2))
             workloads |= {game: updates(trainer, tallies[game]), f"bare {game}": bare_passes(idle)}
         rates = median_rates(workloads)
         show(stock, rates[stock])
@@ -93,9 +91,7 @@ def main() -> None:
             print(f"{game}: playing takes {tally['playing'] / tally['seconds']:.0%} of the time")
 
         peer = "PettingZoo texas_holdem"
-        rates = median_rates(
-            {peer: peers.aec_steps(peers.texas_holdem()), "match": matches(Path(scratch))}, rounds=3
-        )
+        rates = median_rates({peer: peers.aec_steps(peers.texas_holdem()), "match": matches()}, rounds=3)
         show("condottiere: 10,000 games between checkpoints", rates["match"], peer, rates[peer])
 
 

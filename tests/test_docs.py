@@ -8,7 +8,7 @@ import pytest
 
 from docs.generate import pages
 from sellsword_training.cli import main
-from sellsword_training.recipe_files import parse_recipe, read_recipe
+from sellsword_training.recipe import parse_recipe, read_recipe
 from tests.helpers import ROOT, TINY, as_flags
 
 RUN = ["README.md", "checkpoints/README.md", "docs/environments.md", "docs/evaluation.md", "docs/formats.md"]

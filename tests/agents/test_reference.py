@@ -8,8 +8,7 @@ from sellsword import load_agent
 from sellsword.engine.turn import Turns
 from sellsword.support.tensors import read_tensors
 from sellsword_training import evaluate
-from sellsword_training.recipe import Recipe
-from sellsword_training.recipe_files import read_recipe
+from sellsword_training.recipe import parse_recipe, parse_stored, read_recipe
 from tests.agents.pin import PINS, SHIPPED
 from tests.helpers import ROOT
 
@@ -24,8 +23,9 @@ def test_each_game_has_one_and_the_plain_name_is_the_newest(name):
 def test_it_is_small_and_its_hash_and_recipe_are_the_published_ones(file):
     _, header, sha256 = read_tensors(file, "checkpoint", limit=4_000_000)
     assert sha256 in (ROOT / "checkpoints" / "README.md").read_text("utf-8")
-    recipe = Recipe.parse(read_recipe(f"{header['game']}-reference")[1], "recipe")
-    assert recipe.differences(Recipe.parse(header["config"], "config")) == []
+    stored = parse_stored(header["config"], "config")
+    recipe = parse_recipe(read_recipe(f"{header['game']}-reference")[1], {}, "reference", like=stored)
+    assert recipe.differences(stored) == []
     assert header["steps"] >= recipe.total_steps
 
 

@@ -17,8 +17,7 @@ from sellsword.engine.records import Record
 from sellsword.engine.registry import find_game
 from sellsword.support.tensors import read_tensors, write_tensors
 from sellsword_training import evaluate
-from sellsword_training.recipe import Recipe
-from sellsword_training.recipe_files import parse_recipe, read_recipe
+from sellsword_training.recipe import Recipe, parse_recipe, parse_stored, read_recipe
 from tests.helpers import GYM_IDS, played
 from tests.robustness.strategies import anything, json_values, mutated
 
@@ -133,12 +132,14 @@ def test_recipes(name, data):
     written = Recipe.parse(read_recipe(f"{name}-quick")[1], "recipe").plain()
     overrides = data.draw(
         st.dictionaries(
-            st.sampled_from(["seed", "options.rules", "seed.x", ".", "mix.rules"]), json_values, max_size=1
+            st.sampled_from(["seed", "version", "options.rules", "seed.x", ".", "mix.rules"]),
+            json_values,
+            max_size=1,
         )
     )
     with suppress(InputError):
         recipe = parse_recipe(data.draw(mutated(written)), overrides, "test")
-        assert Recipe.parse(recipe.plain(), "stored").total_steps == recipe.total_steps
+        assert parse_stored(recipe.pinned().plain(), "stored").total_steps == recipe.total_steps
 
 
 @given(data=st.data())

@@ -1,17 +1,16 @@
 """Sweeps in local processes. Those on a cluster are among the integration tests."""
 
-import signal
-import subprocess
-import sys
-import time
+import pickle
 
 import pytest
 
 import sellsword_training
 from sellsword import InputError
 from sellsword_training.cli import main
-from sellsword_training.experiments.combinations import combinations, is_sweep
+from sellsword_training.experiments import launch, memory, train
 from sellsword_training.experiments.saves import read_state
+from sellsword_training.experiments.sweep import combinations, is_sweep
+from tests.training.runs import paused, press_ctrl_c, weights
 
 RECIPE = """
 game = "condottiere"
@@ -56,6 +55,7 @@ def test_a_list_for_a_setting_that_is_a_list_is_no_sweep(key):
         ({"seed": [1, 1]}, "seed=1 twice"),
         ({"seed": [0, -1]}, "seed: must be from 0"),
         ({"seed": [0], "opponents": "nobody"}, "unknown agent"),
+        ({"seed": [0], "device": "tpu"}, "not available"),
         ({"seed": [0], "processes": 0}, "processes must be"),
         ({"seed": [0], "resume": True}, "no sweep to resume"),
     ],
@@ -87,19 +87,38 @@ def test_each_run_equals_one_trained_alone_and_outlasts_anothers_failure(recipe,
 def test_ctrl_c_saves_and_the_folder_resumes(recipe, tmp_path, capsys):
     folder, first = tmp_path / "sweep", tmp_path / "sweep" / "seed=0"
     words = ["train", recipe, "--out", folder, "--processes=1", "--set=seed=0,1", "--set=total_steps=1e9"]
-    with subprocess.Popen(
-        [sys.executable, "-m", "sellsword_training.cli", *words],
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job ignores it.
-    ) as command:
-        while not (first / "progress.csv").exists() and command.poll() is None:
-            time.sleep(0.05)
-        command.send_signal(signal.SIGINT)
-        assert b"--resume" in command.communicate(timeout=600)[1]
-    assert command.returncode == 130
+    with paused(2, *words) as process:
+        said = press_ctrl_c(process)
+    assert "Finishing each run's update" in said and f"sellsword train {folder} --resume" in said
     assert not (folder / "seed=1").exists()
     steps = read_state(first)[1]["steps"]
-    assert steps > 0
+    assert steps == 4096
 
     assert main(["train", str(folder), "--resume", "--processes=1", f"--set=total_steps={steps + 64}"]) == 0
     assert capsys.readouterr().out.count(f"Trained {steps + 64:,} steps") == 2
+
+
+def test_more_runs_at_once_than_the_memory_holds_are_refused(recipe, tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "memory_limit", lambda: 2.5 * memory.PROCESS_BYTES)
+    with pytest.raises(InputError, match="only 2 of these runs at once: lower --processes"):
+        sellsword_training.sweep(recipe, tmp_path / "sweep", processes=3, seed=[0, 1, 2])
+
+
+def test_a_task_for_a_cluster_reserves_any_gpu_and_carries_only_our_files(recipe, tmp_path, monkeypatch):
+    """The task is run here, as a node would run it."""
+    for folder in ("local", "remote"):
+        sellsword_training.train(recipe, tmp_path / folder, quiet=True, threads=1, final_eval_games=4)
+    sellsword_training.train(tmp_path / "local", resume=True, quiet=True, total_steps=8192)
+    job = train._plan(tmp_path / "remote", None, True, {"total_steps": 8192}, shares_a_machine=True)
+    on_gpu = train._plan(tmp_path / "remote", None, True, {"device": "cuda"}, shares_a_machine=True)
+    (notes := tmp_path / "remote" / "notes.txt").write_text("before")
+    task = launch.as_task(job, train.run)
+    assert (task.gpus, launch.as_task(on_gpu, train.run).gpus) == (0, 1)
+
+    notes.write_text("meanwhile")
+    devices, find_device = [], train.find_device
+    monkeypatch.setattr(train, "find_device", lambda name: devices.append(name) or find_device(name))
+    run = launch.bring_home(job, *pickle.loads(pickle.dumps(task.work))())
+    assert (devices, run.recipe.device, notes.read_text()) == (["cpu"], "auto", "meanwhile")
+    assert weights(run.folder) == weights(tmp_path / "local")
+    assert sorted(file.name for file in run.folder.glob("eval-*")) == ["eval-1.json", "eval-2.json"]

@@ -4,7 +4,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from sellsword import InputError
 from sellsword_training import evaluate, exploit, train
-from sellsword_training.recipe_files import parse_recipe, read_recipe, recipe_names
+from sellsword_training.recipe import parse_recipe, read_recipe, recipe_names
 from sellsword_training.run_folder import read_log, snapshots_of
 from tests.helpers import TINY
 

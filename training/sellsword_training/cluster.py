@@ -5,6 +5,7 @@ import os
 import pickle
 import socket
 import sys
+import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -27,16 +28,19 @@ _CONNECT_SECONDS = 10
 class Task(NamedTuple, Generic[T]):
     work: Callable[[], T]
     cpus: int = 1
+    gpus: int = 0
 
 
 def on_cluster(address: str, tasks: Sequence[Task[T]]) -> Generator[tuple[int, T | Exception], None, None]:
     """Each task's number, with its result or its error, as they finish. Closing this cancels the rest."""
     with connected(address) as ray:
         remote = ray.remote(max_retries=RETRIES)(_perform)
+        if any(task.gpus for task in tasks) and not ray.cluster_resources().get("GPU"):
+            warnings.warn("the cluster has no GPU yet, so the work waits for one", stacklevel=2)
         waiting = {}
         try:
             for number, task in enumerate(tasks):
-                call = remote.options(num_cpus=task.cpus)
+                call = remote.options(num_cpus=task.cpus, num_gpus=task.gpus)
                 waiting[call.remote(_pickled(ray, task.work), sellsword.__version__)] = number
             while waiting:
                 (done,), _ = ray.wait(list(waiting))

@@ -1,28 +1,43 @@
-"""A recipe: the whole configuration of a run."""
+"""A recipe: the whole configuration of a run, as a user writes it and as a run stores it."""
 
+import copy
 import itertools
 import math
 import os
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from sellsword.agents.names import versioned_name
 from sellsword.agents.network import SeatColumns
-from sellsword.engine.registry import find_game
+from sellsword.engine.registry import GAMES, find_game, registered_game
 from sellsword.engine.threads import MAX_THREADS
-from sellsword.kernel.spec import GameSpec
-from sellsword.support.checks import Model, Seed, between, one_of, unknown
+from sellsword.kernel.spec import MAX_VERSION, GameSpec
+from sellsword.support.checks import InputError, Model, Seed, between, check_format, one_of, quote, unknown
+from sellsword.support.files import PathLike, as_path, read_toml, shipped
 
-FORMAT = 1
+FORMAT = 2
 SNAPSHOTS = "snapshots"  # As an opponent: the run's own past selves.
 
 MAX_PARAMETERS = 100_000_000
 MAX_ROLLOUT = 2**22
 MAX_MIX = 4096
+MAX_STAGES = 1000
+MAX_OPTION_SETS = 2**16
+
+RecipeLike = PathLike | Mapping[str, Any]
 
 
 def _as_name(value: object) -> object:
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
+    """A path stays a path, even if it is spelt like a built-in agent."""
+    if not isinstance(value, os.PathLike):
+        return value
+    name = os.fspath(value)
+    return f"./{name}" if name == SNAPSHOTS or versioned_name(name, None) else name
 
 
 def _as_list(value: object) -> object:
@@ -46,7 +61,10 @@ class Stage(Model):
 
 class Recipe(Model):
     format: Annotated[int, between(1, FORMAT)] = Field(FORMAT, description="the version of this format")
-    game: str = Field(description="the game's name")
+    game: str = Field(description="the game's name, or `file.py:name` for a game of your own")
+    version: Annotated[int, between(0, MAX_VERSION)] | None = Field(
+        None, description="the game's version; the newest by default"
+    )
     options: dict[str, Any] = Field({}, description="the game's options")
     mix: dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]] = Field(
         {}, description="lists of values for options; the tables share out all their combinations"
@@ -96,7 +114,8 @@ class Recipe(Model):
     max_grad_norm: Annotated[float, Field(gt=0)] = Field(0.5, description="gradients are clipped to this")
 
     opponents: Names = Field(
-        (SNAPSHOTS,), description="frozen opponents or teammates, equally likely: `snapshots` and any agents"
+        (SNAPSHOTS,),
+        description="frozen opponents or teammates, `snapshots` or any agents; each entry is equally likely",
     )
     opponent_share: Share = Field(0.2, description="share of games with one learner among frozen agents")
     snapshot_every: Steps = Field(1_000_000, description="steps between snapshots")
@@ -107,7 +126,9 @@ class Recipe(Model):
     stage_reward: Weight = Field(
         0.0, description="reward for reaching the game's next stage, such as a round"
     )
-    curriculum: tuple[Stage, ...] = Field((), description="stages, each with `until` and `options`")
+    curriculum: tuple[Stage, ...] = Field(
+        (), max_length=MAX_STAGES, description="stages, each with `until` and `options`"
+    )
 
     baselines: Names | None = Field(
         None,
@@ -118,19 +139,48 @@ class Recipe(Model):
     final_eval_games: Annotated[int, between(0, 10**6)] = Field(2000, description="games in the last one")
     save_seconds: Annotated[float, Field(ge=0)] = Field(30, description="time between saves")
 
-    @property
+    @cached_property
     def spec(self) -> GameSpec:
-        return find_game(self.game)
+        return registered_game(self.game.rpartition(":")[2], self.version, "the recipe")
 
     @property
     def named_opponents(self) -> list[str]:
         return [name for name in self.opponents if name != SNAPSHOTS]
+
+    @property
+    def named_baselines(self) -> tuple[str, ...]:
+        if self.baselines is not None or self.spec.cooperative:
+            return self.baselines or ()
+        return ("heuristic", "random") if self.spec.heuristic else ("random",)
+
+    def pinned(self, like: "Recipe | None" = None, default: int | None = None) -> Self:
+        """As it is stored, with every version written out.
+
+        An agent's bare name means what it meant in the stored recipe `like`, or `default`, or the newest.
+        """
+
+        def pin(names: Sequence[str], stored: Sequence[str] = ()) -> tuple[str, ...]:
+            meant = map(as_stored, names, itertools.chain(stored, itertools.repeat("")))
+            return tuple(versioned_name(name, self.spec, default) or name for name in meant)
+
+        changes = {
+            "format": FORMAT,
+            "version": self.spec.version,
+            "opponents": pin(self.opponents, like.opponents if like else ()),
+            "baselines": pin(self.named_baselines, like.named_baselines if like else ()),
+            "start_from": self.start_from and pin([self.start_from], [(like and like.start_from) or ""])[0],
+        }
+        return self.model_copy(update=changes)
 
     def table_options(self, done: float) -> list[dict[str, Any]]:
         """The distinct options of the tables, when the share `done` of the run has been played."""
         stage = next((stage.options for stage in self.curriculum if done < stage.until), {})
         mixed = (dict(zip(self.mix, values, strict=True)) for values in itertools.product(*self.mix.values()))
         return [{**self.options, **combination, **stage} for combination in mixed]
+
+    def rollout_length(self, played: int = 0) -> int:
+        """The decisions at each table in the update that follows so many steps."""
+        return min(self.rollout_steps, math.ceil((self.total_steps - played) / self.tables))
 
     def seat_columns(self) -> SeatColumns:
         return SeatColumns(self.spec.layout, self.spec.layout.seat_pieces)
@@ -150,12 +200,19 @@ class Recipe(Model):
     def secrets_size(self) -> int:
         return (self.spec.max_players - 1) * len(self.secret_columns())
 
+    def layer_sizes(self) -> list[tuple[int, int]]:
+        """The inputs and outputs of each layer of the trunk, the blocks and the two heads."""
+        shared = self.trunk_sizes()
+        shared += shared[-1:] * 2 * self.blocks
+        heads = [shared[-1], *self.policy_layers, len(self.spec.actions)], [shared[-1], *self.value_layers, 1]
+        return [pair for chain in (shared, *heads) for pair in itertools.pairwise(chain)]
+
     def plain(self) -> dict[str, Any]:
         return dict(_without_nones(self.model_dump(mode="json")))
 
     def differences(self, other: Self) -> list[str]:
-        """The settings that would be stored differently."""
-        own, theirs = self.plain(), other.plain()
+        """The settings that differ between two pinned recipes. How the game is spelt doesn't count."""
+        own, theirs = ({**one.plain(), "game": one.spec.name} for one in (self, other))
         return [key for key in type(self).model_fields if own.get(key) != theirs.get(key)]
 
     @model_validator(mode="after")
@@ -164,8 +221,10 @@ class Recipe(Model):
         ends = [stage.until for stage in self.curriculum]
         if ends != sorted(set(ends)):
             raise ValueError(f"the curriculum's stages must end in rising order, not at {ends}")
-        if math.prod(map(len, self.mix.values())) > min(self.tables, MAX_MIX):
+        if (mixed := math.prod(map(len, self.mix.values()))) > min(self.tables, MAX_MIX):
             raise ValueError(f"mix has more combinations than {min(self.tables, MAX_MIX)} tables can hold")
+        if mixed * len(ends) > MAX_OPTION_SETS:
+            raise ValueError(f"the stages times the combinations of mix must be at most {MAX_OPTION_SETS:,}")
         for options in [self.options, *(one for done in [0, *ends] for one in self.table_options(done))]:
             spec.parse_options(options)
         if (self.shaping or self.final_shaping) and spec.progress is None:
@@ -183,13 +242,87 @@ class Recipe(Model):
             raise ValueError("critic_sees needs value_layers, such as [64], to read those pieces")
         if self.tables * self.rollout_steps > MAX_ROLLOUT:
             raise ValueError(f"tables times rollout_steps must be at most {MAX_ROLLOUT:,}")
-        heads = ((*self.policy_layers, len(spec.actions)), (*self.value_layers, 1))
-        shared = self.trunk_sizes()
-        shared += shared[-1:] * 2 * self.blocks
-        chains = [shared, *((shared[-1], *head) for head in heads)]
-        if (size := sum(a * b for chain in chains for a, b in itertools.pairwise(chain))) > MAX_PARAMETERS:
+        if (size := sum(map(math.prod, self.layer_sizes()))) > MAX_PARAMETERS:
             raise ValueError(f"the network has {size:,} weights, and the limit is {MAX_PARAMETERS:,}")
         return self
+
+
+def recipe_names() -> list[str]:
+    return sorted(file.stem for file in shipped("configs").glob("*.toml"))
+
+
+def read_recipe(source: RecipeLike) -> tuple[str, dict[str, Any]]:
+    """A name for the run, and the settings as written. `source` is settings, a file or a shipped name."""
+    if isinstance(source, Mapping):
+        return "run", dict(source)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"a recipe is a name, a TOML file or a mapping, not {quote(source)}")
+    file = as_path(source)
+    if source not in recipe_names() and os.path.isdir(file):  # noqa: PTH112
+        raise InputError(f"{source} is a folder, not a recipe. To go on with a run in it, add --resume")
+    if source in recipe_names():
+        if file.is_file():
+            warnings.warn(f"{source} means the shipped recipe. For your own, write ./{source}", stacklevel=2)
+        file = shipped("configs") / f"{source}.toml"
+    elif not file.suffix and len(file.parts) <= 1 and not os.path.isfile(file):  # noqa: PTH113
+        raise unknown("recipe", str(source), [*recipe_names(), "a TOML file"])
+    return file.stem, read_toml(file, "recipe")
+
+
+def parse_recipe(
+    settings: Mapping[str, Any], overrides: Mapping[str, Any], name: str, like: Recipe | None = None
+) -> Recipe:
+    """`overrides` may reach into tables with dots, as in `options.rules`, or name a game's option directly.
+
+    With `like`, a stored recipe, bare names keep the versions that they have there.
+    """
+    merged = copy.deepcopy(dict(settings))
+    check_format(merged, f"recipe {name}", FORMAT)
+    spec = game_of({**merged, **overrides}, like)
+    if like and spec is like.spec:
+        merged.setdefault("version", spec.version)
+    for key, value in overrides.items():
+        *tables, last = ["options", key] if spec and key in spec.options.model_fields else key.split(".")
+        place = merged
+        for table in tables:
+            place = place.setdefault(table, {})
+            if not isinstance(place, dict):
+                raise InputError(f"can't set {key}: {table} is not a table")
+        place[last] = value
+    recipe = Recipe.parse(merged, f"recipe {name}")
+    return recipe.pinned(like) if like else recipe
+
+
+def parse_stored(settings: Mapping[str, Any], what: str) -> Recipe:
+    """The recipe that a run, a sweep or a checkpoint holds. A user's own game must have been imported."""
+    check_format(settings, what, FORMAT)
+    if settings.get("format") == FORMAT:
+        return Recipe.parse(settings, what).pinned()
+    # Format 1 wrote no versions, as nothing had a second one, and counted `snapshots` once at most.
+    game = str(settings.get("game")).rpartition(":")[2].strip().lower()
+    version = min(spec.version for spec in GAMES.values() if spec.name == registered_game(game).name)
+    recipe = Recipe.parse({"version": version, **settings}, what).pinned(default=0)
+    listed = recipe.opponents
+    opponents = [name for at, name in enumerate(listed) if name != SNAPSHOTS or name not in listed[:at]]
+    return recipe.model_copy(update={"opponents": tuple(opponents)})
+
+
+def game_of(settings: Mapping[str, Any], like: Recipe | None = None) -> GameSpec | None:
+    """The game that unchecked settings name. This imports a user's own, unless `like` already plays it."""
+    game, version = settings.get("game"), settings.get("version")
+    if not game:
+        return None
+    name = str(game).rpartition(":")[2].strip().lower()
+    if like and name in (like.spec.name, like.spec.id):
+        return like.spec
+    spec = find_game(game)
+    return registered_game(name, version, "the recipe") if type(version) is int else spec
+
+
+def as_stored(name: str, stored: str) -> str:
+    """`stored` if it is a built-in agent and `name` is that without its version, and otherwise `name`."""
+    is_bare_form = versioned_name(stored, None) and re.sub(r"-v\d+", "", stored) == name.strip().lower()
+    return stored if is_bare_form else name
 
 
 def _without_nones(value: Any) -> Any:

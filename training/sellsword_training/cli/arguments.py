@@ -1,6 +1,8 @@
 """The arguments that several commands share."""
 
+import re
 import tomllib
+import warnings
 from collections.abc import Iterable
 from typing import Annotated, Any
 
@@ -41,12 +43,16 @@ Resume = Annotated[bool, Option("--resume", help="Go on from the run folder's la
 
 
 def key_values(pairs: Iterable[str] | None) -> dict[str, Any]:
-    values = {}
+    values: dict[str, Any] = {}
     for pair in pairs or ():
         key, equals, text = pair.partition("=")
         if not equals or not key.strip():
             raise typer.BadParameter(f"{pair!r} is not KEY=VALUE.")
-        values[key.strip()] = _value(text.strip())
+        key, text = key.strip(), text.strip()
+        _check_commas(key, text)
+        if key in values and values[key] != _value(text):
+            warnings.warn(f"{key} is given twice, and the last value counts: {text}", stacklevel=1)
+        values[key] = _value(text)
     return values
 
 
@@ -58,6 +64,31 @@ def game_options(players: int | None, pairs: Iterable[str] | None, game: str) ->
     if players is not None and options.setdefault("num_players", players) != players:
         raise typer.BadParameter("--players and --option num_players differ.")
     return find_game(game).parse_options(options).plain()
+
+
+def _check_commas(key: str, text: str) -> None:
+    """A comma makes a list, but people also write 0,05 and 1,024. Brackets or quotes settle any doubt."""
+    if not re.search(r"\d,\d", text) or not re.fullmatch(r"[][\d.,eE+_ -]+", text):
+        return
+    from sellsword.kernel.options import Options
+    from sellsword_training.recipe import Recipe
+
+    field = (Recipe.model_fields | Options.model_fields).get(key.rpartition(".")[2])
+    default = field.default if field else None
+    first, second, *_ = text.split(",")
+    is_decimal = field and "float" in str(field.annotation) and re.fullmatch(r"\d+,\d+([eE]-?\d+)?", text)
+    has_thousands = type(default) is int and default and re.fullmatch(r"[1-9]\d?(,\d{3})+", text)
+    has_leading_zero = re.search(r"\d,0\d", text) and not re.match(r"\[?0\d", text)
+    advice = "Write a number without a comma, as in 0.05 or 1024, and a list in brackets, as in [1, 2]."
+    # As two values, one of them would be far from anything that the setting is given.
+    if (
+        has_leading_zero
+        or (is_decimal and default and max(float(first), float(second)) > 10 * default)
+        or (has_thousands and default and 100 * int(first) < default)
+    ):
+        raise typer.BadParameter(f"{key}={text} looks like one number with a comma in it. {advice}")
+    if is_decimal or has_thousands:
+        warnings.warn(f"{key}={text} is read as a list. {advice}", stacklevel=1)
 
 
 def _value(text: str) -> Any:

@@ -10,7 +10,7 @@ def list_all() -> None:
     from sellsword.engine.registry import GAMES, newest_games
     from sellsword_training.evaluation.formatting import TextTable
     from sellsword_training.evaluation.suite import suite_names
-    from sellsword_training.recipe_files import recipe_names
+    from sellsword_training.recipe import recipe_names
 
     tables = []
     for spec in sorted(GAMES.values(), key=lambda spec: (spec.name, spec.version)):

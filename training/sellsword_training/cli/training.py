@@ -1,6 +1,7 @@
 """The commands that need torch."""
 
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,9 +27,10 @@ from sellsword_training.cli.arguments import (
 )
 from sellsword_training.cli.evaluating import saving_failures
 from sellsword_training.cli.output import show
+from sellsword_training.extras import needing_extra
 
 if TYPE_CHECKING:
-    from sellsword_training.experiments.running import Run
+    from sellsword_training.experiments.job import Run
 
 
 def train(
@@ -40,14 +42,19 @@ def train(
     processes: Annotated[int | None, count_option("A sweep's runs at a time. [default: one a core]")] = None,
 ) -> None:
     """Train an agent with self-play PPO. A list, as in --set seed=0,1,2, trains one for each value."""
-    from sellsword_training.experiments.combinations import is_sweep
-
     changes = key_values(settings)
     with _saying_how_to_resume(), saving_failures():
+        with needing_extra("train", "train"):
+            from sellsword_training.experiments.sweep import is_sweep
+
         if is_sweep(config, changes):
             for run in library.sweep(config, out, resume, False, changes, ray, processes).values():
                 _sum_up(run)
         else:
+            if processes is not None:
+                warnings.warn(
+                    "--processes has no effect without a sweep. One run has --set threads=N", stacklevel=1
+                )
             _conclude(library.train(config, out, resume, overrides=changes, ray=ray))
 
 
@@ -97,13 +104,18 @@ def _sum_up(run: "Run") -> None:
 
 def _conclude(run: "Run") -> None:
     from sellsword.adapters.registration import gymnasium_id
+    from sellsword_training.experiments.sources import locate_game
 
     _sum_up(run)
     spec = run.recipe.spec
     arguments = {**run.recipe.options, spec.others: run.checkpoint.as_posix()}
     call = ", ".join([repr(gymnasium_id(spec)), *(f"{name}={value!r}" for name, value in arguments.items())])
     # Dealing a game of the user's own imports its code, which registers it.
-    own_game = f"sellsword.new_game({run.recipe.game!r}); " if ":" in run.recipe.game else ""
+    own_game = (
+        f"sellsword.new_game({locate_game(run.recipe.game, run.folder)!r}); "
+        if ":" in run.recipe.game
+        else ""
+    )
     print(f"Load it as {spec.others}:\n  import gymnasium, sellsword; {own_game}env = gymnasium.make({call})")
 
 

@@ -8,10 +8,10 @@ from sellsword.support.arrays import Array
 _NONE = -1
 
 
-class Ledger:
+class Trajectories:
     """Decisions in the order that they were made. A stream is one seat of one table, or one co-operative table.
 
-    A stream's newest decision is *open* until its next one, or the end of its game, tells how it turned out.
+    A stream's newest decision is *open* until its next one, or the end of its game, closes it.
     """
 
     def __init__(self, tables: int, streams: int, capacity: int) -> None:
@@ -20,7 +20,7 @@ class Ledger:
         self.values = np.zeros(capacity + 1, np.float32)
         self.rewards = np.zeros(capacity + 1, np.float32)
         self._next = np.zeros(capacity + 1, np.int64)
-        self._settled = np.zeros(capacity + 1, np.bool_)
+        self._closed = np.zeros(capacity + 1, np.bool_)
         self._steps: list[slice] = []
 
     def add(self, tables: Array, streams: Array, values: Array) -> slice:
@@ -28,8 +28,8 @@ class Ledger:
         places = slice(self.size, self.size + len(tables))
         numbers = np.arange(places.start, places.stop)
         previous = self.open[tables, streams]
-        self._next[previous], self._settled[previous] = numbers, True
-        self._next[places], self._settled[places] = _NONE, False
+        self._next[previous], self._closed[previous] = numbers, True
+        self._next[places], self._closed[places] = _NONE, False
         self.values[places], self.rewards[places] = values, 0
         self.open[tables, streams] = numbers
         self.size = places.stop
@@ -42,17 +42,17 @@ class Ledger:
 
     def end_games(self, terminated: Array, truncated: Array) -> None:
         """A truncated game has no result. Its last decisions only lend their values to those before them."""
-        self._settled[self.open[terminated]] = True
+        self._closed[self.open[terminated]] = True
         self.open[terminated | truncated] = _NONE
 
     def advantages(self, gamma: float, gae_lambda: float) -> tuple[Array, Array]:
-        """The places of the settled decisions, and generalised advantage estimates by place."""
+        """The places of the closed decisions, and generalised advantage estimates by place."""
         advantages = np.zeros_like(self.values)
         for places in reversed(self._steps):
             after = self._next[places]
-            surprise = self.rewards[places] + gamma * self.values[after] - self.values[places]
-            advantages[places] = (surprise + gamma * gae_lambda * advantages[after]) * self._settled[places]
-        return np.flatnonzero(self._settled[: self.size]), advantages
+            td_error = self.rewards[places] + gamma * self.values[after] - self.values[places]
+            advantages[places] = (td_error + gamma * gae_lambda * advantages[after]) * self._closed[places]
+        return np.flatnonzero(self._closed[: self.size]), advantages
 
     def open_decisions(self) -> tuple[Array, Array, Array]:
         """Their tables, streams and places."""

@@ -1,6 +1,6 @@
 """The frozen agents that the learner meets, and who sits where."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -8,35 +8,59 @@ from sellsword.agents.line_up import CALLER, LineUp
 from sellsword.agents.protocol import Agent
 from sellsword.engine.batch import Batch
 from sellsword.support.arrays import Array
-from sellsword_training.recipe import SNAPSHOTS, Recipe
 
 
 class Opponents:
-    """Named agents first, then snapshots as they are taken. Each keeps its place, so a line-up can't change."""
+    """In `share` of the games the learner meets one entry of the pool, and each entry is equally likely.
 
-    def __init__(self, recipe: Recipe, batch: Batch, named: Sequence[Agent]) -> None:
+    There is one for each of the `named` agents, and `snapshot_entries` for the `pool_size` newest snapshots.
+    An agent keeps its place in the line-up for as long as it sits at a table.
+    """
+
+    def __init__(
+        self, batch: Batch, named: Sequence[Agent], share: float, snapshot_entries: int, pool_size: int
+    ) -> None:
         self.batch = batch
         self.line_up = LineUp(batch, named)
-        self._recipe = recipe
-        self._named = len(self.line_up.agents)
+        self.snapshots: dict[int, int] = {}  # The place of each, by the steps at which it was taken.
+        self._named = np.array([self.line_up.place_of(agent) for agent in named], np.int64)
+        self._first_snapshot = len(self.line_up.agents)
+        self._share, self._snapshot_entries, self._pool_size = share, snapshot_entries, pool_size
 
-    def add_snapshot(self, snapshot: Agent) -> None:
-        self.line_up.place_of(snapshot)
+    def add_snapshot(self, steps: int, snapshot: Agent) -> None:
+        self.snapshots[steps] = self.line_up.place_of(snapshot)
+
+    def dismiss_old_snapshots(self) -> None:
+        """Those that have left the pool, once their last games are over."""
+        for steps in list(self.snapshots)[: -self._pool_size]:
+            if self.snapshots[steps] not in self.line_up.by_seat:
+                self.line_up.dismiss(self.snapshots.pop(steps))
 
     def draw_line_ups(self, tables: Array, rng: np.random.Generator) -> None:
         """For new games: the learner in every seat, or in one random seat among copies of one frozen agent."""
-        frozen = np.where(
-            rng.random(len(tables)) < self._recipe.opponent_share, self._draw(len(tables), rng), CALLER
-        )
+        frozen = np.where(rng.random(len(tables)) < self._share, self._draw(len(tables), rng), CALLER)
         self.line_up.seat(tables, frozen[:, None])
         self.line_up.by_seat[tables, rng.integers(self.batch.num_players[tables])] = CALLER
 
+    def state(self) -> tuple[Array, list[int]]:
+        """The line-ups, with no gaps between places, and the steps of the snapshots in those places."""
+        places = [CALLER, *range(self._first_snapshot), *self.snapshots.values()]
+        return np.searchsorted(places, self.line_up.by_seat) + CALLER, list(self.snapshots)
+
+    def load_state(self, by_seat: Array, snapshots: Sequence[int], load: Callable[[int], Agent]) -> None:
+        """Only the snapshots that will play again are loaded."""
+        self.line_up.by_seat[:] = by_seat
+        for place, steps in enumerate(snapshots, self._first_snapshot):
+            if steps in snapshots[-self._pool_size :] or place in by_seat:
+                self.add_snapshot(steps, load(steps))
+                self.line_up.by_seat[by_seat == place] = self.snapshots[steps]
+
     def _draw(self, games: int, rng: np.random.Generator) -> Array:
-        newest = np.arange(self._named, len(self.line_up.agents))[-self._recipe.pool_snapshots :]
-        # All snapshots together count as one entry. Until there is one, that entry is self-play.
-        entries = self._named + (SNAPSHOTS in self._recipe.opponents)
-        if not entries:
+        if not (entries := len(self._named) + self._snapshot_entries):
             return np.full(games, CALLER)
-        entry = rng.integers(entries, size=games)
-        snapshot = rng.choice(newest, games) if len(newest) else CALLER
-        return np.where(entry < self._named, entry, snapshot)
+        entry, newest = rng.integers(entries, size=games), list(self.snapshots.values())[-self._pool_size :]
+        # Until there is a snapshot, their entries mean self-play.
+        drawn = rng.choice(newest, games) if newest else np.full(games, CALLER)
+        is_named = entry < len(self._named)
+        drawn[is_named] = self._named[entry[is_named]]
+        return drawn

@@ -1,4 +1,4 @@
-"""What a run shows of itself: a progress bar, TensorBoard and the rows of its CSV log."""
+"""What a run shows of itself: a progress bar, its win rates and TensorBoard's curves."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,16 +9,13 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from torch.utils.tensorboard import SummaryWriter
 
-from sellsword_training.run_folder import WIN_RATE
-
-Row = dict[str, float]
+from sellsword_training.run_folder import TENSORBOARD, WIN_RATE
 
 
 class Monitor:
-    def __init__(self, folder: Path, total_steps: int, steps: int, rows: list[Row], quiet: bool) -> None:
-        self.rows = rows
+    def __init__(self, folder: Path, total_steps: int, steps: int, quiet: bool) -> None:
         self._total_steps = total_steps
-        self._board = SummaryWriter(str(folder / "tensorboard"), purge_step=steps + 1)
+        self._board = SummaryWriter(str(folder / TENSORBOARD), purge_step=steps + 1)
         console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False)
         self._bar = Progress(
             BarColumn(),
@@ -45,7 +42,6 @@ class Monitor:
         self._bar.console.print(text, soft_wrap=True)
 
     def log(self, row: Mapping[str, float]) -> None:
-        self.rows.append(dict(row))
         steps, speed = int(row["steps"]), row["steps_per_second"]
         for name, value in row.items():
             self._board.add_scalar(name, value, steps)

@@ -1,69 +1,111 @@
-"""A run folder. Resuming needs one file, which is replaced whole, so a kill at any moment loses no save."""
+"""Saving a run and going on from it. The state is one file, replaced whole, so a kill loses no save."""
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import filelock
-import tomli_w
-
+from sellsword.agents.checkpoint import MAX_BYTES, RUN_AGENT, load_checkpoint, save_checkpoint
+from sellsword.agents.protocol import Agent, identity_of
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, check_format
-from sellsword.support.files import PARTIAL_SUFFIX, read_toml, write_whole
+from sellsword.support.files import exists, write_csv
 from sellsword.support.tensors import read_tensors, write_tensors
-from sellsword_training.recipe import Recipe
-from sellsword_training.run_folder import CONFIG, snapshot_path, snapshots_of
-
-FORMAT = 1
-STATE = "state.safetensors"
-LOCK = ".lock"
+from sellsword_training import run_folder
+from sellsword_training.experiments.job import Job, check_same_run
+from sellsword_training.ppo.algorithm import Trainer
+from sellsword_training.recipe import parse_stored
+from sellsword_training.run_folder import FORMAT, LOG, SNAPSHOTS, STATE, Row
 
 _MAX_STATE_BYTES = 2**34
 
 Groups = dict[str, dict[str, Array]]
 
 
-@contextmanager
-def claim(folder: Path, resume: bool) -> Iterator[None]:
-    """Hold a folder for one run. The system frees the lock when its process dies."""
-    _check_usable(folder, resume)
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / LOCK)
-    try:
-        lock.acquire(timeout=0)
-    except filelock.Timeout:
-        raise InputError(f"another run is using {folder}: wait for it, or choose another --out") from None
-    try:
-        _check_usable(folder, resume)  # Another run may have come and gone since.
-        for partial in folder.rglob(f".*{PARTIAL_SUFFIX}"):
-            partial.unlink()
-        yield
-    finally:
-        lock.release()
+class Saves:
+    """Keeps a job's folder in step with its trainer."""
 
+    def __init__(self, job: Job, trainer: Trainer) -> None:
+        self.seconds = 0.0  # Of training, before and after any stops.
+        self._folder, self._recipe, self._trainer = job.folder, job.recipe, trainer
+        self._opponents = [[who.get("sha256"), who.get("greedy")] for who in map(identity_of, job.opponents)]
+        self._snapshot_files: dict[int, tuple[str, str]] = {}  # Each one's name and hash, by its steps.
+        self._unsaved_rows: list[Row] = []
 
-def _check_usable(folder: Path, resume: bool) -> None:
-    if not folder.exists():
-        if resume:
-            raise InputError(f"there is no run to resume in {folder}")
-    elif not folder.is_dir():
-        raise InputError(f"{folder} is a file, and a run needs a folder")
-    elif (folder / CONFIG).exists():
-        if not resume:
-            raise InputError(f"{folder} already holds a run: go on with --resume, or choose another --out")
-    elif any(entry.name != LOCK and entry.suffix != PARTIAL_SUFFIX for entry in folder.iterdir()):
-        raise InputError(f"{folder} holds other files, and no run: choose an empty or new folder for --out")
+    def note_update(self, row: Row) -> None:
+        """Keep its row for the log, and write the snapshot that it may have taken."""
+        self._unsaved_rows.append(row)
+        steps, in_use = self._trainer.steps, self._trainer.opponents.snapshots
+        if steps in in_use:
+            self._save_agent(file := run_folder.new_snapshot_path(self._folder, steps))
+            self._snapshot_files[steps] = file.name, run_folder.sha256_of(file)
+            self._snapshot_files = {taken: self._snapshot_files[taken] for taken in in_use}
 
+    def save(self) -> None:
+        """The log comes first: resuming can cut it back to the state, but could not fill a gap."""
+        run_folder.extend_log(self._folder, self._unsaved_rows)
+        self._unsaved_rows = []
+        arrays, data = self._trainer.state_dict()
+        data |= {"recipe": self._recipe.plain(), "seconds": self.seconds, "opponents": self._opponents}
+        data["snapshot_files"] = [self._snapshot_files[steps] for steps in data["snapshots"]]
+        write_state(self._folder, arrays, data)
+        self._save_agent(self._folder / RUN_AGENT)
 
-def read_config(folder: Path) -> dict[str, Any] | None:
-    return read_toml(folder / CONFIG, "recipe") if (folder / CONFIG).is_file() else None
+    def restore(self) -> None:
+        """Go on from the last save, if there is one. No file changes unless that works."""
+        if saved := read_state(self._folder):
+            self._load(*saved)
+        elif exists(self._folder / RUN_AGENT):
+            raise InputError(f"{self._folder} has an agent and no {STATE}, so it can't be resumed")
+        run_folder.cut_log(self._folder, self._trainer.steps)
+        # What a killed run took after its last save belongs to a future that is now played again.
+        for file in run_folder.snapshots_of(self._folder):
+            name = re.fullmatch(r"step-(\d{12,})(-\d+)?", file.stem)
+            if name and int(name[1]) > self._trainer.steps and self._is_own(file, int(name[1])):
+                file.unlink()
 
+    def _load(self, arrays: Groups, data: Mapping[str, Any]) -> None:
+        folder = self._folder
+        check_same_run(parse_stored(data["recipe"], f"saved state of {folder}"), self._recipe, folder)
+        for name, then, now in zip(
+            self._recipe.named_opponents, data["opponents"], self._opponents, strict=True
+        ):
+            if then != now:
+                raise InputError(
+                    f"the opponent {name} of {folder} is not the checkpoint that it was, or plays otherwise"
+                )
+        files = map(tuple, data.get("snapshot_files", ()))
+        self._snapshot_files = dict(zip(data["snapshots"], files, strict=False))
+        self._trainer.load_state_dict(arrays, data, self._load_snapshot)
+        if "log" in data:  # Format 1 kept it here.
+            write_csv(folder / LOG, data["log"])
+            self.seconds = data["log"][-1]["seconds"] if data["log"] else 0.0
+        else:
+            self.seconds = data["seconds"]
 
-def write_config(folder: Path, recipe: Recipe) -> None:
-    write_whole(folder / CONFIG, tomli_w.dumps(recipe.plain()))
+    def _load_snapshot(self, steps: int) -> Agent:
+        """Format 1 kept no hashes, so there the file's own account of itself must do."""
+        name, sha256 = self._snapshot_files.get(steps, (f"{run_folder.snapshot_name(steps)}.safetensors", ""))
+        file = self._folder / SNAPSHOTS / name
+        snapshot = load_checkpoint(file, self._recipe.spec)
+        if not (snapshot.sha256 == sha256 if sha256 else self._is_own(file, steps)):
+            raise InputError(f"the snapshot {file} is not the one that this run took: put that one back")
+        self._snapshot_files[steps] = name, str(snapshot.sha256)
+        return snapshot
+
+    def _is_own(self, file: Path, steps: int) -> bool:
+        try:
+            header = read_tensors(file, "snapshot", MAX_BYTES)[1]
+            check_same_run(parse_stored(header["config"], "recipe"), self._recipe, self._folder)
+            return bool(header["steps"] == steps)
+        except (InputError, KeyError):
+            return False
+
+    def _save_agent(self, path: Path) -> None:
+        recipe, trainer = self._recipe, self._trainer
+        save_checkpoint(path, recipe.spec, trainer.agent().network, trainer.steps, recipe.plain())
 
 
 def write_state(folder: Path, groups: Groups, data: Mapping[str, Any]) -> None:
@@ -88,13 +130,6 @@ def read_state(folder: Path) -> tuple[Groups, dict[str, Any]] | None:
         group, _, name = key.partition("/")
         groups.setdefault(group, {})[name] = values
     return groups, header["data"]
-
-
-def drop_snapshots_after(folder: Path, steps: int) -> None:
-    """Those that a killed run took after its last save belong to a future that is now played again."""
-    for snapshot in snapshots_of(folder):
-        if snapshot > snapshot_path(folder, steps):
-            snapshot.unlink()
 
 
 def _checksum(tensors: Mapping[str, Array], data: object) -> str:

@@ -1,7 +1,10 @@
 """`sweep`: a run for each combination of settings."""
 
-import shlex
+import itertools
+import math
+import re
 import sys
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, nullcontext
 from pathlib import Path
@@ -10,24 +13,39 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from sellsword.engine.threads import available_cores
-from sellsword.support.checks import InputError, Model, between, check_format, integer
-from sellsword.support.files import PathLike, as_path, read_json, write_json
+from sellsword.support.checks import InputError, Model, between, check_format, integer, is_list, takes_a_list
+from sellsword.support.files import PathLike, as_path, check_writable, exists, read_json, write_json
+from sellsword.support.shell import command_line
 from sellsword_training.cluster import connected
-from sellsword_training.experiments.combinations import MAX_RUNS, SWEEP, combinations, holds
-from sellsword_training.experiments.job import Job
-from sellsword_training.experiments.planning import plan
-from sellsword_training.experiments.processes import run_in_processes
-from sellsword_training.experiments.remote import run_on_cluster
-from sellsword_training.experiments.running import Interrupted, Run
-from sellsword_training.recipe_files import RecipeLike, read_recipe
-from sellsword_training.run_folder import default_folder
+from sellsword_training.experiments import memory
+from sellsword_training.experiments.job import (
+    Job,
+    Loaded,
+    Run,
+    Stored,
+    as_stored_run,
+    make_job,
+    new_recipe,
+    read_stored,
+    resumed_recipe,
+)
+from sellsword_training.experiments.launch import run_in_processes, run_on_cluster
+from sellsword_training.experiments.train import Interrupted, holds, run
+from sellsword_training.ppo.algorithm import find_device
+from sellsword_training.recipe import Recipe, RecipeLike, game_of, read_recipe
+from sellsword_training.run_folder import CONFIG, Manifest, default_folder
 
-FORMAT = 1
+FORMAT = 2
+SWEEP = "sweep.json"
+MAX_RUNS = 1000
 
 
-class Manifest(Model):
+class SweepFile(Model):
+    """The recipe and the manifest of each run, which a run that has not begun has nowhere else."""
+
     format: Annotated[int, between(1, FORMAT)] = FORMAT
     runs: dict[Annotated[str, Field(pattern=r"^\w[\w.=+-]*$")], dict[str, Any]] = Field(min_length=1)
+    manifests: dict[str, Manifest] = Field(default_factory=dict)
 
 
 def sweep(
@@ -45,25 +63,121 @@ def sweep(
     They share this machine's cores, `processes` at a time, or the cluster at the address `ray`. If one fails
     the others still finish, and its error is raised then. With `resume`, `config` may be the sweep's folder.
     """
-    folder, jobs = _plan_jobs(config, out, resume, {**(overrides or {}), **settings})
-    if processes is None:
-        processes = max(1, available_cores() // max(job.recipe.threads for job in jobs))
-    processes = integer(processes, "processes", 1, MAX_RUNS)
-    earlier = _read_manifest(folder).runs if resume else {}
-    recipes = {job.folder.name: job.recipe.plain() for job in jobs}
+    folder, jobs = _plan(config, out, resume, {**(overrides or {}), **settings})
+    if processes is not None:
+        processes = integer(processes, "processes", 1, MAX_RUNS)
+    if ray is None:
+        processes = _processes_that_fit(jobs, processes)
+    elif processes is not None:
+        warnings.warn("processes has no effect with ray: the cluster decides what runs at once", stacklevel=2)
+    names = [job.folder.name for job in jobs]
     try:
         with nullcontext() if ray is None else connected(ray):  # A wrong address must leave no folder behind.
-            write_json(folder / SWEEP, Manifest(runs=earlier | recipes).model_dump())
-            finishing = run_in_processes(processes, jobs) if ray is None else run_on_cluster(ray, jobs)
-            with closing(finishing):
-                runs = _gather(finishing, list(recipes), folder, quiet)
+            _write_sweep(folder, jobs)
+            outcomes = (
+                run_in_processes(processes or 1, jobs, run) if ray is None else run_on_cluster(ray, jobs, run)
+            )
+            with closing(outcomes):
+                runs = _gather(outcomes, names, folder, quiet)
     except KeyboardInterrupt:
-        raise Interrupted(f"Stopped. To go on: sellsword train {shlex.quote(str(folder))} --resume") from None
-    return {name: runs[name] for name in recipes}
+        raise Interrupted(
+            f"Stopped. To go on: {command_line('sellsword', 'train', folder, '--resume')}"
+        ) from None
+    return {name: runs[name] for name in names}
+
+
+def is_sweep(config: RecipeLike, changes: Mapping[str, Any]) -> bool:
+    if holds(config, SWEEP):
+        return True
+    has_lists = any(map(is_list, changes.values()))
+    return has_lists and not holds(config, CONFIG) and bool(varied(read_recipe(config)[1], changes))
+
+
+def varied(written: Mapping[str, Any], changes: Mapping[str, Any], like: Recipe | None = None) -> list[str]:
+    """The changes that give a list for a setting of one value, or a list of lists for a setting that is a list."""
+    spec = game_of({**written, **changes}, like)
+    options = spec.options.model_fields if spec else {}
+
+    def varies(key: str, values: Any) -> bool:
+        field = options.get(key.removeprefix("options.")) or Recipe.model_fields.get(key)
+        if field is None or not is_list(values):
+            return False
+        return not takes_a_list(field.annotation) or (len(values) > 0 and all(map(is_list, values)))
+
+    return [key for key, values in changes.items() if varies(key, values)]
+
+
+def combinations(
+    written: Mapping[str, Any], changes: Mapping[str, Any], like: Recipe | None = None
+) -> dict[str, dict[str, Any]]:
+    """Each run's changes, by the name of its folder, such as `seed=0+entropy=0.1`."""
+    keys = varied(written, changes, like)
+    if not keys:
+        raise InputError("a sweep needs a list of values for some setting, as in seed=[0, 1, 2]")
+    if not 1 <= (size := math.prod(len(changes[key]) for key in keys)) <= MAX_RUNS:
+        raise InputError(f"a sweep has 1 to {MAX_RUNS:,} runs, and {', '.join(keys)} would give {size:,}")
+    runs = {}
+    for values in itertools.product(*(changes[key] for key in keys)):
+        own = dict(zip(keys, values, strict=True))
+        name = "+".join(f"{key}={_as_word(value)}" for key, value in own.items())
+        if name in runs:
+            raise InputError(f"the sweep has {name} twice")
+        runs[name] = {**changes, **own}
+    return runs
+
+
+def _as_word(value: object) -> str:
+    return re.sub(r"[^\w.-]+", "_", str(value)).strip("_")
+
+
+def _plan(
+    config: RecipeLike, out: PathLike | None, resume: bool, changes: Mapping[str, Any]
+) -> tuple[Path, list[Job]]:
+    """Whatever can be refused is refused here, before any run starts."""
+    title, written = "", None
+    if not isinstance(config, Mapping) and holds(config, SWEEP):
+        folder = as_path(config)
+        if out is not None and as_path(out).resolve() != folder.resolve():
+            raise InputError(f"the sweep in {folder} goes on in that folder: leave out --out")
+    else:
+        title, written = read_recipe(config)
+        folder, written = (
+            default_folder(title, resume) if out is None else as_path(out),
+            {"threads": 1, **written},
+        )
+    _check_usable(folder, resume)
+    earlier = _stored_runs(folder) if resume else {}
+    # A run that is added to a sweep plays the same versions and files as those in it.
+    like, siblings = next(iter(earlier.values()), (None, Manifest()))
+    wanted = dict.fromkeys(earlier, changes) if written is None else combinations(written, changes, like)
+    jobs, loaded = [], Loaded()
+    for name, own in wanted.items():
+        if stored := earlier.get(name) or read_stored(folder / name):
+            recipe, manifest = resumed_recipe(stored.recipe, written, own, folder / name), stored.manifest
+        else:
+            recipe = new_recipe(written or {}, own, title, like)
+            words = (
+                siblings.baselines if like and like.baselines == recipe.baselines else recipe.named_baselines
+            )
+            manifest = Manifest(sources=siblings.sources, baselines=words)
+        recipe = recipe.model_copy(update={"threads": recipe.threads or 1})  # The runs share the cores.
+        jobs.append(make_job(recipe, folder / name, exists(folder / name), manifest, loaded))
+    return folder, jobs
+
+
+def _processes_that_fit(jobs: Sequence[Job], asked: int | None) -> int:
+    for device in {job.device for job in jobs}:
+        find_device(device)
+    needs = [sum(memory.memory_needed(job.recipe).values()) + memory.PROCESS_BYTES for job in jobs]
+    memory.check_memory(jobs[needs.index(max(needs))].recipe)
+    fit = sum(total <= memory.memory_limit() for total in itertools.accumulate(sorted(needs, reverse=True)))
+    if asked and min(asked, len(jobs)) > fit:
+        raise InputError(f"the memory holds only {fit} of these runs at once: lower --processes")
+    return asked or min(fit, available_cores() // max(job.threads for job in jobs))
 
 
 def _gather(
-    finishing: Iterable[tuple[int, Run | Exception]], names: Sequence[str], folder: Path, quiet: bool
+    outcomes: Iterable[tuple[int, Run | Exception]], names: Sequence[str], folder: Path, quiet: bool
 ) -> dict[str, Run]:
     def say(text: str) -> None:
         if not quiet:
@@ -71,7 +185,7 @@ def _gather(
 
     say(f"Training {len(names)} runs in {folder}")
     runs, errors = {}, []
-    for number, outcome in finishing:
+    for number, outcome in outcomes:
         if isinstance(outcome, Exception):
             say(f"{names[number]} failed: {outcome}")
             outcome.add_note(f"In the run {names[number]}.")
@@ -84,38 +198,35 @@ def _gather(
     return runs
 
 
-def _plan_jobs(
-    config: RecipeLike, out: PathLike | None, resume: bool, changes: Mapping[str, Any]
-) -> tuple[Path, list[Job]]:
-    """Whatever can be refused is refused here, before any run starts."""
-    if not isinstance(config, Mapping) and holds(config, SWEEP):
-        folder = as_path(config)
-        if out is not None and as_path(out).resolve() != folder.resolve():
-            raise InputError(f"the sweep in {folder} goes on in that folder: leave out --out")
-        wanted = {name: (recipe, changes) for name, recipe in _read_manifest(folder).runs.items()}
-    else:
-        title, written = read_recipe(config)
-        folder = default_folder(title, resume) if out is None else as_path(out)
-        wanted = {name: (written, own) for name, own in combinations(written, changes).items()}
-    _check_usable(folder, resume)
-    jobs = []
-    for name, (written, own) in wanted.items():
-        has_begun = (folder / name).exists()
-        jobs.append(Job.of(*plan({"threads": 1, **written}, folder / name, has_begun, own), has_begun))
-    return folder, jobs
-
-
 def _check_usable(folder: Path, resume: bool) -> None:
     if holds(folder, SWEEP):
         if not resume:
             raise InputError(f"{folder} already holds a sweep: go on with --resume, or choose another --out")
     elif resume:
         raise InputError(f"there is no sweep to resume in {folder}")
-    elif folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    elif exists(folder) and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is in use, and not by a sweep: choose an empty or new folder for --out")
+    check_writable(folder)
 
 
-def _read_manifest(folder: Path) -> Manifest:
+def _read_sweep(folder: Path) -> SweepFile:
     data = read_json(folder / SWEEP, "sweep")
     check_format(data, f"sweep {folder}", FORMAT)
-    return Manifest.parse(data, f"sweep {folder}")
+    return SweepFile.parse(data, f"sweep {folder}")
+
+
+def _stored_runs(folder: Path) -> dict[str, Stored]:
+    listed = _read_sweep(folder)
+    return {
+        name: read_stored(folder / name) or as_stored_run(settings, listed.manifests.get(name), folder / name)
+        for name, settings in listed.runs.items()
+    }
+
+
+def _write_sweep(folder: Path, jobs: Sequence[Job]) -> None:
+    runs = {job.folder.name: job.recipe.plain() for job in jobs}
+    manifests = {job.folder.name: job.manifest for job in jobs}
+    if holds(folder, SWEEP):
+        earlier = _read_sweep(folder)
+        runs, manifests = earlier.runs | runs, earlier.manifests | manifests
+    write_json(folder / SWEEP, SweepFile(runs=runs, manifests=manifests).model_dump(mode="json"))

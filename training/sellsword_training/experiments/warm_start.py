@@ -1,21 +1,17 @@
 """`start_from`: the agent whose weights a run begins with."""
 
-from pathlib import Path
 from typing import Any
 
-from sellsword.agents.names import load_agent
 from sellsword.agents.network import Layer, Network
 from sellsword.agents.neural import NetworkAgent
+from sellsword.agents.protocol import Agent
 from sellsword.support.checks import InputError, quote
-from sellsword_training.experiments.saves import STATE
 from sellsword_training.recipe import Recipe
 
 
-def load_start(recipe: Recipe, folder: Path) -> Network | None:
-    """A run that has saved has its own weights, so the agent that it began with may be gone."""
-    if recipe.start_from is None or (folder / STATE).exists():
-        return None
-    agent, what = load_agent(recipe.start_from, recipe.spec), f"start_from = {quote(recipe.start_from)}"
+def starting_network(agent: Agent, recipe: Recipe) -> Network:
+    """The agent's network, if it is the one that the recipe builds."""
+    what = f"start_from = {quote(recipe.start_from)}"
     if not isinstance(agent, NetworkAgent):
         raise InputError(f"{what} has no weights: name a checkpoint, a run folder or `ppo`")
     network, planned = agent.network, recipe.plain()

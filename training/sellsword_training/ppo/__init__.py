@@ -1,1 +1,1 @@
-"""Self-play PPO. This is the only package that imports torch."""
+"""Self-play PPO: the algorithm alone, which knows of no files, clocks or processes."""

@@ -47,7 +47,7 @@ class Block(nn.Module):
 
 
 class Trunk(BaseFeaturesExtractor):
-    """All that policy and value share. `sellsword.agents.layers.Network` computes the same without torch."""
+    """All that policy and value share. `sellsword.agents.network.Network` computes the same without torch."""
 
     def __init__(self, observation_space: spaces.Box, recipe: Recipe) -> None:
         sizes = recipe.trunk_sizes()
@@ -121,9 +121,9 @@ class Policy(MaskableActorCriticPolicy):
         logits, values = self.logits_and_values(obs)
         if action_masks is not None:
             logits = torch.where(action_masks, logits, _ILLEGAL)
-        log_chances = logits.log_softmax(dim=1)
-        entropy = -(logits.softmax(dim=1) * log_chances).sum(dim=1)
-        return values, log_chances.gather(1, actions[:, None]).flatten(), entropy
+        log_probs = logits.log_softmax(dim=1)
+        entropy = -(logits.softmax(dim=1) * log_probs).sum(dim=1)
+        return values, log_probs.gather(1, actions[:, None]).flatten(), entropy
 
 
 def to_network(policy: MaskableActorCriticPolicy, activation: str = "relu") -> Network:

@@ -1,0 +1,35 @@
+"""The `sellsword` command, which waits at an update to let a test act: paused.py UPDATE WORD...
+
+Each process that trains prints a line before that update of its own, and goes on when its run is asked to stop.
+"""
+
+import itertools
+import signal
+import sys
+import time
+
+from sellsword_training.cli import main
+from sellsword_training.experiments import train
+
+learn = train._learn
+
+
+def learn_with_a_pause(job, trainer, saves, monitor, stop):
+    update, numbers = trainer.update, itertools.count(1)
+
+    def paused_update():
+        if next(numbers) == int(sys.argv[1]):
+            print("paused", flush=True)
+            while not stop.is_set():  # Not `stop.wait()`, which would miss a signal sent to another thread.
+                time.sleep(0.01)
+        return update()
+
+    trainer.update = paused_update
+    learn(job, trainer, saves, monitor, stop)
+
+
+train._learn = learn_with_a_pause  # A sweep's processes import this file too.
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
+    sys.exit(main(sys.argv[2:]))
