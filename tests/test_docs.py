@@ -7,39 +7,57 @@ import shlex
 import pytest
 
 from docs.generate import pages
+from sellsword.support.files import read_toml
 from sellsword_training.cli import main
 from sellsword_training.recipe import parse_recipe, read_recipe
-from tests.helpers import ROOT, TINY, as_flags
+from tests.helpers import ROOT, TINY
 
-RUN = ["README.md", "checkpoints/README.md", "docs/environments.md", "docs/evaluation.md", "docs/formats.md"]
 ALL = [ROOT / "README.md", ROOT / "checkpoints" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"```(\w+)\n(.*?)```", re.DOTALL)
+
+# Each recipe keeps its game, network and opponents, but trains for a second or so.
+SHORT = {key: value for key, value in TINY.items() if key != "trunk"} | {"tables": 64}
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+def blocks(page, *languages):
+    found = BLOCK.findall((ROOT / page).read_text("utf-8"))
+    return [(language, code) for language, code in found if language in languages]
 
 
-@pytest.mark.parametrize("code", [code for page in RUN for code in blocks(page, "python")])
-def test_each_snippet_runs(code):
-    exec(code, {})
+def run_command(line):
+    program, *words = shlex.split(line, comments=True)
+    if program == "make":
+        recipe = re.search(rf"^{words[0]}:.*\n\t(.*)", (ROOT / "Makefile").read_text(), re.MULTILINE)[1]
+        program, *words = recipe.removeprefix("$(BIN)/").split()
+        if program != "sellsword":  # It runs these tests, or other checks.
+            return
+    if program == "sellsword" and "--ray" not in words:
+        assert main(words) == 0, line
+    else:  # tests/integrations/ installs, and runs the examples and Ray.
+        assert "--ray" in words or re.match(r"pip install|python3 -m venv|source |python examples/", line)
 
 
-def test_each_command_of_the_readme_runs(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "page",
+    [page for page in ALL if blocks(page, "python", "sh")],
+    ids=lambda page: str(page.relative_to(ROOT)),
+)
+def test_a_reader_can_run_each_page_from_top_to_bottom(page, tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("sys.stdin", io.StringIO("1\n"))
-    makefile = (ROOT / "Makefile").read_text()
-    for line in "".join(blocks("README.md", "sh")).splitlines():
-        program, *words = shlex.split(line, comments=True)
-        if program == "make":
-            (recipe,) = re.findall(rf"^{words[0]}: setup\n\t\$\(BIN\)/(.*)", makefile, re.MULTILINE)
-            program, *words = recipe.split()
-        if program == "sellsword":  # The other program is this test's own runner.
-            assert main([*words, *(as_flags(TINY) if words[0] == "train" else [])]) == 0, line
-    assert {run.name for run in (tmp_path / "runs").iterdir()} == {"condottiere-quick", "team"}
+    monkeypatch.setattr("sellsword_training.recipe.read_toml", lambda *file: read_toml(*file) | SHORT)
+    names = {}
+    for language, code in blocks(page, "python", "sh"):
+        if language == "python":
+            exec(code, names)
+            continue
+        for line in code.splitlines():
+            monkeypatch.setattr("sys.stdin", io.StringIO("1\n"))
+            run_command(line)
 
 
 def test_the_manuals_recipe_is_valid(tmp_path):
-    (tmp_path / "recipe.toml").write_text(blocks("docs/training.md", "toml")[0])
+    (tmp_path / "recipe.toml").write_text(blocks("docs/training.md", "toml")[0][1])
     assert len(parse_recipe(read_recipe(tmp_path / "recipe.toml")[1], {}, "manual").table_options(0)) == 3
 
 

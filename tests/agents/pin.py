@@ -24,7 +24,7 @@ def pin(checkpoint):
     return {
         "observations": batch.observations,
         "masks": batch.masks,
-        "probabilities": agent.chances(batch.turns()),
+        "probabilities": agent.probabilities_batch(batch.turns()),
         "values": agent.network.values(batch.observations).copy(),
     }
 

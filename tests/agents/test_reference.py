@@ -35,7 +35,7 @@ def test_it_gives_the_stored_probabilities_and_values(file):
     agent, pinned = load_agent(version, game=game), safetensors.numpy.load_file(PINS / file.name)
     observations = pinned["observations"]
     turns = Turns(agent.spec, None, np.arange(len(observations)), observations, pinned["masks"])
-    assert agent.chances(turns) == pytest.approx(pinned["probabilities"], abs=1e-4)
+    assert agent.probabilities_batch(turns) == pytest.approx(pinned["probabilities"], abs=1e-4)
     assert agent.network.values(observations) == pytest.approx(pinned["values"], abs=1e-4)
 
 

@@ -21,7 +21,7 @@ from pydantic import BaseModel, Field
 from sellsword.agents.checkpoint import MAX_BYTES, RUN_AGENT
 from sellsword.support.checks import InputError, Model, between, check_format
 from sellsword.support.files import (
-    PARTIAL_SUFFIX,
+    PARTIAL_NAME,
     check_writable,
     exists,
     read_bytes,
@@ -46,7 +46,6 @@ TENSORBOARD = "tensorboard"
 WIN_RATE = "win_rate/"  # The start of the name of each evaluation's column in the log.
 
 _LOCK = ".lock"
-_PARTIAL = re.compile(rf"\.[0-9a-f]{{32}}{re.escape(PARTIAL_SUFFIX)}")  # As `write_whole` names them.
 _MAX_LOG_BYTES = 2**32
 
 Row = dict[str, float]
@@ -66,9 +65,7 @@ class Manifest(Model):
     sources: dict[str, Source] = Field(default_factory=dict)
     baselines: tuple[str, ...] = ()  # As the user named them, which is how the log's columns do.
     default_threads: int | None = None  # What `threads = 0` came to. Another count would round differently.
-    results: dict[str, str] = Field(
-        default_factory=dict
-    )  # The SHA-256 of each result file that the run wrote.
+    results: dict[str, str] = Field(default_factory=dict)  # The SHA-256 of each one that the run wrote.
 
 
 def default_folder(name: str, resume: bool) -> Path:
@@ -92,7 +89,7 @@ def claim(folder: Path, resume: bool) -> Iterator[None]:
     try:
         check_usable(folder, resume)  # Another run may have come and gone since.
         for file in [*folder.glob(".*"), *folder.glob(f"{SNAPSHOTS}/.*")]:
-            if _PARTIAL.fullmatch(file.name):
+            if PARTIAL_NAME.fullmatch(file.name):
                 file.unlink()
         yield
     finally:
@@ -108,7 +105,7 @@ def check_usable(folder: Path, resume: bool) -> None:
     elif read_config(folder) is not None:
         if not resume:
             raise InputError(f"{folder} already holds a run: go on with --resume, or choose another --out")
-    elif any(entry.name != _LOCK and not _PARTIAL.fullmatch(entry.name) for entry in folder.iterdir()):
+    elif any(entry.name != _LOCK and not PARTIAL_NAME.fullmatch(entry.name) for entry in folder.iterdir()):
         raise InputError(f"{folder} holds other files, and no run: choose an empty or new folder for --out")
     check_writable(folder)
 

@@ -41,9 +41,9 @@ class NetworkAgent(BatchAgent):
             return np.where(masks, logits, -np.inf).argmax(axis=1)  # type: ignore[no-any-return]
         return sample(self.spec, logits, masks, rng)[0]
 
-    def chances(self, turns: Turns) -> Array:
+    def probabilities_batch(self, turns: Turns) -> Array:
         if self.greedy:
-            return super().chances(turns)
+            return super().probabilities_batch(turns)
         self.check_game(turns.spec)
         return np.exp(log_probs(self.network.logits(turns.observations).astype(np.float64), turns.masks))
 

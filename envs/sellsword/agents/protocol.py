@@ -45,10 +45,10 @@ class BatchAgent(ABC):
 
     def probabilities(self, turn: Turn) -> dict[str, float]:
         """The chance of each legal action, by name."""
-        chances = self.chances(_as_batch(turn))[0]
-        return {turn.action_name(action): float(chances[action]) for action in turn.legal_actions()}
+        probabilities = self.probabilities_batch(_as_batch(turn))[0]
+        return {turn.action_name(action): float(probabilities[action]) for action in turn.legal_actions()}
 
-    def chances(self, turns: Turns) -> Array:
+    def probabilities_batch(self, turns: Turns) -> Array:
         """The chance of each action in each turn. This default suits an agent that always acts alike."""
         return np.eye(len(turns.spec.actions))[self.act_batch(turns, np.random.default_rng(0))]
 
@@ -70,7 +70,7 @@ class FunctionAgent(BatchAgent):
         actions = self.policy(turns.observations, turns.masks, rng)
         return integers(actions, f"the actions of {self.name}", len(turns))
 
-    def chances(self, turns: Turns) -> Array:
+    def probabilities_batch(self, turns: Turns) -> Array:
         """Estimated from samples, as a function only gives actions."""
         samples = 1000
         observations, masks = turns.observations.repeat(samples, axis=0), turns.masks.repeat(samples, axis=0)

@@ -22,10 +22,10 @@ class RandomAgent(BatchAgent):
         turns.run(choose_at_random, random_words(rng, len(turns)), actions)
         return actions
 
-    def chances(self, turns: Turns) -> Array:
+    def probabilities_batch(self, turns: Turns) -> Array:
         masks = turns.masks
-        chances: Array = masks / masks.sum(axis=1, keepdims=True)
-        return chances
+        probabilities: Array = masks / masks.sum(axis=1, keepdims=True)
+        return probabilities
 
 
 class HeuristicAgent(BatchAgent):

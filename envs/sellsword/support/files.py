@@ -22,6 +22,7 @@ PathLike = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 64 * 2**20
 PARTIAL_SUFFIX = ".partial"
+PARTIAL_NAME = re.compile(rf"\.[0-9a-f]{{32}}{re.escape(PARTIAL_SUFFIX)}")  # Of a file that is being written.
 
 _OPENING_BYTES = 1024  # Enough to know one of our own files by.
 _REPLACE_PAUSES = (0.01, 0.1, 0.4, 1.0)  # In seconds.

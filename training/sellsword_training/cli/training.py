@@ -94,12 +94,12 @@ def import_sb3(
 
 
 def _sum_up(run: "Run") -> None:
-    from sellsword_training.evaluation.formatting import company, percent
+    from sellsword_training.evaluation.formatting import line_up, percent
 
     print(f"Trained {run.steps:,} steps in {run.seconds / 60:.1f} minutes: {run.checkpoint}")
     for result in run.evaluations:
         rate = percent(result.win_rate, result.win_rate_ci)
-        print(f"  wins {rate} {company(result)}, over {result.games:,} games")
+        print(f"  wins {rate} {line_up(result)}, over {result.games:,} games")
 
 
 def _conclude(run: "Run") -> None:

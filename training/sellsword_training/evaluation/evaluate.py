@@ -18,8 +18,7 @@ from sellsword.support.arrays import Array
 from sellsword.support.checks import MAX_SEED, InputError, integer, whole
 from sellsword.support.files import PathLike, as_path, check_writable, exists
 from sellsword_training.evaluation.match import Match
-from sellsword_training.evaluation.naming import identify as identify
-from sellsword_training.evaluation.naming import identify_all
+from sellsword_training.evaluation.naming import identify, identify_all
 from sellsword_training.evaluation.results import Evaluation, Rate
 from sellsword_training.evaluation.rows import Row
 from sellsword_training.evaluation.statistics import interval
@@ -76,7 +75,7 @@ def make_match(
         raise InputError(f"{spec.name} is co-operative: give teammates (--with), not opponents (--against)")
     if not spec.cooperative and teammates is not None:
         raise InputError(f"{spec.name} is competitive: give opponents (--against), not teammates (--with)")
-    others = teammates if spec.cooperative else default_baseline(spec) if against is None else against
+    others = teammates if spec.cooperative else default_opponent(spec) if against is None else against
     return Match(
         spec,
         parsed,
@@ -85,10 +84,6 @@ def make_match(
         integer(whole(games), "games", 1, MAX_GAMES),
         integer(seed, "seed", 0, MAX_SEED),
     )
-
-
-def default_baseline(spec: GameSpec) -> str:
-    return default_opponent(spec)
 
 
 def summarise(match: Match, rows: Sequence[Row], greedy: bool) -> Evaluation:

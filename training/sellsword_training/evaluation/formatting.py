@@ -113,9 +113,6 @@ def line_up(result: Evaluation) -> str:
     return f"{'against' if result.par else 'beside'} {_listing(names[:1] if len(set(names)) == 1 else names)}"
 
 
-company = line_up
-
-
 def setting(result: GameResult) -> str:
     options = _listing(f"{name}={value}" for name, value in result.options.items() if value is not None)
     return f"{result.game}-v{result.version} ({options})"

@@ -5,11 +5,10 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from sellsword.agents.names import built_in_agents
+from sellsword.agents.names import built_in_agents, default_opponent
 from sellsword.agents.protocol import Agent, fresh_copy, identity_of
 from sellsword.engine.turn import Turn
 from sellsword.kernel.spec import GameSpec
-from sellsword_training.evaluation.evaluate import default_baseline
 
 
 class Advice(NamedTuple):
@@ -19,7 +18,7 @@ class Advice(NamedTuple):
 
 
 def default_agent(spec: GameSpec) -> str:
-    return "ppo" if "ppo" in built_in_agents(spec) else default_baseline(spec)
+    return "ppo" if "ppo" in built_in_agents(spec) else default_opponent(spec)
 
 
 def ask(agent: Agent, turn: Turn) -> Advice:
