@@ -45,10 +45,10 @@ def compiled():
     return lambda: card
 """
 USES_ALL_OF_NUMBA = """
-import numba, numpy as np
+import functools, numba, numpy as np
 from sellsword.kernel import rule
 
-@partial(rule, fastmath=True)
+@functools.partial(rule, fastmath=True)
 def total(values):
     return values.sum()
 

@@ -40,6 +40,7 @@ VALUES = [
     "(np.int8, np.uint8)[# - 1](0)",
     "np.dtype([('field#', 'i8')])",
     "numba.int64[:] if # == 1 else numba.int64",
+    "(numba.core.cgutils.voidptr_t, numba.core.cgutils.int8_t)[# - 1]",
     "(np.add, np.subtract)[# - 1]",
     "(np.sum, np.prod)[# - 1]",
     "(min, max)[# - 1]",

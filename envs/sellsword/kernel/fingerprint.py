@@ -18,6 +18,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import imputils
 from numba.core.typing import templates
 from numba.extending import _Intrinsic, is_jitted
@@ -74,7 +75,7 @@ class Fingerprint:
             return _body(value)
         if isinstance(value, np.ndarray | np.generic):
             return value.dtype, value.shape, value.tolist() if value.dtype.hasobject else value.tobytes()
-        if isinstance(value, np.dtype | numba.types.Type):
+        if isinstance(value, np.dtype | numba.types.Type | ir.Type):
             return str(value)
         if isinstance(value, Enum):
             return type(value), value.name, value.value
