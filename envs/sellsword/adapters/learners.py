@@ -1,6 +1,5 @@
 """One learner at each table of a batch, with agents in the other seats. Both vector environments run on this."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from sellsword.adapters.settings import (
     never_asked,
     position_ended,
 )
-from sellsword.agents.line_up import LineUp
+from sellsword.agents.line_up import NO_ROWS, LineUp
 from sellsword.engine.batch import Batch
 from sellsword.engine.loops import Cause
 from sellsword.engine.state import State
@@ -42,7 +41,7 @@ class Finals:
 
     def note(self, batch: Batch, rows: Array, seats: Array, forfeited: Array) -> None:
         """The batch's last step has ended the games at `rows`, in which the learners had these `seats`."""
-        self.observations[rows], self.masks[rows] = batch.final_observations(seats), 1
+        self.observations[rows] = batch.final_observations(seats)
         self.seats[rows], self.forfeited[rows] = seats[rows], forfeited[rows]
         self.won[rows] = batch.final_winners() >> seats[rows] & 1
         if self.games is not None:
@@ -102,27 +101,38 @@ class Learners:
             raise agent_has_failed()
         batch, seats = self.batch, self._seats.copy()
         chosen = integers(actions, "actions", len(batch))
-        illegal = where & ~batch.are_legal(chosen)
-        if any_illegal := illegal.any():
+        playing = where & batch.are_legal(chosen)
+        rows, illegal = playing.nonzero()[0], where ^ playing
+        if any_illegal := np.count_nonzero(illegal):
             self._refuse_or_warn(chosen, illegal)
-        self._take_seats(self._line_up.step(chosen.astype(np.int64), (where ^ illegal).nonzero()[0]))
-        if any_illegal:
-            self._end(illegal, Cause.FORFEIT)
-        self._play_to_learners()
-
-        self._lengths += where
-        timed_out = self._lengths == self._limit
-        cut = timed_out & ~(batch.terminated | batch.truncated)  # As by Gymnasium's `TimeLimit`.
-        if len(last_masks := batch.masks[cut]):
-            self._end(cut, Cause.TRUNCATION)
+        if any_illegal or self._seating.is_solo or batch.threads > 1:
+            self._take_seats(self._line_up.step(chosen.astype(np.int64), rows))
+            if any_illegal:
+                self._end(illegal, Cause.FORFEIT)
             self._play_to_learners()
+        else:  # The same, with one call less.
+            batch.begin_step()
+            self._play_to_learners(chosen.astype(np.int64), rows)
 
-        rewards, ended = np.zeros(len(batch)), (batch.terminated | batch.truncated).nonzero()[0]
+        truncated = self._cut_off(where) if self._limit > 0 else batch.truncated.copy()
+        rewards, ended = np.zeros(len(seats)), (batch.terminated | truncated).nonzero()[0]
         if len(ended):
             self.finals.note(batch, ended, seats, illegal)
-            self.finals.masks[cut] = last_masks
             rewards[ended], self._lengths[ended] = batch.rewards[ended, seats[ended]], 0
-        return Outcome(rewards, batch.terminated.copy(), batch.truncated | timed_out)
+        return Outcome(rewards, batch.terminated.copy(), truncated)
+
+    def _cut_off(self, stepped: Array) -> Array:
+        """End the games that reach the limit, as Gymnasium's `TimeLimit` does. Returns all truncated tables."""
+        batch = self.batch
+        self._lengths += stepped
+        timed_out, ended = self._lengths == self._limit, batch.terminated | batch.truncated
+        cut = timed_out & ~ended
+        self.finals.masks[ended], self.finals.masks[cut] = 1, batch.masks[cut]
+        if cut.any():
+            self._end(cut, Cause.TRUNCATION)
+            self._play_to_learners()
+        truncated: Array = batch.truncated | timed_out
+        return truncated
 
     def _refuse_or_warn(self, actions: Array, illegal: Array) -> None:
         """An action that does not exist is always refused."""
@@ -136,17 +146,24 @@ class Learners:
         self.batch.settle(rows, cause)
         self._take_seats(rows)
 
-    def _play_to_learners(self) -> None:
+    def _play_to_learners(self, actions: Array | None = None, rows: Array = NO_ROWS) -> None:
+        """The learners at `rows` first play their `actions`."""
         if self._seating.is_solo:
             self._seats[:] = self.batch.seats
             return
         self._is_stuck = True
-        actions, endings = np.zeros(len(self.batch), np.int64), Counter[int]()
-        while (ended := self._line_up.play(actions)) is not None:
-            self._take_seats(ended)
-            endings.update(ended.tolist())
-            if len(ended) and endings[ended[0]] > MOST_DEALS:
-                raise never_asked()
+        actions = np.zeros(len(self.batch), np.int64) if actions is None else actions
+        endings: dict[
+            int, int
+        ] = {}  # Of the first table in each call. A table that is never asked gets there.
+        while (ended := self._line_up.play(actions, rows)) is not None:
+            rows = NO_ROWS
+            if len(ended):
+                self._take_seats(ended)
+                first = int(ended[0])
+                endings[first] = endings.get(first, 0) + 1
+                if endings[first] > MOST_DEALS:
+                    raise never_asked()
         self._is_stuck = False
 
     def _take_seats(self, rows: Array) -> None:

@@ -71,6 +71,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         self.action_space.legal = self.action_masks
         # The tables whose final observation was the last one handed out. Their next game is already waiting.
         self._showing_final = np.zeros(self.num_envs, np.bool_)
+        self._everywhere = ~self._showing_final
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -123,7 +124,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
 
     def action_masks(self) -> Array:
         """For the observations last handed out. Beside a final one, any action will do, and is ignored."""
-        return self._shown(self._batch.masks, self._learners.finals.masks)
+        return np.where(self._showing_final[:, None], self._learners.finals.masks, self._batch.masks)
 
     def shown_game(self, table: int) -> tuple[State, int]:
         """The game behind a table's last observation, and the learner's seat in it."""
@@ -185,19 +186,17 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         batch, finals, final = self._batch, self._learners.finals, self._showing_final
         if self.render_mode == "human":
             self.render()
+        observations, masks, seats = batch.observations.copy(), batch.masks.copy(), batch.seats.copy()
+        if len(rows := final.nonzero()[0]):
+            observations[rows], masks[rows] = finals.observations[rows], finals.masks[rows]
+            seats[rows] = finals.seats[rows]
         infos = {
-            "action_mask": self.action_masks(),
-            "seat": self._shown(batch.seats, finals.seats),
+            "action_mask": masks,
+            "seat": seats,
             "illegal_action": finals.forfeited & final,
             "is_success": finals.won & final,
         }
-        return self._shown(batch.observations, finals.observations), _present(infos, np.ones_like(final))
-
-    def _shown(self, now: Array, final: Array) -> Array:
-        shown, rows = now.copy(), self._showing_final.nonzero()[0]
-        if len(rows):
-            shown[rows] = final[rows]
-        return shown
+        return observations, _present(infos, self._everywhere)
 
     def _final_infos(self, ended: Array) -> Infos:
         finals, observations = self._learners.finals, np.full(self.num_envs, None)

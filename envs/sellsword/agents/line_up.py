@@ -9,7 +9,7 @@ import numpy as np
 from sellsword.agents.forward import Policies
 from sellsword.agents.neural import NetworkAgent, sampling_room
 from sellsword.agents.protocol import Agent, BatchAgent, fresh_copy, identity_of
-from sellsword.agents.rounds import AGENT, NOTE, Kind, Stop, play_rounds
+from sellsword.agents.rounds import AGENT, NOTE, WAITING, Kind, Stop, play_rounds
 from sellsword.agents.rounds import CALLER as CALLER
 from sellsword.agents.scripted import HeuristicAgent, RandomAgent
 from sellsword.engine.state import State
@@ -21,7 +21,7 @@ from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, quote
 
 _FIRST_LOG_SIZE = 128
-_NO_ROWS = np.zeros(0, np.int64)
+NO_ROWS = np.zeros(0, np.int64)
 
 
 class AgentError(InputError):
@@ -49,6 +49,7 @@ class LineUp:
         self._notes = np.zeros(len(tables), NOTE)
         self._log = np.zeros((len(tables), _FIRST_LOG_SIZE if keeps_history else 0), np.int32)
         self._ended = np.zeros(len(tables), np.bool_)  # Since the last call.
+        self._queue = np.zeros(len(tables), WAITING)
         self._all_rows = np.arange(len(tables))
         self._rngs: list[np.random.Generator] = []  # One for all tables, or one for each.
         self._with_memory: dict[int, dict[int, Agent]] = {}  # By table and seat.
@@ -134,7 +135,7 @@ class LineUp:
         self.tables.begin_step()
         return self._play_one_round(actions, rows)
 
-    def play(self, actions: Array, rows: Array = _NO_ROWS) -> Array | None:
+    def play(self, actions: Array, rows: Array = NO_ROWS) -> Array | None:
         """Play the caller's `actions` at `rows`, and then the agents' moves, for which `actions` is the room.
 
         It returns None once no table waits for an agent. Earlier, it returns the tables whose games have ended,
@@ -163,7 +164,7 @@ class LineUp:
     def _close(self) -> Array:
         if self._log.size and self._notes["logged"].max() == self._log.shape[1]:
             self._log = np.hstack([self._log, np.zeros_like(self._log)])
-            self._seating = self.by_seat, self._described, self._notes, self._log, self._ended
+            self._seating = self.by_seat, self._described, self._notes, self._log, self._ended, self._queue
         rows: Array = self._ended.nonzero()[0]
         if len(rows):
             self._ended.fill(False)
@@ -179,7 +180,7 @@ class LineUp:
             [(self._kind(agent), starts.get(id(agent), 0)) for agent in self.agents], AGENT
         )
         self._unpacked = [] if networks else [agent for agent in self.agents if type(agent) is NetworkAgent]
-        self._seating = self.by_seat, self._described, self._notes, self._log, self._ended
+        self._seating = self.by_seat, self._described, self._notes, self._log, self._ended, self._queue
         self._networks = policies.workspace(), np.zeros(len(spec.actions), np.float32), sampling_room(spec)
         # Larger rounds go faster through BLAS, or shared out among threads.
         shared = 2 * FEWEST_ROWS_PER_THREAD if self.tables.threads > 1 else sys.maxsize
@@ -265,11 +266,11 @@ class TableLineUp(LineUp):
 
     def play_on(self, action: int | None = None) -> None:
         """Play the caller's legal action, if any, and then the agents' moves up to its turn or the end."""
-        rows = _NO_ROWS if action is None else self._all_rows
+        rows = NO_ROWS if action is None else self._all_rows
         self._action[0] = action or 0
         try:
             while self.play(self._action, rows) is not None:
-                rows = _NO_ROWS
+                rows = NO_ROWS
         finally:
             self._game(0)
 

@@ -15,6 +15,7 @@ from sellsword.agents.scripted import random_offer
 from sellsword.engine import flow
 from sellsword.kernel.compiler import rule
 from sellsword.kernel.generators import next_word
+from sellsword.kernel.prefetch import prefetch
 from sellsword.kernel.table import Table, is_over, record_dtype
 from sellsword.support.arrays import Array
 
@@ -43,7 +44,10 @@ class Stop(IntEnum):
 AGENT = record_dtype([("kind", np.int64), ("first_layer", np.int64)])
 
 # What a line-up notes of each table. `logged` counts the moves in its row of the log.
-NOTE = record_dtype([("generator", np.intp), ("acting", np.int32), ("logged", np.int32)])
+NOTE = record_dtype([("generator", np.intp), ("logged", np.int64)])
+
+# A table that waits for an agent in this round.
+WAITING = record_dtype([("row", np.int64), ("acting", np.int64)])
 
 
 def play_rounds(
@@ -58,7 +62,7 @@ def play_rounds(
     networks: Any,
 ) -> int:
     """Play the given `actions` at `rows`, and then rounds of up to `most_waiting` tables. Returns a `Stop`."""
-    line_ups, agents, notes, _, _ = seating
+    line_ups, agents, notes, _, _, queue = seating
     for row in rows:
         if not flow.is_legal(tables[row], actions[row]):
             return Stop.ILLEGAL.value
@@ -70,17 +74,20 @@ def play_rounds(
             break
         waiting, in_python = 0, False
         for row in range(len(tables)):
-            note = notes[row]
-            note.acting = line_ups[row, seats[row]]
-            if note.acting != CALLER:
-                waiting, in_python = waiting + 1, in_python or agents[note.acting].kind == Kind.IN_PYTHON
+            acting = line_ups[row, seats[row]]
+            queue[waiting].row, queue[waiting].acting = row, acting
+            waiting += acting != CALLER
+        for place in range(waiting):
+            in_python |= agents[queue[place].acting].kind == Kind.IN_PYTHON
         if not waiting:
             return Stop.DONE.value
         if in_python or waiting > most_waiting:
             return Stop.FOR_PYTHON.value
         for number in range(len(agents)):
-            for row in range(len(tables)):
-                if notes[row].acting == number:
+            for place in range(waiting):
+                if queue[place].acting == number:
+                    row = queue[place].row
+                    prefetch(tables[queue[min(place + 1, waiting - 1)].row], 0, 0, 1)
                     seen = observations[row].vector
                     action = _choose(
                         agents[number], tables[row], seen, masks[row], notes[row].generator, networks
@@ -113,7 +120,7 @@ def _move(
     row: int, action: int, table: Table, observations: Array, masks: Array, seats: Array, seating: Any
 ) -> bool:
     """Play an action, and write the next observation if someone will read it. Returns whether to pause."""
-    line_ups, agents, notes, log, ended = seating
+    line_ups, agents, notes, log, ended, _ = seating
     note, capacity = notes[row], log.shape[1]
     if note.logged < capacity:
         log[row, note.logged] = table.seat * masks.shape[1] + action

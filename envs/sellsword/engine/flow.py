@@ -8,7 +8,7 @@ from sellsword.kernel.bits import bit, count, has
 from sellsword.kernel.chance import scramble
 from sellsword.kernel.compiler import hook, rule
 from sellsword.kernel.observation import Observation
-from sellsword.kernel.prefetch import prefetch_next
+from sellsword.kernel.prefetch import prefetch
 from sellsword.kernel.table import Status, Table, all_seats, is_over, offer_at, withdraw_offers
 from sellsword.support.arrays import Array
 
@@ -107,10 +107,10 @@ def deal_hidden_anew(table: Table, seat: int, seed: np.uint64) -> None:
 
 @rule
 def fill_observation(table: Table, seat: int, out: Observation) -> None:
-    prefetch_next(table, 0, 2)
+    prefetch(table, 1, 0, 2)
     out.vector.fill(0)
     observe(table, seat, out)
-    prefetch_next(table, 1, 2)
+    prefetch(table, 1, 1, 2)
 
 
 @rule

@@ -52,8 +52,8 @@ class Tables(ABC):
 
     def are_legal(self, actions: ArrayLike) -> Array:
         """Whether each table's action could be played now."""
-        legal = np.empty(len(self), np.bool_)
-        checked = integers(actions, "actions", len(self)).astype(np.int64)
+        checked = integers(actions, "actions", len(self._tables)).astype(np.int64)
+        legal = np.empty(len(checked), np.bool_)
         self.spec.compiled(loops.check_actions)(self._tables, checked, legal)
         return legal
 
@@ -74,7 +74,7 @@ class Tables(ABC):
         """
         loop = self.spec.compiled(entry)
         with self.lock:
-            if shared:
+            if shared and self.threads > 1:
                 return share_rows(loop, self.threads, rows, self._tables, *self._outputs, *arguments)
             return loop(rows, self._tables, *self._outputs, *arguments)
 

@@ -11,18 +11,20 @@ Array = NDArray[Any]
 
 
 def integers(values: object, what: str, length: int) -> Array:
-    return _vector(values, "iu", length, f"{what} must be integers of shape ({length},)")
+    return _vector(values, "iu", length, what, "integers")
 
 
 def booleans(values: object, what: str, length: int) -> Array:
-    return _vector(values, "b", length, f"{what} must be booleans of shape ({length},)")
+    return _vector(values, "b", length, what, "booleans")
 
 
-def _vector(values: object, kinds: str, length: int, demand: str) -> Array:
+def _vector(values: object, kinds: str, length: int, what: str, noun: str) -> Array:
     try:
         array = np.asarray(values)
     except (ValueError, TypeError) as error:
-        raise InputError(f"{demand}, not {quote(values)}") from error
+        raise InputError(f"{what} must be {noun} of shape ({length},), not {quote(values)}") from error
     if array.shape != (length,) or array.dtype.kind not in kinds:
-        raise InputError(f"{demand}, not {array.dtype} of shape {array.shape}")
+        raise InputError(
+            f"{what} must be {noun} of shape ({length},), not {array.dtype} of shape {array.shape}"
+        )
     return array

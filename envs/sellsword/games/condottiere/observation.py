@@ -24,7 +24,7 @@ from sellsword.kernel import (
     share,
     write_shares,
 )
-from sellsword.kernel.prefetch import prefetch_next
+from sellsword.kernel.prefetch import prefetch
 
 LEADS = (-20, -14, -9, -5, -4, -3, -2, -1, 0, 1, 2, 3, 5, 7, 11, 15, 21)
 LOWEST_LEAD = LEADS[0] - 1
@@ -87,7 +87,7 @@ def observe(table: Table, viewer: int, out: Observation) -> None:
     out.to_act[places_after(table, viewer, table.seat)] = 1
     out.token[places_after(table, viewer, table.token)] = 1
     for row in range(table.num_players):
-        prefetch_next(out, row, table.num_players)
+        prefetch(out, 1, row, table.num_players)
         _observe_seat(table, clockwise(table, viewer, row), row, out)
     _observe_cards(table, viewer, out)
     _observe_battle(table, viewer, out)

@@ -48,7 +48,7 @@ from sellsword.kernel import (
     share,
     write_shares,
 )
-from sellsword.kernel.prefetch import prefetch_next
+from sellsword.kernel.prefetch import prefetch
 
 STEPS = 6  # A count is also given as "at least 1, 2, ... 6", since its last few matter most.
 TOP_CARDS = 3
@@ -150,7 +150,7 @@ def observe(table: Table, viewer: int, out: Observation) -> None:
             boards.own_talent(table, lender) * (table.token_at[lender] != lender)
         ) << 8 * table.token_at[lender]
     for row in range(table.num_players):
-        prefetch_next(out, row, table.num_players)
+        prefetch(out, 1, row, table.num_players)
         seat = clockwise(table, viewer, row)
         borrowed = table.borrowed if seat == table.owner else tokens >> 8 * seat & 0xFF
         _observe_board(table, seat, row, out)
