@@ -11,6 +11,7 @@ import pytest
 
 import sellsword
 from sellsword import InputError, load_agent
+from sellsword.adapters.learners import draw_seats
 from sellsword.agents import forward, neural
 from sellsword.agents.network import Layer, Network, SeatColumns, SeatEncoder
 from sellsword.agents.neural import NetworkAgent
@@ -127,6 +128,16 @@ def random_agent(spec, rng, trunk, policy, blocks=0, encoder=0, activation="relu
         layers(inputs, *trunk), *heads, activation, layers(width, *[width] * 2 * blocks), reader
     )
     return NetworkAgent(spec, network, "random weights")
+
+
+@pytest.mark.parametrize("players", [2, 3, 7, 3 * 2**29])  # The last makes it draw again one time in four.
+@pytest.mark.parametrize("compiled", [False, True])
+def test_seats_are_drawn_as_numpy_draws_them(players, compiled):
+    draw = sellsword.new_game("condottiere").spec.compiled(draw_seats) if compiled else draw_seats
+    rng, plain, seats = np.random.default_rng(5), np.random.default_rng(5), np.zeros(33, np.int64)
+    for _ in range(3):
+        draw(address_of(rng), players, seats)
+        assert (seats.tolist(), rng.random()) == (plain.integers(players, size=33).tolist(), plain.random())
 
 
 def test_uncompiled_code_draws_the_generators_own_numbers():

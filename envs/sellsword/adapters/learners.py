@@ -18,8 +18,15 @@ from sellsword.agents.line_up import NO_ROWS, LineUp
 from sellsword.engine.batch import Batch
 from sellsword.engine.loops import Cause
 from sellsword.engine.state import State
+from sellsword.kernel.generators import address_of, next_below
 from sellsword.support.arrays import Array, integers
 from sellsword.support.checks import InputError
+
+
+def draw_seats(generator: int, players: int, seats: Array) -> None:
+    """What `rng.integers(players, size=len(seats))` draws. That call costs more than dealing the games."""
+    for place in range(len(seats)):
+        seats[place] = next_below(generator, players)
 
 
 class Outcome(NamedTuple):
@@ -175,7 +182,8 @@ class Learners:
         elif seating.is_solo or seating.seat is not None:
             seats = np.full(len(rows), seating.seat or 0)
         else:
-            seats = self._rng.integers(seating.num_players, size=len(rows))
+            seats = np.empty(len(rows), np.int64)
+            self.batch.spec.compiled(draw_seats)(address_of(self._rng), seating.num_players, seats)
         self._seat(rows, seats)
 
     def _draw_at(self, table: int) -> int:

@@ -43,8 +43,9 @@ class Stop(IntEnum):
 
 AGENT = record_dtype([("kind", np.int64), ("first_layer", np.int64)])
 
-# What a line-up notes of each table. `logged` counts the moves in its row of the log.
-NOTE = record_dtype([("generator", np.intp), ("logged", np.int64)])
+# What a line-up notes of each table. `logged` counts the moves in its row of the log. It is `unseen` while
+# someone waits for an observation that has not been written yet.
+NOTE = record_dtype([("generator", np.intp), ("logged", np.int32), ("unseen", np.int32)])
 
 # A table that waits for an agent in this round.
 WAITING = record_dtype([("row", np.int64), ("acting", np.int64)])
@@ -69,6 +70,8 @@ def play_rounds(
     pause = False
     for row in rows:
         pause |= _move(row, actions[row], tables[row], observations, masks, seats, seating)
+        if not most_waiting:
+            _show(tables[row], notes[row], observations[row], masks[row])
     for _ in range(_MOST_ROUNDS):
         if pause or not most_waiting:
             break
@@ -80,28 +83,34 @@ def play_rounds(
         for place in range(waiting):
             in_python |= agents[queue[place].acting].kind == Kind.IN_PYTHON
         if not waiting:
+            for row in range(len(tables)):  # In this order, each table is fetched while the last is written.
+                _show(tables[row], notes[row], observations[row], masks[row])
             return Stop.DONE.value
         if in_python or waiting > most_waiting:
             return Stop.FOR_PYTHON.value
-        for number in range(len(agents)):
+        for number, agent in enumerate(agents):
             for place in range(waiting):
-                if queue[place].acting == number:
-                    row = queue[place].row
-                    prefetch(tables[queue[min(place + 1, waiting - 1)].row], 0, 0, 1)
-                    seen = observations[row].vector
-                    action = _choose(
-                        agents[number], tables[row], seen, masks[row], notes[row].generator, networks
+                if queue[place].acting != number:
+                    continue
+                row = queue[place].row
+                table, generator = tables[row], notes[row].generator
+                prefetch(tables[queue[min(place + 1, waiting - 1)].row], 0, 0, 1)
+                if agent.kind == Kind.HEURISTIC:
+                    action = flow.heuristic(table)
+                elif agent.kind == Kind.RANDOM:
+                    action = random_offer(table, next_word(generator))
+                else:
+                    action = _by_network(
+                        agent, table, observations[row].vector, masks[row], generator, networks
                     )
-                    pause |= _move(row, action, tables[row], observations, masks, seats, seating)
+                pause |= _move(row, action, table, observations, masks, seats, seating)
     return Stop.PAUSED.value
 
 
 @rule
-def _choose(agent: Any, table: Table, observation: Array, mask: Array, generator: int, networks: Any) -> int:
-    if agent.kind == Kind.HEURISTIC:
-        return int(flow.heuristic(table))
-    if agent.kind == Kind.RANDOM:
-        return random_offer(table, next_word(generator))
+def _by_network(
+    agent: Any, table: Table, observation: Array, mask: Array, generator: int, networks: Any
+) -> int:
     workspace, logits, room = networks
     if table.offered > 1:
         legal_logits(workspace, agent.first_layer, observation, mask, logits)
@@ -119,7 +128,7 @@ def _choose(agent: Any, table: Table, observation: Array, mask: Array, generator
 def _move(
     row: int, action: int, table: Table, observations: Array, masks: Array, seats: Array, seating: Any
 ) -> bool:
-    """Play an action, and write the next observation if someone will read it. Returns whether to pause."""
+    """Play an action, and write the next observation if an agent will read it. Returns whether to pause."""
     line_ups, agents, notes, log, ended, _ = seating
     note, capacity = notes[row], log.shape[1]
     if note.logged < capacity:
@@ -131,7 +140,15 @@ def _move(
         line_ups[row].fill(CALLER)
         return True
     seats[row], next_up = table.seat, line_ups[row, table.seat]
-    if next_up == CALLER or agents[next_up].kind >= Kind.SAMPLING:
-        flow.fill_observation(table, table.seat, observations[row])
-        flow.fill_mask(table, masks[row])
+    note.unseen = next_up == CALLER or agents[next_up].kind >= Kind.SAMPLING
+    if next_up != CALLER:
+        _show(table, note, observations[row], masks[row])
     return bool(0 < capacity == note.logged)
+
+
+@rule
+def _show(table: Table, note: Any, observation: Any, mask: Array) -> None:
+    if note.unseen:
+        flow.fill_observation(table, table.seat, observation)
+        flow.fill_mask(table, mask)
+        note.unseen = False
