@@ -18,7 +18,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import sellsword  # noqa: F401 (it registers the ids)
-from benchmarks.timing import Workload, median_rates, show
+from benchmarks.timing import Workload, rates_by_round
 
 RELEASE = "1d9a1a1"
 ROOT = Path(__file__).parents[1]
@@ -26,6 +26,7 @@ GAMES = {"Condottiere": "opponents", "SamuraiSpirit": "teammates"}
 AGENTS = ("ppo-v0", "heuristic-v0")
 FORMS = {"gymnasium.make": 0, "make_vec, 8 tables": 8, "make_vec, 1,024 tables": 1024}
 SECONDS = 0.1  # Of one call, so that asking another process for it costs next to nothing.
+ROUNDS = 35  # Many short ones, so that the two calls in each meet the machine in the same state.
 
 
 def plain_steps(game: str, agent: str) -> Iterator[int]:
@@ -89,8 +90,14 @@ def in_process(process: subprocess.Popen[str], name: str) -> Workload:
 def main() -> None:
     with released() as release:
         for name in map(": ".join, product(GAMES, AGENTS, FORMS)):
-            rates = median_rates({"now": workload(name), "then": in_process(release, name)})
-            show(name, rates["now"], f"the first release's {rates['then']:,.0f}", rates["then"])
+            both = {"now": workload(name), "then": in_process(release, name)}
+            now, then = map(np.array, rates_by_round(both, ROUNDS, SECONDS).values())
+            low, factor, high = np.percentile(now / then, [25, 50, 75])
+            print(
+                f"{name:52}{np.median(now):14,.0f} /s{factor:8.2f} x the first release's {np.median(then):,.0f}"
+                f" (middle half: {low:.2f} to {high:.2f})",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -12,6 +12,12 @@ SECONDS = 0.7
 
 
 def median_rates(workloads: Mapping[str, Workload], rounds: int = ROUNDS) -> dict[str, float]:
+    return {name: statistics.median(found) for name, found in rates_by_round(workloads, rounds).items()}
+
+
+def rates_by_round(
+    workloads: Mapping[str, Workload], rounds: int, seconds: float = SECONDS
+) -> dict[str, list[float]]:
     """Steps per second, warm."""
     for workload in workloads.values():
         workload()
@@ -19,10 +25,10 @@ def median_rates(workloads: Mapping[str, Workload], rounds: int = ROUNDS) -> dic
     for _ in range(rounds):
         for name, workload in workloads.items():
             steps, started = 0, time.perf_counter()
-            while (elapsed := time.perf_counter() - started) < SECONDS:
+            while (elapsed := time.perf_counter() - started) < seconds:
                 steps += workload()
             rates[name].append(steps / elapsed)
-    return {name: statistics.median(found) for name, found in rates.items()}
+    return rates
 
 
 def show(what: str, rate: float, peer: str = "", peer_rate: float | None = None) -> None:

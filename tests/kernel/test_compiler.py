@@ -46,9 +46,9 @@ def compiled():
 """
 USES_ALL_OF_NUMBA = """
 import functools, numba, numpy as np
-from sellsword.kernel import rule
+from sellsword.kernel.compiler import borrowing_rule, rule
 
-@functools.partial(rule, fastmath=True)
+@functools.partial(borrowing_rule, fastmath=True)
 def total(values):
     return values.sum()
 

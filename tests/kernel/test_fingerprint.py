@@ -13,7 +13,7 @@ IMPORTS = """
 import collections, contextvars, ctypes, dataclasses, enum, functools, pathlib, re, threading, types
 import numba, numpy as np
 from numba.extending import intrinsic, lower_builtin, overload, overload_method, register_jitable
-from sellsword.kernel import rule
+from sellsword.kernel.compiler import borrowing_rule, rule
 
 class Empty:
     def __init__(self): ...
@@ -66,7 +66,7 @@ VALUES = [
     "numba.njit(fastmath=# == 1)(lambda: 0)",
     "numba.vectorize(lambda card: #)",
     "rule(lambda: #)",
-    "rule(lambda: 0, fastmath=# == 1)",
+    "borrowing_rule(lambda: 0, fastmath=# == 1)",
     "register_jitable(lambda: #)",
     "register_jitable(fastmath={'reassoc', ('contract', 'nsz')[# - 1]})(lambda: 0)",
     "intrinsic(lambda context: (numba.int64(), lambda context, *_: context.get_constant(numba.int64, #)))",

@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
 from sellsword.agents.network import ACTIVATIONS, NORM_EPSILON, Layer, Network
-from sellsword.kernel.compiler import RULE_OPTIONS, F, rule
+from sellsword.kernel.compiler import RULE_OPTIONS, F, borrowing_rule
 from sellsword.kernel.table import NONE, record_dtype
 from sellsword.support.arrays import Array
 
@@ -40,7 +40,7 @@ _LAYER = record_dtype(
 
 def _vectorised(function: F) -> F:
     """A rule whose sums may be reordered, which lets them be vectorised."""
-    return rule(function, fastmath={"reassoc", "contract"})
+    return borrowing_rule(function, fastmath={"reassoc", "contract"})
 
 
 class Policies:

@@ -99,7 +99,7 @@ def sampling_room(spec: GameSpec) -> tuple[Array, Array]:
 
 def logits_of_few(rows: Array, observations: Array, masks: Array, workspace: Any, logits: Array) -> None:
     for row in rows:
-        legal_logits(workspace, np.int64(0), observations[row], masks[row], logits[row])
+        legal_logits(workspace, np.int64(0), observations[row], masks[row], logits[row])  # type: ignore[arg-type]
 
 
 def sample_actions(logits: Array, masks: Array, draws: Array, room: Any, actions: Array, logs: Array) -> None:

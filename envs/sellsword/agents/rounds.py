@@ -13,7 +13,7 @@ from sellsword.agents.forward import legal_logits
 from sellsword.agents.neural import sample_one
 from sellsword.agents.scripted import random_offer
 from sellsword.engine import flow
-from sellsword.kernel.compiler import rule
+from sellsword.kernel.compiler import borrowing_rule
 from sellsword.kernel.generators import next_word
 from sellsword.kernel.prefetch import prefetch
 from sellsword.kernel.table import Table, is_over, record_dtype
@@ -69,6 +69,7 @@ def play_rounds(
             return Stop.ILLEGAL.value
     pause = False
     for row in rows:
+        prefetch(tables[row], 1, 0, 1)
         pause |= _move(row, actions[row], tables[row], observations, masks, seats, seating)
         if not most_waiting:
             _show(tables[row], notes[row], observations[row], masks[row])
@@ -107,7 +108,7 @@ def play_rounds(
     return Stop.PAUSED.value
 
 
-@rule
+@borrowing_rule
 def _by_network(
     agent: Any, table: Table, observation: Array, mask: Array, generator: int, networks: Any
 ) -> int:
@@ -124,7 +125,7 @@ def _by_network(
     return best
 
 
-@rule
+@borrowing_rule
 def _move(
     row: int, action: int, table: Table, observations: Array, masks: Array, seats: Array, seating: Any
 ) -> bool:
@@ -146,7 +147,7 @@ def _move(
     return bool(0 < capacity == note.logged)
 
 
-@rule
+@borrowing_rule
 def _show(table: Table, note: Any, observation: Any, mask: Array) -> None:
     if note.unseen:
         flow.fill_observation(table, table.seat, observation)

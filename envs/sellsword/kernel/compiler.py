@@ -36,13 +36,19 @@ _HOOKS_BY_MARKER: dict[str, Mapping[str, Function]] = {}
 _UNKNOWN_BY_MARKER: dict[str, list[str]] = {}  # See `Fingerprint`.
 
 
-def rule(function: F, *, fastmath: bool | set[str] = False) -> F:
-    """Let compiled code call `function`.
+def rule(function: F) -> F:
+    """Let compiled code call `function`."""
+    _implement(function, lambda argument_types: function, function, RULE_OPTIONS)
+    return function
 
-    `fastmath` is Numba's: it lets sums be reordered, and so vectorised. It is for the rules that a game's
-    functions call. Those that a `GameSpec` names are always exact.
+
+def borrowing_rule(function: F, fastmath: bool | set[str] = False) -> F:
+    """A rule that, like an entry, only borrows its arrays. That is faster if it is handed many.
+
+    `fastmath` is Numba's: it lets sums be reordered, and so vectorised.
     """
-    _implement(function, lambda argument_types: function, function, RULE_OPTIONS | {"fastmath": fastmath})
+    options = RULE_OPTIONS | {"fastmath": fastmath, "_nrt": False}
+    _implement(function, lambda argument_types: function, function, options)
     return function
 
 

@@ -44,7 +44,7 @@ def next_below(generator: int, bound: int) -> int:
 def _next_bits(generator: int, wide: bool) -> np.uint64:
     pointers = (ctypes.c_void_p * 3).from_address(int(generator))
     result, function = (ctypes.c_uint64, pointers[1]) if wide else (ctypes.c_uint32, pointers[2])
-    return np.uint64(ctypes.CFUNCTYPE(result, ctypes.c_void_p)(function)(pointers[0]))
+    return np.uint64(ctypes.CFUNCTYPE(result, ctypes.c_void_p)(function or 0)(pointers[0]))
 
 
 @overload(_next_bits, strict=False, prefer_literal=True, jit_options=RULE_OPTIONS)  # type: ignore[untyped-decorator]
