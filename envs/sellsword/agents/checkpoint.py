@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from importlib import metadata
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,11 +16,12 @@ from sellsword.engine.registry import registered_game
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, Model, between, check_format, one_of
-from sellsword.support.files import PathLike
+from sellsword.support.files import PathLike, exists
 from sellsword.support.tensors import read_tensors, write_tensors
 
 FORMAT = 1
 RUN_AGENT = "agent.safetensors"  # A run folder's newest agent.
+RUN_ONNX_AGENT = "agent.onnx"  # The same, for a run with a network of the user's own.
 
 MAX_BYTES = 2**30
 MAX_LAYERS = 64
@@ -45,6 +47,13 @@ class Header(Model):
     steps: int = 0
     config: dict[str, Any] = Field(default_factory=dict)
     libraries: dict[str, str] = Field(default_factory=dict)
+
+
+def agent_file(run: Path) -> Path:
+    """Where a run folder has its newest agent, or would have it."""
+    return run / (
+        RUN_ONNX_AGENT if exists(run / RUN_ONNX_AGENT) and not exists(run / RUN_AGENT) else RUN_AGENT
+    )
 
 
 def save_checkpoint(
@@ -90,7 +99,9 @@ def load_checkpoint(path: PathLike, spec: GameSpec | None = None, greedy: bool =
         raise OtherGameError(f"{what} is for {header.game}-v{header.version}, not {spec.id}")
     if list(header.observation.items()) != list(_pieces(spec).items()) or header.actions != spec.actions:
         raise InputError(f"{what} was trained on other observations or actions than {spec.id} has")
-    return NetworkAgent(spec, _network(tensors, header.architecture, spec, what), str(path), greedy, sha256)
+    agent = NetworkAgent(spec, _network(tensors, header.architecture, spec, what), str(path), greedy, sha256)
+    agent.steps, agent.config = header.steps, header.config
+    return agent
 
 
 def _network(tensors: Mapping[str, Array], architecture: Architecture, spec: GameSpec, what: str) -> Network:

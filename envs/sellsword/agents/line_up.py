@@ -7,16 +7,19 @@ from typing import Any
 import numpy as np
 
 from sellsword.agents.forward import Policies
-from sellsword.agents.neural import NetworkAgent, sampling_room
+from sellsword.agents.neural import NetworkAgent, NeuralAgent, sampling_room
 from sellsword.agents.protocol import Agent, BatchAgent, fresh_copy, identity_of
 from sellsword.agents.rounds import AGENT, NOTE, WAITING, Kind, Stop, play_rounds
 from sellsword.agents.rounds import CALLER as CALLER
 from sellsword.agents.scripted import HeuristicAgent, RandomAgent
+from sellsword.engine.history import last_codes
 from sellsword.engine.state import State
 from sellsword.engine.tables import OneTable, Tables
 from sellsword.engine.threads import FEWEST_ROWS_PER_THREAD
+from sellsword.engine.turn import Turns
 from sellsword.kernel.generators import address_of
 from sellsword.kernel.spec import Move
+from sellsword.kernel.table import NONE
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, quote
 
@@ -68,9 +71,9 @@ class LineUp:
         for place, known in enumerate(self.agents):
             if known is agent:
                 return place
-        if isinstance(agent, NetworkAgent):
+        if isinstance(agent, NeuralAgent):
             agent.check_game(self.tables.spec)
-        if not isinstance(agent, BatchAgent) and not self._log.size:
+        if (not isinstance(agent, BatchAgent) or agent.history) and not self._log.size:
             self._log = np.zeros((len(self.tables), _FIRST_LOG_SIZE), np.int32)  # Its turns have a history.
         self.agents.append(agent)
         self._pack([])
@@ -114,6 +117,18 @@ class LineUp:
         moves, actions = self.tables.spec.moves, self.tables.masks.shape[1]
         logged = self._log[table, : self._notes["logged"][table]].tolist()
         return [moves[code // actions][code % actions] for code in logged]
+
+    def turns(self, where: Array) -> Turns:
+        return self.tables.turns(where, self._last_codes if self._log.size else None)
+
+    def log_state(self) -> dict[str, Array]:
+        """The moves of the games in play, if they are kept, for `load_log_state`."""
+        return {"log": self._log.copy(), "logged": self._notes["logged"].copy()} if self._log.size else {}
+
+    def load_log_state(self, arrays: Mapping[str, Array]) -> None:
+        if "log" in arrays:
+            self._log, self._notes["logged"] = arrays["log"].copy(), arrays["logged"]
+            self._pack([])
 
     def choose(self, actions: Array) -> Array:
         """Fill in `actions` at the tables where an agent is to act, and return those tables."""
@@ -196,8 +211,8 @@ class LineUp:
     def _ask_batch(self, agent: BatchAgent, where: Array) -> Array:
         try:
             if len(self._rngs) == 1 or not agent.built_in:
-                return agent.act_batch(self.tables.turns(where), self._rngs[0])
-            each = zip(where.nonzero()[0], self.tables.turns(where).parts(1), strict=True)
+                return agent.act_batch(self.turns(where), self._rngs[0])
+            each = zip(where.nonzero()[0], self.turns(where).parts(1), strict=True)
             return np.concatenate([agent.act_batch(turn, self._rngs[table]) for table, turn in each])
         except Exception as error:
             raise AgentError(agent.name, f"raised {error!r}", self._table_at_fault(agent, where)) from error
@@ -208,7 +223,7 @@ class LineUp:
         while len(suspects) > 1:
             first, suspects = np.array_split(suspects, 2)
             try:
-                agent.act_batch(self.tables.turns(np.isin(self._all_rows, first)), np.random.default_rng(0))
+                agent.act_batch(self.turns(np.isin(self._all_rows, first)), np.random.default_rng(0))
             except Exception:
                 suspects = first
         return int(suspects[0])
@@ -238,6 +253,10 @@ class LineUp:
 
     def _game(self, table: int) -> State:
         return self.tables.game(table, self.history(table))
+
+    def _last_codes(self, rows: Array, length: int) -> Array:
+        places = self._notes["logged"][rows, None] + np.arange(-length, 0)
+        return np.where(places >= 0, self._log[rows[:, None], places.clip(0)], NONE)
 
 
 class TableLineUp(LineUp):
@@ -278,3 +297,6 @@ class TableLineUp(LineUp):
         game = super()._game(table)
         self._notes["logged"] = 0
         return game
+
+    def _last_codes(self, rows: Array, length: int) -> Array:
+        return last_codes(self.tables.spec, self._game(0).history, length)[None]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import cast
 
 from sellsword.agents.checkpoint import RUN_AGENT, load_checkpoint
-from sellsword.agents.neural import NetworkAgent, OtherGameError
+from sellsword.agents.neural import NetworkAgent, NeuralAgent, OtherGameError
 from sellsword.agents.protocol import Agent, FunctionAgent, Policy, agent_of_class, identity_of
 from sellsword.agents.scripted import HeuristicAgent, RandomAgent
 from sellsword.agents.search import MAX_PLAYOUTS, SearchAgent
@@ -162,9 +162,9 @@ def _from_path(path: Path, spec: GameSpec | None, greedy: bool) -> Agent:
 def _from_object(agent: object, name: str, spec: GameSpec | None, greedy: bool) -> Agent:
     if isinstance(agent, type) and hasattr(agent, "act"):
         agent = agent_of_class(agent, name)
-    if isinstance(agent, NetworkAgent):
+    if isinstance(agent, NeuralAgent):
         agent.check_game(spec or agent.spec)
-        return NetworkAgent(agent.spec, agent.network, agent.name, True, agent.sha256) if greedy else agent
+        return agent.as_greedy() if greedy else agent
     if isinstance(agent, Agent):
         return agent
     if callable(agent) and not isinstance(agent, type):

@@ -61,22 +61,28 @@ class Network:
     encoder: SeatEncoder | None = None
 
     def logits(self, observations: Array) -> Array:
-        return self._head(self.policy, observations)
+        return self._head(self.policy, self._shared(observations))
 
     def values(self, observations: Array) -> Array:
-        return self._head(self.value, observations)[:, 0]
+        return self._head(self.value, self._shared(observations))[:, 0]
 
-    def _head(self, layers: Sequence[Layer], observations: Array) -> Array:
+    def forward(self, observations: Array) -> tuple[Array, Array]:
+        """Both, for little more than the cost of one."""
+        shared = self._shared(observations)
+        return self._head(self.policy, shared), self._head(self.value, shared)[:, 0]
+
+    def _shared(self, observations: Array) -> Array:
         activate = ACTIVATIONS[self.activation]
         values = self._encode(observations)
         for layer in self.trunk:
             values = activate(layer(values))
         for first, second in zip(self.blocks[::2], self.blocks[1::2], strict=True):
             values = values + second(activate(first(_normalised(values))))
-        if self.blocks:
-            values = _normalised(values)
+        return _normalised(values) if self.blocks else values
+
+    def _head(self, layers: Sequence[Layer], values: Array) -> Array:
         for layer in layers[:-1]:
-            values = activate(layer(values))
+            values = ACTIVATIONS[self.activation](layer(values))
         return layers[-1](values)
 
     def _encode(self, observations: Array) -> Array:

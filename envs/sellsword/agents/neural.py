@@ -1,10 +1,13 @@
-"""The agent that plays by a policy network."""
+"""The agents that play by a policy network."""
 
+import copy
 import math
+from abc import abstractmethod
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from sellsword.agents.forward import Policies, legal_logits
@@ -21,22 +24,35 @@ class OtherGameError(InputError):
     """An agent is for another game."""
 
 
-class NetworkAgent(BatchAgent):
+class NeuralAgent(BatchAgent):
     """Samples from a network's policy, or with `greedy` takes its likeliest action."""
 
-    def __init__(
-        self, spec: GameSpec, network: Network, name: str, greedy: bool = False, sha256: str | None = None
-    ) -> None:
+    def __init__(self, spec: GameSpec, name: str, greedy: bool = False, sha256: str | None = None) -> None:
         self.spec = spec
-        self.network = network
         self.name = name
         self.greedy = greedy
         self.sha256 = sha256
+        self.steps = 0  # Of its training.
+        self.config: dict[str, Any] = {}  # The recipe of that training, if it is known.
+
+    @abstractmethod
+    def forward(self, observations: Array, history: Array | None = None) -> tuple[Array, Array | None]:
+        """The logits, and the values if it has a critic. It trusts its arguments."""
+
+    def logits(self, observations: ArrayLike, history: ArrayLike | None = None) -> Array:
+        """A row for each observation, with those of illegal actions too. `history` is from `Turns.history`."""
+        return self._checked_forward(observations, history)[0]
+
+    def values(self, observations: ArrayLike, history: ArrayLike | None = None) -> Array:
+        """The critic's estimates of what these seats have yet to earn, any shaping in its training included."""
+        if (values := self._checked_forward(observations, history)[1]) is None:
+            raise InputError(f"agent {self.name} gives no values")
+        return values
 
     def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array:
         self.check_game(turns.spec)
         masks = turns.masks
-        logits = self._logits(turns.observations, masks)
+        logits = self._legal_logits(turns, masks)
         if self.greedy:
             return np.where(masks, logits, -np.inf).argmax(axis=1)  # type: ignore[no-any-return]
         return sample(self.spec, logits, masks, rng)[0]
@@ -45,12 +61,21 @@ class NetworkAgent(BatchAgent):
         if self.greedy:
             return super().probabilities_batch(turns)
         self.check_game(turns.spec)
-        return np.exp(log_probs(self.network.logits(turns.observations).astype(np.float64), turns.masks))
+        return np.exp(log_probs(self.forward(*self.inputs(turns))[0].astype(np.float64), turns.masks))
 
     def value(self, turn: Turn) -> float:
-        """The critic's estimate of what this seat has yet to earn, any shaping in its training included."""
         self.check_game(turn.spec)
-        return float(self.network.values(turn.observation[None])[0])
+        history = turn.last_moves(self.history) if self.history else None
+        return float(self.values(turn.observation, history))
+
+    def inputs(self, turns: Turns) -> tuple[Array, Array | None]:
+        """What `forward` takes."""
+        return turns.observations, turns.history(self.history) if self.history else None
+
+    def as_greedy(self) -> Self:
+        twin = copy.copy(self)
+        twin.greedy = True
+        return twin
 
     def identity(self) -> dict[str, Any]:
         return {"name": self.name, "sha256": self.sha256, **({"greedy": True} if self.greedy else {})}
@@ -64,13 +89,49 @@ class NetworkAgent(BatchAgent):
                 f"agent {self.name} was trained on other observations or actions than this game has"
             )
 
+    def _legal_logits(self, turns: Turns, masks: Array) -> Array:
+        """Only those of the legal actions need be right, and only where there is a choice."""
+        return np.ascontiguousarray(self.forward(*self.inputs(turns))[0], np.float32)
+
+    def _checked_forward(
+        self, observations: ArrayLike, history: ArrayLike | None
+    ) -> tuple[Array, Array | None]:
+        """One observation, or any array of them."""
+        given, size = np.asarray(observations, np.float32), self.spec.layout.size
+        if given.shape[-1:] != (size,):
+            raise InputError(
+                f"observations of {self.spec.id} have the shape (rows, {size}), not {given.shape}"
+            )
+        rows, moves = given.shape[:-1], None if history is None else np.asarray(history, np.int64)
+        wanted = (*rows, self.history, 2) if self.history else None
+        if (shape := getattr(moves, "shape", None)) != wanted:
+            takes = f"a history of shape {wanted}" if wanted else "no history"
+            raise InputError(f"agent {self.name} takes {takes}, and was given {shape}")
+        logits, values = self.forward(
+            given.reshape(-1, size), None if moves is None else moves.reshape(-1, self.history, 2)
+        )
+        return logits.reshape(*rows, len(self.spec.actions)), None if values is None else values.reshape(rows)
+
+
+class NetworkAgent(NeuralAgent):
+    """The built-in kind of network, which runs in NumPy or in compiled code."""
+
+    def __init__(
+        self, spec: GameSpec, network: Network, name: str, greedy: bool = False, sha256: str | None = None
+    ) -> None:
+        super().__init__(spec, name, greedy, sha256)
+        self.network = network
+
+    def forward(self, observations: Array, history: Array | None = None) -> tuple[Array, Array]:
+        return self.network.forward(observations)
+
     @cached_property
     def _policies(self) -> Policies:
         return Policies([self.network], self.spec.layout.size)
 
-    def _logits(self, observations: Array, masks: Array) -> Array:
-        """Those of the legal actions, where there is a choice."""
+    def _legal_logits(self, turns: Turns, masks: Array) -> Array:
         logits, rows = np.zeros(masks.shape, np.float32), (masks.sum(axis=1) > 1).nonzero()[0]
+        observations = turns.observations
         if len(rows) <= self._policies.few_rows:
             self.spec.compiled(logits_of_few)(rows, observations, masks, self._policies.workspace(), logits)
         else:

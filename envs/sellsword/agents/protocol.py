@@ -32,6 +32,7 @@ class BatchAgent(ABC):
     """An agent without a memory, which can act at many tables at once."""
 
     name: str
+    history = 0  # How many of the last moves it reads from `turns.history`.
     built_in = True  # It plays only legal actions, and several threads can use it at once.
 
     def __repr__(self) -> str:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from sellsword.engine import loops
 from sellsword.engine.state import IllegalActionError, State
 from sellsword.engine.threads import share_rows
-from sellsword.engine.turn import Turns
+from sellsword.engine.turn import Log, Turns
 from sellsword.kernel.compiler import Function
 from sellsword.kernel.spec import GameSpec, Move
 from sellsword.support.arrays import Array, booleans, integers
@@ -63,9 +63,9 @@ class Tables(ABC):
             action = integer(actions[row], f"table {row}: action", 0, len(self.spec.actions) - 1)
             raise IllegalActionError(f"table {row}: {self.game(row).refusal(action)}")
 
-    def turns(self, where: ArrayLike | None = None) -> Turns:
+    def turns(self, where: ArrayLike | None = None, log: Log | None = None) -> Turns:
         """What a built-in agent acts on. It holds until the next step."""
-        return Turns(self.spec, self._tables, self._rows(where), *self._shown[:2], self.lock)
+        return Turns(self.spec, self._tables, self._rows(where), *self._shown[:2], self.lock, log)
 
     def run(self, entry: Function, rows: Array, *arguments: Any, shared: bool = False) -> Any:
         """Call the compiled `entry(rows, tables, observations, masks, seats, ...)`, which trusts its arguments.

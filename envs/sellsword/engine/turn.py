@@ -1,21 +1,24 @@
 """What an agent gets: a `Turn` at one table, or the `Turns` of many."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sellsword.engine.history import MAX_HISTORY, as_seen, last_codes
 from sellsword.kernel.compiler import Function
 from sellsword.kernel.spec import Facts, GameSpec, Move
 from sellsword.support.arrays import Array
-from sellsword.support.checks import InputError
+from sellsword.support.checks import InputError, integer
 
 if TYPE_CHECKING:
     from sellsword.engine.state import State
 
 _NO_LOCK = nullcontext()
+
+Log = Callable[[Array, int], Array]  # Gives the codes of so many of the last moves, at each of some rows.
 
 
 class Turns:
@@ -29,6 +32,7 @@ class Turns:
         observations: Array,
         masks: Array,
         lock: AbstractContextManager[Any] = _NO_LOCK,
+        log: Log | None = None,
     ) -> None:
         self.spec = spec
         self._tables = tables
@@ -36,6 +40,7 @@ class Turns:
         self._observations = observations
         self._masks = masks
         self._lock = lock
+        self._log = log
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -48,10 +53,22 @@ class Turns:
     def masks(self) -> Array:
         return self._masks.take(self._rows, axis=0)
 
+    def history(self, length: int) -> Array:
+        """The last moves as each seat saw them, as integers of shape (turns, `length`, 2).
+
+        A move is the mover's place after this seat, and the action. The newest is last, and -1 pads the start.
+        """
+        if self._log is None:
+            raise InputError("these turns have no history: it is kept for agents whose `history` is above 0")
+        codes = self._log(self._rows, integer(length, "the length of a history", 1, MAX_HISTORY))
+        return as_seen(
+            self.spec, codes, *(self._tables[name][self._rows] for name in ("seat", "num_players"))
+        )
+
     def parts(self, size: int) -> Iterator["Turns"]:
         for start in range(0, len(self), size):
             rows = self._rows[start : start + size]
-            yield Turns(self.spec, self._tables, rows, self._observations, self._masks, self._lock)
+            yield Turns(self.spec, self._tables, rows, self._observations, self._masks, self._lock, self._log)
 
     def run(self, entry: Function, *arguments: Any) -> Any:
         """Call a built-in agent's compiled `entry(rows, tables, ...)`. `check_game` shows that none peeks."""
@@ -74,6 +91,16 @@ class Turn:
         """The decisions so far, as this seat saw them."""
         return self._sample.history
 
+    def last_moves(self, length: int) -> Array:
+        """The end of `history` as integers of shape (`length`, 2), in the form of `Turns.history`."""
+        codes = last_codes(
+            self.spec, self.history, integer(length, "the length of a history", 1, MAX_HISTORY)
+        )
+        seen: Array = as_seen(
+            self.spec, codes[None], np.array([self.seat]), np.array([self.options.num_players])
+        )
+        return seen.reshape(-1, 2)
+
     def legal_actions(self) -> list[int]:
         return np.flatnonzero(self.mask).tolist()
 
@@ -91,4 +118,8 @@ class Turn:
         if self._sample.current_seat != self.seat:
             raise InputError(f"seat {self.seat} is not to act")
         only_row = np.zeros(1, np.int64)
-        return Turns(self.spec, self._sample._tables, only_row, self.observation[None], self.mask[None])
+        shown = self.observation[None], self.mask[None]
+        return Turns(self.spec, self._sample._tables, only_row, *shown, log=self._last_codes)
+
+    def _last_codes(self, rows: Array, length: int) -> Array:
+        return last_codes(self.spec, self.history, length)[None]
