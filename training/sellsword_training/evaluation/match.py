@@ -91,9 +91,9 @@ def play(part: Part, stop: threading.Event | None = None) -> list[Row]:
     batch.reset(seeds)
     clockwise = [match.agent, *match.others] if match.others else [match.agent] * match.options.num_players
     line_up = LineUp(batch, clockwise, keeps_history=True)
-    line_up.seat(np.arange(len(seeds)), line_up.clockwise(clockwise)[own_seats])
     stream = np.random.SeedSequence(match.seed, spawn_key=[_AGENT_STREAM, part.first_deal])
     line_up.draw_from(np.random.default_rng(stream))
+    line_up.seat(np.arange(len(seeds)), line_up.clockwise(clockwise)[own_seats])
 
     rows: list[Row] = [{}] * len(seeds)
     actions = np.zeros(len(seeds), np.int64)
