@@ -106,7 +106,7 @@ def test_the_compiled_forward_pass_gives_numpys_probabilities(name, shape, rng):
     for _ in range(12):
         batch.step(random_legal(batch.masks, rng))
     agent = load_agent(shape, name) if shape == "ppo-v0" else random_agent(batch.spec, rng, **shape)
-    compiled = np.exp(neural.log_probs(agent._logits(batch.observations, batch.masks), batch.masks))
+    compiled = np.exp(neural.log_probs(agent._legal_logits(batch.turns(), batch.masks), batch.masks))
     assert compiled == pytest.approx(agent.probabilities_batch(batch.turns()), abs=1e-4)
     assert len(np.unique(compiled.round(3))) > 10
 

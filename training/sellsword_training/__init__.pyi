@@ -5,6 +5,7 @@ from .evaluation.tournament import tournament as tournament
 from .experiments.exploit import exploit as exploit
 from .experiments.sweep import sweep as sweep
 from .experiments.train import train as train
+from .exporting import export as export
 from .sb3.import_sb3 import import_sb3 as import_sb3
 from .sb3.vec_env import SB3VecEnv as SB3VecEnv
 from .watching.replay import replay as replay

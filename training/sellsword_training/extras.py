@@ -5,7 +5,17 @@ from contextlib import contextmanager
 
 _EXTRAS = {
     "ray": ("ray",),
-    "train": ("matplotlib", "sb3_contrib", "stable_baselines3", "tensorboard", "tomli_w", "torch"),
+    "train": (
+        "matplotlib",
+        "onnx",
+        "onnxruntime",
+        "onnxscript",
+        "sb3_contrib",
+        "stable_baselines3",
+        "tensorboard",
+        "tomli_w",
+        "torch",
+    ),
 }
 
 

@@ -2,24 +2,20 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import suppress
-from importlib import metadata
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field
 
+from sellsword.agents.header import Header
 from sellsword.agents.network import ACTIVATIONS, Layer, Network, SeatColumns, SeatEncoder
-from sellsword.agents.neural import NetworkAgent, OtherGameError
-from sellsword.engine.registry import registered_game
+from sellsword.agents.neural import NetworkAgent
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
-from sellsword.support.checks import InputError, Model, between, check_format, one_of
+from sellsword.support.checks import InputError, Model, between, one_of
 from sellsword.support.files import PathLike, exists
 from sellsword.support.tensors import read_tensors, write_tensors
 
-FORMAT = 1
 RUN_AGENT = "agent.safetensors"  # A run folder's newest agent.
 RUN_ONNX_AGENT = "agent.onnx"  # The same, for a run with a network of the user's own.
 
@@ -37,16 +33,8 @@ class Architecture(Model):
     value: Annotated[int, between(1, MAX_LAYERS)]
 
 
-class Header(Model):
-    format: Annotated[int, between(1, FORMAT)]
-    game: str
-    version: int
-    observation: dict[str, tuple[int, ...]]
-    actions: tuple[str, ...]
+class CheckpointHeader(Header):
     architecture: Architecture
-    steps: int = 0
-    config: dict[str, Any] = Field(default_factory=dict)
-    libraries: dict[str, str] = Field(default_factory=dict)
 
 
 def agent_file(run: Path) -> Path:
@@ -69,17 +57,7 @@ def save_checkpoint(
         policy=len(network.policy),
         value=len(network.value),
     )
-    header = Header(
-        format=FORMAT,
-        game=spec.name,
-        version=spec.version,
-        observation=_pieces(spec),
-        actions=spec.actions,
-        architecture=architecture,
-        steps=steps,
-        config=dict(config or {}),
-        libraries=_library_versions(),
-    )
+    header = CheckpointHeader.of(spec, steps, config, architecture=architecture)
     tensors = {
         f"{part}.{depth}.{name}": values
         for part, layers in parts.items()
@@ -92,13 +70,8 @@ def save_checkpoint(
 def load_checkpoint(path: PathLike, spec: GameSpec | None = None, greedy: bool = False) -> NetworkAgent:
     what = f"checkpoint {path}"
     tensors, data, sha256 = read_tensors(path, "checkpoint", MAX_BYTES)
-    check_format(data, what, FORMAT)
-    header = Header.parse(data, what)
-    spec = spec or registered_game(header.game, header.version, what)
-    if (header.game, header.version) != (spec.name, spec.version):
-        raise OtherGameError(f"{what} is for {header.game}-v{header.version}, not {spec.id}")
-    if list(header.observation.items()) != list(_pieces(spec).items()) or header.actions != spec.actions:
-        raise InputError(f"{what} was trained on other observations or actions than {spec.id} has")
+    header = CheckpointHeader.read(data, what)
+    spec = header.checked_game(spec, what)
     agent = NetworkAgent(spec, _network(tensors, header.architecture, spec, what), str(path), greedy, sha256)
     agent.steps, agent.config = header.steps, header.config
     return agent
@@ -135,15 +108,3 @@ def _layers(tensors: Mapping[str, Array], part: str, depth: int, inputs: int, wh
         layers.append(Layer(weight.astype(np.float32), bias.astype(np.float32)))
         inputs = len(bias)
     return layers
-
-
-def _pieces(spec: GameSpec) -> dict[str, tuple[int, ...]]:
-    return {name: piece.shape for name, piece in spec.layout.pieces.items()}
-
-
-def _library_versions() -> dict[str, str]:
-    versions = {}
-    for name in ("sellsword", "numpy", "numba", "torch", "sb3-contrib"):
-        with suppress(metadata.PackageNotFoundError):
-            versions[name] = metadata.version(name)
-    return versions

@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import cast
 
-from sellsword.agents.checkpoint import RUN_AGENT, load_checkpoint
+from sellsword.agents.checkpoint import agent_file, load_checkpoint
 from sellsword.agents.neural import NetworkAgent, NeuralAgent, OtherGameError
+from sellsword.agents.onnx import load_onnx
 from sellsword.agents.protocol import Agent, FunctionAgent, Policy, agent_of_class, identity_of
 from sellsword.agents.scripted import HeuristicAgent, RandomAgent
 from sellsword.agents.search import MAX_PLAYOUTS, SearchAgent
@@ -28,14 +29,21 @@ Maker = Callable[..., Agent]
 # where GAME is an id, or for version 0 the bare name.
 VERSIONS: dict[str, dict[int, Maker]] = {"heuristic": {0: HeuristicAgent}, "search": {0: SearchAgent}}
 
-_OTHER_FORMS = ("search:PLAYOUTS", "a checkpoint's path", "a run folder", "package.module:name")
+_OTHER_FORMS = (
+    "search:PLAYOUTS",
+    "a checkpoint's path",
+    "an .onnx file",
+    "a run folder",
+    "package.module:name",
+)
 
 
 def load_agent(agent: AgentLike, game: str | GameSpec | None = None, greedy: bool = False) -> Agent:
     """An agent from any of its forms.
 
-    These are `random`, `heuristic`, `search` or `search:PLAYOUTS`, `ppo`, a checkpoint's path, a run folder,
-    `package.module:name`, an object with `act`, or a function `f(observations, masks, rng) -> actions`.
+    These are `random`, `heuristic`, `search` or `search:PLAYOUTS`, `ppo`, the path of a checkpoint, an `.onnx`
+    file or a run folder, `package.module:name`, an object with `act`, or a function
+    `f(observations, masks, rng) -> actions`.
     With `greedy`, a network takes its likeliest action instead of sampling.
     """
     spec = None if game is None else find_game(game)
@@ -116,7 +124,7 @@ def _versions(spec: GameSpec | None) -> dict[str, dict[int, Maker]]:
 
 def _by_name(name: str, spec: GameSpec | None, greedy: bool) -> Agent:
     if versioned_name(name, spec):
-        if os.path.isfile(name) or os.path.isfile(Path(name, RUN_AGENT)):  # noqa: PTH113
+        if os.path.isfile(name) or os.path.isfile(agent_file(Path(name))):  # noqa: PTH113
             warnings.warn(
                 f"{name} means the built-in agent. For your own of that name, write ./{name}", stacklevel=3
             )
@@ -131,7 +139,7 @@ def _by_name(name: str, spec: GameSpec | None, greedy: bool) -> Agent:
         if not hasattr(module, attribute):
             raise unknown(f"name in {source}:", attribute, [key for key in vars(module) if key[0] != "_"])
         return _from_object(getattr(module, attribute), name, spec, greedy)
-    if "/" in name or os.sep in name or name.endswith(".safetensors"):
+    if "/" in name or os.sep in name or name.lower().endswith((".safetensors", ".onnx")):
         raise InputError(f"there is no checkpoint or run folder at {quote(name)}")
     raise unknown("agent", name, [*built_in_agents(spec), *_OTHER_FORMS])
 
@@ -156,7 +164,8 @@ def _built_in(name: str, spec: GameSpec | None, greedy: bool) -> Agent:
 
 
 def _from_path(path: Path, spec: GameSpec | None, greedy: bool) -> Agent:
-    return load_checkpoint(path / RUN_AGENT if as_path(path).is_dir() else path, spec, greedy)
+    file = path / agent_file(as_path(path)).name if as_path(path).is_dir() else path
+    return (load_onnx if file.suffix.lower() == ".onnx" else load_checkpoint)(file, spec, greedy)
 
 
 def _from_object(agent: object, name: str, spec: GameSpec | None, greedy: bool) -> Agent:

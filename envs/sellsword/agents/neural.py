@@ -27,6 +27,8 @@ class OtherGameError(InputError):
 class NeuralAgent(BatchAgent):
     """Samples from a network's policy, or with `greedy` takes its likeliest action."""
 
+    built_in = True
+
     def __init__(self, spec: GameSpec, name: str, greedy: bool = False, sha256: str | None = None) -> None:
         self.spec = spec
         self.name = name
@@ -61,7 +63,7 @@ class NeuralAgent(BatchAgent):
         if self.greedy:
             return super().probabilities_batch(turns)
         self.check_game(turns.spec)
-        return np.exp(log_probs(self.forward(*self.inputs(turns))[0].astype(np.float64), turns.masks))
+        return np.exp(log_probs(self._logits_of(turns).astype(np.float64), turns.masks))
 
     def value(self, turn: Turn) -> float:
         self.check_game(turn.spec)
@@ -89,9 +91,12 @@ class NeuralAgent(BatchAgent):
                 f"agent {self.name} was trained on other observations or actions than this game has"
             )
 
+    def _logits_of(self, turns: Turns) -> Array:
+        return self.forward(*self.inputs(turns))[0]
+
     def _legal_logits(self, turns: Turns, masks: Array) -> Array:
         """Only those of the legal actions need be right, and only where there is a choice."""
-        return np.ascontiguousarray(self.forward(*self.inputs(turns))[0], np.float32)
+        return np.ascontiguousarray(self._logits_of(turns), np.float32)
 
     def _checked_forward(
         self, observations: ArrayLike, history: ArrayLike | None

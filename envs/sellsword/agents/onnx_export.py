@@ -1,0 +1,108 @@
+"""Writing a network agent as an ONNX file, without torch."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sellsword.agents.network import NORM_EPSILON, Layer, Network, SeatEncoder
+from sellsword.agents.neural import NetworkAgent
+from sellsword.agents.onnx import OnnxAgent, onnx_metadata
+from sellsword.agents.onnx_runtime import libraries
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.arrays import Array
+
+# Of 2022, so that runtimes of several years read the file. It is the first set with LayerNormalization.
+_OPSET, _IR_VERSION = 17, 8
+
+# How each file that `to_onnx` makes begins: with its IR version, and then its producer's name.
+OPENING = rb"\x08.\x12\x09sellsword"
+
+
+def to_onnx(agent: NetworkAgent | OnnxAgent) -> bytes:
+    """With the game's version, pieces and action names in its metadata."""
+    onnx, _ = libraries()
+    if isinstance(agent, OnnxAgent):
+        model = onnx.load_model_from_string(agent.content)
+    else:
+        model = _Builder(agent.network).model(agent.spec)
+    model.producer_name, model.producer_version = "sellsword", ""
+    kept = {entry.key: entry.value for entry in model.metadata_props}
+    onnx.helper.set_model_props(
+        model, kept | onnx_metadata(agent.spec, agent.history, agent.steps, agent.config)
+    )
+    return bytes(model.SerializeToString())
+
+
+class _Builder:
+    """Follows `Network.forward` step by step. Each step adds nodes, and returns the name of their result."""
+
+    def __init__(self, network: Network) -> None:
+        self._onnx, self._network = libraries()[0], network
+        self._nodes: list[Any] = []
+        self._weights: list[Any] = []
+
+    def model(self, spec: GameSpec) -> Any:
+        helper, network = self._onnx.helper, self._network
+        shared = self._shared("observations")
+        self._node("Identity", self._head(network.policy, shared), output="logits")
+        self._node("Reshape", self._head(network.value, shared), np.array([-1], np.int64), output="values")
+        observations, logits, values = (
+            helper.make_tensor_value_info(name, self._onnx.TensorProto.FLOAT, ["rows", *map(int, shape)])
+            for name, *shape in [
+                ("observations", spec.layout.size),
+                ("logits", len(spec.actions)),
+                ("values",),
+            ]
+        )
+        graph = helper.make_graph(self._nodes, spec.id, [observations], [logits, values], self._weights)
+        return helper.make_model(
+            graph, ir_version=_IR_VERSION, opset_imports=[helper.make_opsetid("", _OPSET)]
+        )
+
+    def _shared(self, values: str) -> str:
+        network = self._network
+        if network.encoder:
+            values = self._encode(network.encoder, values)
+        for layer in network.trunk:
+            values = self._activate(self._apply(layer, values))
+        for first, second in zip(network.blocks[::2], network.blocks[1::2], strict=True):
+            inner = self._activate(self._apply(first, self._normalise(values)))
+            values = self._node("Add", values, self._apply(second, inner))
+        return self._normalise(values) if network.blocks else values
+
+    def _head(self, layers: Sequence[Layer], values: str) -> str:
+        for layer in layers[:-1]:
+            values = self._activate(self._apply(layer, values))
+        return self._apply(layers[-1], values)
+
+    def _encode(self, encoder: SeatEncoder, observations: str) -> str:
+        by_seat, rest = (
+            self._node("Gather", observations, columns.astype(np.int64), axis=1)
+            for columns in (encoder.columns.by_seat, encoder.columns.rest)
+        )
+        codes = self._activate(self._apply(encoder.layer, by_seat))
+        mean = self._node("ReduceMean", codes, axes=[1], keepdims=0)
+        return self._node("Concat", rest, self._node("Flatten", codes), mean, axis=1)
+
+    def _apply(self, layer: Layer, values: str) -> str:
+        product = self._node("MatMul", values, layer.weight.T.astype(np.float32))
+        return self._node("Add", product, layer.bias.astype(np.float32))
+
+    def _activate(self, values: str) -> str:
+        return self._node(self._network.activation.capitalize(), values)
+
+    def _normalise(self, values: str) -> str:
+        scale = np.ones(len(self._network.blocks[0].bias), np.float32)
+        return self._node("LayerNormalization", values, scale, epsilon=NORM_EPSILON)
+
+    def _node(self, operator: str, *inputs: str | Array, output: str = "", **attributes: Any) -> str:
+        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
+        output = output or f"{operator.lower()}_{len(self._nodes)}"
+        self._nodes.append(self._onnx.helper.make_node(operator, names, [output], **attributes))
+        return output
+
+    def _constant(self, values: Array) -> str:
+        name = f"weight_{len(self._weights)}"
+        self._weights.append(self._onnx.numpy_helper.from_array(values, name))
+        return name

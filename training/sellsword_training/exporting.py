@@ -1,0 +1,29 @@
+"""`export`: a network agent as an ONNX file, for use outside Sellsword."""
+
+from pathlib import Path
+
+from sellsword.agents.names import AgentLike, load_agent
+from sellsword.agents.neural import NetworkAgent
+from sellsword.agents.onnx import OnnxAgent
+from sellsword.agents.onnx_export import OPENING, to_onnx
+from sellsword.agents.protocol import identity_of
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.checks import InputError
+from sellsword.support.files import PathLike, as_path, check_replaceable, write_whole
+
+
+def export(agent: AgentLike, out: PathLike, game: str | GameSpec | None = None) -> Path:
+    """Write a network agent as one ONNX file. `game` is needed for a name such as `ppo`. It needs no torch."""
+    target = as_path(out)
+    if target.suffix.lower() != ".onnx":
+        raise InputError(f"an ONNX agent is known by its suffix, so {out} must end in .onnx")
+    check_replaceable(target, "an export", OPENING)
+    loaded = load_agent(agent, game)
+    if not isinstance(loaded, NetworkAgent | OnnxAgent):
+        raise InputError(f"only a plain network can be exported, and {identity_of(loaded)['name']} is none")
+    if loaded.greedy:
+        raise InputError(
+            "an ONNX file holds no way of choosing: export the agent as it is, and load it as greedy"
+        )
+    write_whole(target, to_onnx(loaded))
+    return target
