@@ -7,12 +7,9 @@ import sellsword
 from sellsword_training import evaluate
 from sellsword_training.evaluation import workers
 from sellsword_training.evaluation.match import EvaluationError
+from tests.evaluation.helpers import beside, on_no_cluster
 from tests.helpers import first_legal
 from tests.toy import TOY
-
-
-def beside(name, agent):
-    return {"against" if name == "condottiere" else "teammates": agent}
 
 
 def test_each_deal_is_played_to_its_end_in_every_seat(name):
@@ -144,6 +141,6 @@ def test_a_folder_for_records_that_cannot_be_made_is_refused_before_any_game(nam
 
 
 def test_threads_beside_ray_get_a_warning(monkeypatch):
-    monkeypatch.setattr(workers, "_play_on_cluster", lambda _, parts: list(map(workers._play_packed, parts)))
+    monkeypatch.setattr(workers, "on_cluster", on_no_cluster)
     with pytest.warns(UserWarning, match="threads has no effect"):
         evaluate("condottiere", "random", games=2, threads=2, ray="unused")

@@ -9,6 +9,7 @@ from sellsword import InputError, new_game
 from sellsword_training import evaluate, report, score_suite, tournament, train
 from sellsword_training.evaluation import suite
 from sellsword_training.evaluation.results import read_result
+from tests.evaluation.helpers import shorten_suites
 from tests.helpers import TINY, first_legal, write_random_checkpoint
 from tests.watching.games import add_newer_version
 
@@ -24,6 +25,9 @@ def test_rivals_get_a_payoff_matrix_and_ratings_anchored_on_random():
         == evaluate("condottiere", "heuristic", "random", games=60, num_players=3).win_rate
     )
     assert result.ratings[0].rating == 0 < result.ratings[1].rating_ci[0]
+    lead = result.differences[1][0]
+    assert (lead.difference, lead.difference_ci) == (result.ratings[1].rating, result.ratings[1].rating_ci)
+    assert result.differences[0][1].difference == -lead.difference and not result.differences[0][0].is_settled
 
 
 def test_a_team_gets_the_cross_play_matrix():
@@ -60,7 +64,7 @@ def test_the_page_stands_alone_and_users_names_stay_text(runs, tmp_path, monkeyp
     assert "<img" not in page and "&lt;img" in page
     assert not re.search(r"""(src|href)=["'](?!#)""", page)
     assert (page.count("<svg"), page.count("border-top: 3px"), page.count('class="heat"')) == (2, 2, 2)
-    assert "Ratings" in page
+    assert "Ratings" in page and "rating minus the column" in page
 
     header, *rows = csv.reader((tmp_path / "scores.csv").read_text("utf-8").splitlines())
     assert len(header) == 3 and all(row[0].startswith("'=1+") for row in rows)
@@ -91,9 +95,7 @@ def test_the_suite_names_only_frozen_agents():
 
 @pytest.fixture
 def short_suite(monkeypatch):
-    whole = suite.load_suite("sellsword-v0")
-    short = {task: one.model_copy(update={"games": 2}) for task, one in whole.tasks.items()}
-    monkeypatch.setattr(suite, "load_suite", lambda _: whole.model_copy(update={"tasks": short}))
+    shorten_suites(monkeypatch)
 
 
 def test_a_checkpoint_is_scored_on_its_own_games_tasks(name, checkpoint, short_suite):

@@ -1,3 +1,4 @@
+from .evaluation.compare import compare as compare
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.report import report as report
 from .evaluation.suite import score_suite as score_suite

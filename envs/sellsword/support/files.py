@@ -171,7 +171,7 @@ def write_json(path: PathLike, data: object) -> None:
     write_whole(path, json.dumps(data, indent=1, ensure_ascii=False) + "\n")
 
 
-def write_csv(path: PathLike, rows: Sequence[Mapping[str, object]], **in_every_row: object) -> None:
+def write_csv(path: PathLike, rows: Sequence[Mapping[str, object]]) -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe, so that it stays text."""
 
     def as_text(cell: object) -> object:
@@ -180,8 +180,8 @@ def write_csv(path: PathLike, rows: Sequence[Mapping[str, object]], **in_every_r
     columns = list(dict.fromkeys(column for row in rows for column in row))
     with whole_file(path) as file:
         writer = csv.writer(codecs.getwriter("utf-8")(file))
-        writer.writerow(map(as_text, [*in_every_row, *columns]))
-        writer.writerows(map(as_text, [*in_every_row.values(), *map(row.get, columns)]) for row in rows)
+        writer.writerow(map(as_text, columns))
+        writer.writerows(map(as_text, map(row.get, columns)) for row in rows)
 
 
 def shipped(folder: str) -> Path:

@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 app.command("train")(training.train)
 app.command("eval")(evaluating.evaluate)
+app.command("compare")(evaluating.compare)
 app.command("tournament")(evaluating.tournament)
 app.command("exploit")(training.exploit)
 app.command("suite")(evaluating.suite)

@@ -57,13 +57,14 @@ def key_values(pairs: Iterable[str] | None) -> dict[str, Any]:
 
 
 def game_options(players: int | None, pairs: Iterable[str] | None, game: str) -> dict[str, Any]:
-    """Checked here, so that no key can pass for another argument of the function that takes them."""
+    """Those that were given. They are checked here, so that no key can pass for a function's other arguments."""
     from sellsword.engine.registry import find_game
 
     options = key_values(pairs)
     if players is not None and options.setdefault("num_players", players) != players:
         raise typer.BadParameter("--players and --option num_players differ.")
-    return find_game(game).parse_options(options).plain()
+    checked = find_game(game).parse_options(options).plain()
+    return {name: checked[name] for name in options}
 
 
 def _check_commas(key: str, text: str) -> None:

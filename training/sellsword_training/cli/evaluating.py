@@ -1,9 +1,10 @@
 """The commands that measure agents."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -24,55 +25,90 @@ from sellsword_training.cli.arguments import (
 )
 from sellsword_training.cli.output import show
 
+if TYPE_CHECKING:
+    from sellsword_training.evaluation.results import Evaluation
+
 _PER_SEAT = "Give it once, or once for each other seat."
+
+Against = Annotated[list[str] | None, Option(metavar="AGENT", help=f"[default: heuristic] {_PER_SEAT}")]
+Teammates = Annotated[
+    list[str] | None, Option("--with", metavar="AGENT", help=f"[default: the agent itself] {_PER_SEAT}")
+]
+Positions = Annotated[
+    Path | None, Option(metavar="DIR", help="Play from each position in this folder, in place of deals.")
+]
+Csv = Annotated[Path | None, Option(metavar="FILE", help="Also write a row for each game.")]
+Records = Annotated[Path | None, Option(metavar="DIR", help="Also save each game, for `replay`.")]
+Keep = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE", help="Keep the games so far in this file. After a stop, the same command goes on."
+    ),
+]
+Quiet = Annotated[bool, Option("--quiet", help="Show no progress.")]
 
 
 def evaluate(
     game: Game,
     agent: Agent,
-    against: Annotated[
-        list[str] | None, Option(metavar="AGENT", help=f"[default: heuristic] {_PER_SEAT}")
-    ] = None,
-    teammates: Annotated[
-        list[str] | None, Option("--with", metavar="AGENT", help=f"[default: AGENT itself] {_PER_SEAT}")
-    ] = None,
+    against: Against = None,
+    teammates: Teammates = None,
     players: Players = None,
     games: Annotated[int, count_option("Rounded up to whole deals.")] = 2000,
     seed: Seed = 0,
     option: GameOptions = None,
+    positions: Positions = None,
     greedy: Greedy = False,
     threads: Threads = None,
     ray: Ray = None,
-    csv: Annotated[Path | None, Option(metavar="FILE", help="Also write a row for each game.")] = None,
-    records: Annotated[Path | None, Option(metavar="DIR", help="Also save each game, for `replay`.")] = None,
+    csv: Csv = None,
+    records: Records = None,
+    keep: Keep = None,
+    quiet: Quiet = False,
     as_json: Json = False,
 ) -> None:
     """Measure an agent's win rate, in every seat of a fixed list of deals."""
-    from sellsword import InputError
-    from sellsword.support.files import as_path, check_replaceable, write_csv
-
-    if csv:
-        check_replaceable(csv, "a CSV of games", b"agent,deal,seed,seat,win,")
-        if records and as_path(records).resolve().is_relative_to(as_path(csv).resolve()):
-            raise InputError(f"{csv} can't be both the file of --csv and a folder of --records")
+    _check_csv(csv, records, keep)
+    table = _one_or_list(against), _one_or_list(teammates), games, seed, greedy
     options = game_options(players, option, game)
-    with saving_failures():
+    with saving_failures(), _advising_on_stop(keep):
         result = library.evaluate(
-            game,
-            agent,
-            _one_or_list(against),
-            _one_or_list(teammates),
-            games,
-            seed,
-            greedy,
-            threads,
-            records,
-            ray=ray,
-            **options,
+            game, agent, *table, threads, records, ray, positions, keep, not quiet, **options
         )
     show(result, as_json)
-    if csv:
-        write_csv(csv, result.rows, agent=result.agent.name)
+    _write_games(csv, result)
+
+
+def compare(
+    game: Game,
+    a: Agent,
+    b: Annotated[str, Argument(help="The agent to compare it with.")],
+    against: Against = None,
+    teammates: Teammates = None,
+    players: Players = None,
+    games: Annotated[int, count_option("For each agent. Rounded up to whole deals.")] = 2000,
+    seed: Seed = 0,
+    option: GameOptions = None,
+    positions: Positions = None,
+    greedy: Greedy = False,
+    threads: Threads = None,
+    ray: Ray = None,
+    csv: Csv = None,
+    records: Records = None,
+    keep: Keep = None,
+    quiet: Quiet = False,
+    as_json: Json = False,
+) -> None:
+    """Find out which of two agents is better, in the same seats of the same deals."""
+    _check_csv(csv, records, keep)
+    table = _one_or_list(against), _one_or_list(teammates), games, seed, greedy
+    options = game_options(players, option, game)
+    with saving_failures(), _advising_on_stop(keep):
+        result = library.compare(
+            game, a, b, *table, threads, records, ray, positions, keep, not quiet, **options
+        )
+    show(result, as_json)
+    _write_games(csv, result.a, result.b)
 
 
 def tournament(
@@ -86,27 +122,33 @@ def tournament(
     snapshots: Annotated[int, count_option("How many earlier snapshots each run folder enters.")] = 4,
     threads: Threads = None,
     ray: Ray = None,
+    keep: Keep = None,
+    quiet: Quiet = False,
     as_json: Json = False,
 ) -> None:
     """Play every pair of agents: a payoff matrix and ratings, or a team's cross-play matrix."""
     options = game_options(players, option, game)
-    with saving_failures():
-        show(
-            library.tournament(game, agents, games, seed, greedy, snapshots, threads, ray, **options), as_json
+    with saving_failures(), _advising_on_stop(keep):
+        result = library.tournament(
+            game, agents, games, seed, greedy, snapshots, threads, ray, keep, not quiet, **options
         )
+    show(result, as_json)
 
 
 def suite(
     agents: Annotated[list[str], Argument(help="One agent, or a checkpoint for each game.")],
-    name: Annotated[str, Option("--suite", help="The list of tasks.")] = "sellsword-v0",
+    name: Annotated[str, Option("--suite", help="A name from `sellsword list`.")] = "sellsword-v0",
     greedy: Greedy = False,
     threads: Threads = None,
     ray: Ray = None,
+    keep: Keep = None,
+    quiet: Quiet = False,
     as_json: Json = False,
 ) -> None:
     """Score an agent on a benchmark suite of fixed tasks."""
-    with saving_failures():
-        show(library.score_suite(agents, name, greedy, threads, ray), as_json)
+    with saving_failures(), _advising_on_stop(keep):
+        result = library.score_suite(agents, name, greedy, threads, ray, keep, not quiet)
+    show(result, as_json)
 
 
 def report(
@@ -132,13 +174,45 @@ def saving_failures() -> Iterator[None]:
         yield
     except EvaluationError as error:
         record = error.record
-        file = first_free(f"failed-{record['game']}-{record['seed']}", ".json")
+        file = first_free(f"failed-{record['game']}-{record.get('seed', 'position')}", ".json")
         try:
             write_json(file, record)
             advice = f'To reproduce it: sellsword.from_record("{file.name}")'
         except OSError as problem:  # The agent's failure is still the news.
             advice = f"Its record could not be saved here: {problem.strerror}"
         raise InputError(f"{error}. {advice}") from error
+
+
+@contextmanager
+def _advising_on_stop(keep: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        kept = f"Run the same command to go on from {keep}." if keep else "With --keep FILE, it could go on."
+        print(f"Stopped. {kept}", file=sys.stderr)
+        raise
+
+
+def _check_csv(csv: Path | None, records: Path | None, keep: Path | None) -> None:
+    from sellsword import InputError
+    from sellsword.support.files import as_path, check_replaceable
+
+    if csv is None:
+        return
+    check_replaceable(csv, "a CSV of games", b"agent,deal,(seed|position),seat,win,")
+    place = as_path(csv).resolve()
+    if records and as_path(records).resolve().is_relative_to(place):
+        raise InputError(f"{csv} can't be both the file of --csv and a folder of --records")
+    if keep and ((kept := as_path(keep).resolve()).is_relative_to(place) or place.is_relative_to(kept)):
+        raise InputError("--csv and --keep each need a file of their own")
+
+
+def _write_games(csv: Path | None, *results: "Evaluation") -> None:
+    from sellsword.support.files import write_csv
+    from sellsword_training.evaluation.rows import labelled
+
+    if csv:
+        write_csv(csv, labelled((result.agent.name, result.rows) for result in results))
 
 
 def _one_or_list(agents: list[str] | None) -> str | list[str] | None:

@@ -4,6 +4,7 @@ import warnings
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
 
@@ -17,9 +18,11 @@ from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import MAX_SEED, InputError, integer, whole
 from sellsword.support.files import PathLike, as_path, check_writable, exists
+from sellsword_training.evaluation.journal import has_games
 from sellsword_training.evaluation.match import Match
 from sellsword_training.evaluation.naming import identify, identify_all
-from sellsword_training.evaluation.results import Evaluation, Rate
+from sellsword_training.evaluation.positions import read_positions
+from sellsword_training.evaluation.results import Evaluation, PositionRates, Rate
 from sellsword_training.evaluation.rows import Row
 from sellsword_training.evaluation.statistics import interval
 from sellsword_training.evaluation.workers import play_matches
@@ -40,6 +43,9 @@ def evaluate(
     threads: int | None = None,
     records: PathLike | None = None,
     ray: str | None = None,
+    positions: PathLike | None = None,
+    keep: PathLike | None = None,
+    progress: bool = False,
     **options: Any,
 ) -> Evaluation:
     """Play `agent` in every seat of a fixed list of deals. `games` is rounded up to whole deals.
@@ -47,16 +53,27 @@ def evaluate(
     A competitive game is played `against` others, by default the heuristic. A co-operative one is played beside
     `teammates`, or without them by `agent` at every seat. Either is one agent, or a list clockwise from `agent`.
     `records` is a new or empty folder, for a record of each game. `ray` is the address of a cluster to play on.
+    `positions` is a folder of positions to play from in place of deals, with `agent` in each one's seat to act.
+    `keep` is a file for the games played so far: after a stop, the same call goes on from it.
+    `progress` shows the time left on standard error.
     """
-    match = make_match(game, agent, against, teammates, games, seed, greedy, options)
-    if records is not None:
-        check_writable(records)
-        folder = as_path(records)
-        if exists(folder) and (not folder.is_dir() or any(folder.iterdir())):
-            raise InputError(f"records must be a new or empty folder, and {records} is not")
-        match = replace(match, records=folder)
+    match = make_match(game, agent, against, teammates, games, seed, greedy, options, positions)
+    match = replace(match, records=folder_for_records(records, keep))
     check_greedy([match.agent, *match.others], greedy)
-    return summarise(match, play_matches([match], threads, ray)[0], greedy)
+    return summarise(match, play_matches([match], threads, ray, keep, progress)[0], greedy)
+
+
+def folder_for_records(records: PathLike | None, keep: PathLike | None) -> Path | None:
+    """An evaluation that goes on finds its own records there: the kept file says which folder is its."""
+    if records is None:
+        return None
+    check_writable(records)
+    folder = as_path(records)
+    if keep is not None and folder.resolve().is_relative_to(as_path(keep).resolve()):
+        raise InputError(f"{keep} can't be both the file of kept games and a folder of records")
+    if exists(folder) and (not folder.is_dir() or (any(folder.iterdir()) and not has_games(keep))):
+        raise InputError(f"records must be a new or empty folder, and {records} is not")
+    return folder
 
 
 def make_match(
@@ -68,6 +85,7 @@ def make_match(
     seed: int,
     greedy: bool,
     options: dict[str, Any],
+    positions: PathLike | None = None,
 ) -> Match:
     spec = find_game(game)
     parsed = spec.parse_options(options)
@@ -76,19 +94,32 @@ def make_match(
     if not spec.cooperative and teammates is not None:
         raise InputError(f"{spec.name} is competitive: give opponents (--against), not teammates (--with)")
     others = teammates if spec.cooperative else default_opponent(spec) if against is None else against
+    found = None if positions is None else read_positions(positions, spec, options)
+    tables = [start.game.options for start in found.starts] if found else [parsed]
+    largest = max(tables, key=lambda table: table.num_players)
+    if isinstance(others, list | tuple) and any(table.num_players < largest.num_players for table in tables):
+        raise InputError(
+            "the positions differ in their numbers of seats, so give one agent for all other seats"
+        )
     return Match(
         spec,
-        parsed,
+        largest,
         load_agent(agent, spec, greedy),
-        load_others(others, spec, parsed.num_players, greedy),
+        load_others(others, spec, largest.num_players, greedy),
         integer(whole(games), "games", 1, MAX_GAMES),
         integer(seed, "seed", 0, MAX_SEED),
+        positions=found,
     )
 
 
 def summarise(match: Match, rows: Sequence[Row], greedy: bool) -> Evaluation:
     wins, tallies = wins_by_deal(match, rows), _tallies(rows)
     truncated, returns = tallies.pop("truncated"), tallies.pop("return")
+    by_position = None
+    if match.positions:
+        del tallies["position"]
+        rates = {start.name: rate(own) for start, own in zip(match.positions.starts, wins, strict=True)}
+        by_position = PositionRates(source=match.positions.source, sha256=match.positions.sha256, rates=rates)
     words = {name: tally for name, tally in tallies.items() if isinstance(next(iter(tally)), str)}
     agent, *others = identify_all([match.agent, *match.others])
     return Evaluation(
@@ -99,11 +130,12 @@ def summarise(match: Match, rows: Sequence[Row], greedy: bool) -> Evaluation:
         games=len(rows),
         deals=match.deals,
         par=par(match),
-        by_seat=tuple(map(rate, wins.T)) if match.others else (),
+        by_seat=tuple(map(rate, wins.T)) if match.rotations > 1 else (),
         truncated=truncated[True],
         mean_return=_mean(returns),
         means={name: _mean(tally) for name, tally in tallies.items() if name not in words},
         counts={name: dict(tally.most_common()) for name, tally in words.items()},
+        positions=by_position,
         rows=tuple(rows) if len(rows) <= _MOST_ROWS_UNPACKED else rows,
     )
 
@@ -125,8 +157,8 @@ def _mean(tally: Counter[Any]) -> float:
 
 
 def wins_by_deal(match: Match, rows: Sequence[Row]) -> Array:
-    """A row for each deal, and a column for each seat that the agent took."""
-    return np.fromiter((row["win"] for row in rows), np.float64).reshape(match.deals, match.rotations)
+    """A row for each deal, and a column for each of its games."""
+    return np.fromiter((row["win"] for row in rows), np.float64).reshape(match.deals, match.games_per_deal)
 
 
 def rate(scores: Array) -> Rate:
@@ -134,7 +166,7 @@ def rate(scores: Array) -> Rate:
 
 
 def par(match: Match) -> float | None:
-    return None if match.spec.cooperative else 1 / match.options.num_players
+    return None if match.spec.cooperative or match.positions else 1 / match.options.num_players
 
 
 def way_of_play(agents: Sequence[Agent], greedy: bool) -> Literal["sampled", "greedy"]:
@@ -155,6 +187,6 @@ def heading(match: Match, greedy: bool) -> dict[str, Any]:
         "play": way_of_play([match.agent, *match.others], greedy),
         "game": match.spec.name,
         "version": match.spec.version,
-        "options": match.options.plain(),
+        "options": match.positions.shared_options() if match.positions else match.options.plain(),
         "seed": match.seed,
     }

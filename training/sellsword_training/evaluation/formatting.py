@@ -1,11 +1,13 @@
 """Results as tables of text, for the terminal and for the HTML page alike."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import singledispatch
 
 from sellsword.engine.records import Player
 from sellsword_training.evaluation.results import (
+    Comparison,
+    Difference,
     Evaluation,
     Exploitation,
     GameResult,
@@ -33,13 +35,13 @@ def tables_of(result: Result) -> list[TextTable]:
 @tables_of.register
 def _(result: Evaluation) -> list[TextTable]:
     rows = [
-        ("win rate", f"{percent(result.win_rate, result.win_rate_ci)}, 95% over deals"),
+        ("win rate", f"{percent(result.win_rate, result.win_rate_ci)}, 95% over {_unit(result)}s"),
         *([("par", f"{result.par:.1%}")] if result.par else []),
         *(
             (f"in seat {seat}", percent(rate.win_rate, rate.win_rate_ci))
             for seat, rate in enumerate(result.by_seat)
         ),
-        ("games", f"{result.games:,} from {result.deals:,} deals, {result.truncated:,} truncated"),
+        ("games", f"{_games(result)}, {result.truncated:,} truncated"),
         *((f"mean {name.replace('_', ' ')}", f"{mean:.2f}") for name, mean in result.means.items()),
         *(
             (name, _listing(f"{word} {n:,}" for word, n in counts.items()))
@@ -47,7 +49,23 @@ def _(result: Evaluation) -> list[TextTable]:
         ),
         *_provenance(result, [result.agent, *result.others]),
     ]
-    return [TextTable(f"{result.agent.name} {line_up(result)}", rows)]
+    return [TextTable(f"{result.agent.name} {line_up(result)}", rows), *_by_position({"win rate": result})]
+
+
+@tables_of.register
+def _(result: Comparison) -> list[TextTable]:
+    a, b = result.a, result.b
+    rows = [
+        ("A", f"{percent(a.win_rate, a.win_rate_ci)} {a.agent.name}"),
+        ("B", f"{percent(b.win_rate, b.win_rate_ci)} {b.agent.name}"),
+        ("A minus B", f"{points(result.difference, result.difference_ci)}, 95% over paired {_unit(a)}s"),
+        ("verdict", _verdict(result)),
+        *([("par", f"{a.par:.1%}")] if a.par else []),
+        ("games", f"{_games(a)} for each agent, {a.truncated + b.truncated:,} truncated in all"),
+        *_provenance(result, [a.agent, b.agent, *a.others]),
+    ]
+    title = f"{a.agent.name} compared with {b.agent.name}, each {line_up(a)}"
+    return [TextTable(title, rows), *_by_position({"A": a, "B": b})]
 
 
 @tables_of.register
@@ -65,19 +83,30 @@ def _(result: Tournament) -> list[TextTable]:
         [(name, f"{one.rating:.0f}", "{:.0f} to {:.0f}".format(*one.rating_ci)) for one, name in ranked],
         ("agent", "rating", "95% interval"),
     )
+    differences = TextTable(
+        "The row's rating minus the column's, with a star where the 95% interval leaves out 0",
+        [
+            [name, *("" if column == row else _lead(lead) for column, lead in enumerate(leads))]
+            for row, (name, leads) in enumerate(zip(names, result.differences, strict=False))
+        ],
+        matrix.columns,
+    )
     facts = [
         *([("par", f"{result.par:.1%}")] if result.par else []),
         ("games", f"{result.games:,} for each cell, {result.truncated:,} truncated in all"),
         *_provenance(result, result.agents),
     ]
-    return [matrix, *([ratings] if ranked else []), TextTable("Tournament", facts)]
+    return [
+        matrix,
+        *(table for table in (ratings, differences) if table.rows),
+        TextTable("Tournament", facts),
+    ]
 
 
 @tables_of.register
 def _(result: Exploitation) -> list[TextTable]:
-    low, high = (100 * bound for bound in result.gain_ci)
     rows = [
-        ("gain over par", f"{100 * result.gain:+.1f} points ({low:+.1f} to {high:+.1f})"),
+        ("gain over par", points(result.gain, result.gain_ci)),
         ("par", f"{result.par:.1%}"),
         ("budget", f"{result.steps:,} steps in {result.seconds:.0f} s"),
         ("meaning", "a lower bound on exploitability: a larger budget may find more"),
@@ -97,7 +126,9 @@ def _(result: SuiteScore) -> list[TextTable]:
         for name, task in result.tasks.items()
     ]
     rows += [(name, "", "skipped: no agent for this game", "") for name in result.skipped]
-    rows.append((f"mean of {len(result.tasks)} tasks", "", f"{result.mean_win_rate:.1%}", ""))
+    mean, bounds = result.mean_win_rate, result.mean_win_rate_ci
+    label = f"mean of {len(result.tasks)} tasks only" if result.skipped else "overall score"
+    rows.append((label, "", percent(mean, bounds) if bounds else f"{mean:.1%}", ""))
     return [TextTable(f"{result.suite}, {result.play} play", rows, ("task", "agent", "win rate", "par"))]
 
 
@@ -105,17 +136,60 @@ def percent(rate: float, bounds: Interval) -> str:
     return f"{rate:.1%} ({bounds[0]:.1%} to {bounds[1]:.1%})"
 
 
+def points(difference: float, bounds: Interval) -> str:
+    return f"{100 * difference:+.1f} points ({100 * bounds[0]:+.1f} to {100 * bounds[1]:+.1f})"
+
+
 def line_up(result: Evaluation) -> str:
     """Who else sat at the table, as in `against random`."""
+    start = f" from the positions in {result.positions.source}" if result.positions else ""
     if not result.others:
-        return "as the whole team"
+        return f"as the whole team{start}"
     names = [other.name for other in result.others]
-    return f"{'against' if result.par else 'beside'} {_listing(names[:1] if len(set(names)) == 1 else names)}"
+    relation = "at a table with" if result.positions else "against" if result.par else "beside"
+    return f"{relation} {_listing(names[:1] if len(set(names)) == 1 else names)}{start}"
 
 
 def setting(result: GameResult) -> str:
     options = _listing(f"{name}={value}" for name, value in result.options.items() if value is not None)
     return f"{result.game}-v{result.version} ({options})"
+
+
+def _unit(result: Evaluation) -> str:
+    return "position" if result.positions else "deal"
+
+
+def _games(result: Evaluation) -> str:
+    return f"{result.games:,} from {result.deals:,} {_unit(result)}{'s' * (result.deals > 1)}"
+
+
+def _verdict(result: Comparison) -> str:
+    if result.is_settled:
+        return f"{'A' if result.difference > 0 else 'B'} is better"
+    if result.games_to_settle is None:
+        return "not settled: they won equally often"
+    games = int(float(f"{result.games_to_settle:.2g}"))
+    if result.a.positions:  # More games of the same positions would not narrow the interval.
+        needed = f"{games * result.a.deals // result.a.games:,} positions"
+    else:
+        needed = f"{games:,} games for each agent"
+    return f"not settled: a difference of this size needs about {needed}"
+
+
+def _by_position(results: Mapping[str, Evaluation]) -> list[TextTable]:
+    """A column for each result."""
+    rates = [result.positions.rates for result in results.values() if result.positions]
+    if not rates:
+        return []
+    rows = [
+        (name, *(percent(own[name].win_rate, own[name].win_rate_ci) for own in rates)) for name in rates[0]
+    ]
+    return [TextTable("By position, with 95% intervals over its games", rows, ("position", *results))]
+
+
+def _lead(lead: Difference) -> str:
+    low, high = map(round, lead.difference_ci)
+    return f"{round(lead.difference):+}{'*' * lead.is_settled}\n{low:+} to {high:+}"
 
 
 def _cell(rate: Rate | None) -> str:

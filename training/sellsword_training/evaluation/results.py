@@ -9,7 +9,7 @@ from sellsword.engine.records import Player
 from sellsword.support.checks import Model, between, check_format, choice
 from sellsword.support.files import PathLike, read_json
 
-FORMAT = 1
+FORMAT = 2  # It added the fields that have defaults, so format 1 reads as it is.
 
 Interval = tuple[float, float]
 
@@ -32,6 +32,12 @@ class GameResult(Result):
     seed: int
 
 
+class PositionRates(Model):
+    source: str
+    sha256: str
+    rates: dict[str, Rate]  # By the name of each position's file.
+
+
 class Evaluation(GameResult):
     kind: Literal["eval"] = "eval"
     agent: Player
@@ -40,13 +46,33 @@ class Evaluation(GameResult):
     deals: int
     win_rate: float  # A win shared by k rivals counts 1/k, and a truncated game 0.
     win_rate_ci: Interval
-    par: float | None  # A co-operative game has none.
+    par: float | None  # A co-operative game has none, and nor have positions.
     by_seat: tuple[Rate, ...]
     truncated: int
     mean_return: float
     means: dict[str, float]  # Of the numbers in the games' results, over the games that have them.
     counts: dict[str, dict[str, int]]  # Of the words in them.
+    positions: PositionRates | None = None  # If they took the place of deals.
     rows: SkipValidation[Sequence[dict[str, Any]]] = Field((), exclude=True, repr=False)  # One per game.
+
+
+class Difference(Model):
+    difference: float
+    difference_ci: Interval
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the interval leaves out 0."""
+        return not self.difference_ci[0] <= 0 <= self.difference_ci[1]
+
+
+class Comparison(Difference, GameResult):
+    """The difference is the win rate of `a` minus that of `b`."""
+
+    kind: Literal["compare"] = "compare"
+    a: Evaluation
+    b: Evaluation
+    games_to_settle: int | None  # For each agent, if the difference is as measured. None if that is 0.
 
 
 class Rating(Model):
@@ -62,6 +88,7 @@ class Tournament(GameResult):
     matrix: tuple[tuple[Rate | None, ...], ...]  # The row's agent in one seat, the column's in all others.
     ratings: tuple[Rating, ...]  # Empty for a co-operative game.
     truncated: int
+    differences: tuple[tuple[Difference, ...], ...] = ()  # The row's rating minus the column's.
 
 
 class Exploitation(GameResult):
@@ -80,11 +107,13 @@ class SuiteScore(Result):
     suite: str
     tasks: dict[str, Evaluation]
     skipped: tuple[str, ...]  # Tasks of a game that none of the given agents plays.
-    mean_win_rate: float
+    mean_win_rate: float  # If no task is skipped, this is the overall score.
+    mean_win_rate_ci: Interval | None = None
 
 
 KINDS: dict[str, type[Result]] = {
     "eval": Evaluation,
+    "compare": Comparison,
     "tournament": Tournament,
     "exploit": Exploitation,
     "suite": SuiteScore,

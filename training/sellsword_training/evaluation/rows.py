@@ -10,6 +10,8 @@ from typing import Any, NamedTuple, overload
 
 Row = dict[str, Any]
 
+_ROWS_AT_A_TIME = 10_000
+
 
 class Packed(NamedTuple):
     """The rows of one part of a match. They are only ever in memory: no file holds a pickle."""
@@ -24,6 +26,15 @@ class Packed(NamedTuple):
     def rows(self) -> list[Row]:
         rows: list[Row] = pickle.loads(zlib.decompress(self.content))
         return rows
+
+
+def labelled(by_agent: Iterable[tuple[str, Sequence[Row]]]) -> "Rows":
+    """Each agent's rows in turn, with its name in front."""
+    return Rows(
+        Packed.of([{"agent": name, **row} for row in rows[first : first + _ROWS_AT_A_TIME]])
+        for name, rows in by_agent
+        for first in range(0, len(rows), _ROWS_AT_A_TIME)
+    )
 
 
 class Rows(Sequence[Row]):

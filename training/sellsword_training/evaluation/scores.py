@@ -134,4 +134,7 @@ def _game_of(result: Evaluation) -> str:
 
 def _task_of(result: Evaluation) -> Named:
     """`setting` has the game's version, and `others` each checkpoint's hash."""
-    return f"{setting(result)} {line_up(result)}", result.others
+    return f"{setting(result)} {line_up(result)}", (
+        result.others,
+        result.positions and result.positions.sha256,
+    )

@@ -12,6 +12,7 @@ from sellsword.support.arrays import Array
 TAILS = (0.025, 0.975)
 ELO_PER_LOGIT = 400 / math.log(10)
 RATING_RESAMPLES = 400
+POWER = 0.8  # The chance that enough deals to settle a difference do so.
 
 _MOST_NEWTON_STEPS, _CLOSE_ENOUGH = 1000, 1e-4
 
@@ -31,10 +32,37 @@ def interval(scores: Array) -> tuple[float, float]:
     return float(low), float(high)
 
 
+def paired_difference(gains: Array) -> tuple[float, tuple[float, float]]:
+    """The mean of per-deal differences in [-1, 1], and its 95% interval, which is `interval` on that scale."""
+    low, high = interval((gains + 1) / 2)
+    return round(float(gains.mean()), 12) + 0.0, (2 * low - 1, 2 * high - 1)  # Thirds may not cancel exactly.
+
+
+def deals_to_settle(gains: Array) -> int | None:
+    """How many deals it takes for the interval to leave out 0, if the true difference is the measured one.
+
+    An interval narrows with the square root of the deals. If it leaves out 0 already, no more are asked for.
+    """
+    difference, (low, high) = paired_difference(gains)
+    if difference == 0:
+        return None
+    margin = difference - low if difference > 0 else high - difference
+    standard_error = margin / special.ndtri(TAILS[1])
+    wanted_error = abs(difference) / (special.ndtri(TAILS[1]) + special.ndtri(POWER))
+    deals: int = math.ceil(len(gains) * (standard_error / wanted_error) ** 2)
+    return min(deals, len(gains)) if margin < abs(difference) else deals
+
+
+def interval_of_mean(rates: Sequence[float], intervals: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    """A 95% interval for the mean of independent rates: their margins add as squares (Zou and Donner's MOVER)."""
+    below, above = np.linalg.norm(np.transpose(intervals) - np.array(rates), axis=1) / len(rates)
+    return float(np.mean(rates) - below), float(np.mean(rates) + above)
+
+
 def fit_ratings(
     pairs: Sequence[tuple[int, int]], scores: Array, anchor: int, num_players: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """Elo-scale ratings and their 95% intervals, from a row of per-deal scores for each pair.
+    """Elo-scale ratings, and a 95% interval for each minus each, from a row of per-deal scores for each pair.
 
     A pair is one seat's agent and the other seats'. A seat wins in proportion to the exponential of its rating
     (Luce's model; with two seats, Bradley and Terry's). All pairs are fitted at once. Each gets half a deal won
@@ -60,7 +88,8 @@ def fit_ratings(
             resampled.append(fit(deal_weights, extra_wins, extra_losses, best))
     logits = np.array([best, *resampled])
     ratings = ELO_PER_LOGIT * (logits - logits[:, [anchor]])
-    return ratings[0], np.quantile(ratings[1:], TAILS, axis=0).T
+    bounds = [np.quantile(ratings[1:, [one]] - ratings[1:], TAILS, axis=0).T for one in range(agents)]
+    return ratings[0], np.array(bounds)
 
 
 def _logistic_fit(wins: Array, losses: Array, offset: float, start: Array) -> Array:

@@ -14,9 +14,10 @@ from sellsword.agents.protocol import Agent
 from sellsword.engine.registry import registered_game
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, Model, between, check_format, choice, quote
-from sellsword.support.files import read_toml, shipped
+from sellsword.support.files import PathLike, read_toml, shipped
 from sellsword_training.evaluation.evaluate import check_greedy, make_match, summarise, way_of_play
 from sellsword_training.evaluation.results import SuiteScore
+from sellsword_training.evaluation.statistics import interval_of_mean
 from sellsword_training.evaluation.workers import play_matches
 
 FORMAT = 1
@@ -54,8 +55,13 @@ def score_suite(
     greedy: bool = False,
     threads: int | None = None,
     ray: str | None = None,
+    keep: PathLike | None = None,
+    progress: bool = False,
 ) -> SuiteScore:
-    """A checkpoint plays one game, so give one for each. A task goes to the first agent that plays its game."""
+    """A checkpoint plays one game, so give one for each. A task goes to the first agent that plays its game.
+
+    `keep` and `progress` are as in `evaluate`.
+    """
     given: Sequence[Any] = agents if isinstance(agents, list | tuple) else [agents]
     tasks = load_suite(suite).tasks
     specs = {name: registered_game(task.game, task.version, f"task {name}") for name, task in tasks.items()}
@@ -70,15 +76,19 @@ def score_suite(
     if not matches:
         raise InputError("give at least one agent")
     check_greedy(list(players.values()), greedy)
-    played = zip(matches.items(), play_matches(list(matches.values()), threads, ray), strict=True)
+    played = zip(
+        matches.items(), play_matches(list(matches.values()), threads, ray, keep, progress), strict=True
+    )
     scores = {name: summarise(match, rows, greedy) for (name, match), rows in played}
+    rates = [score.win_rate for score in scores.values()]
     return SuiteScore(
         sellsword=sellsword.__version__,
         play=way_of_play(list(players.values()), greedy),
         suite=suite,
         tasks=scores,
         skipped=tuple(name for name in tasks if name not in scores),
-        mean_win_rate=fmean(score.win_rate for score in scores.values()),
+        mean_win_rate=fmean(rates),
+        mean_win_rate_ci=interval_of_mean(rates, [score.win_rate_ci for score in scores.values()]),
     )
 
 

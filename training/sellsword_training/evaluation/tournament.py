@@ -17,7 +17,7 @@ from sellsword.agents.scripted import RandomAgent
 from sellsword.engine.registry import find_game
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, integer
-from sellsword.support.files import as_path
+from sellsword.support.files import PathLike, as_path
 from sellsword_training.evaluation.evaluate import (
     check_greedy,
     heading,
@@ -28,7 +28,7 @@ from sellsword_training.evaluation.evaluate import (
     wins_by_deal,
 )
 from sellsword_training.evaluation.naming import identify, identify_all
-from sellsword_training.evaluation.results import Rating, Tournament
+from sellsword_training.evaluation.results import Difference, Rating, Tournament
 from sellsword_training.evaluation.statistics import fit_ratings
 from sellsword_training.evaluation.workers import play_matches
 from sellsword_training.run_folder import snapshots_of
@@ -47,12 +47,14 @@ def tournament(
     snapshots: int = DEFAULT_SNAPSHOTS,
     threads: int | None = None,
     ray: str | None = None,
+    keep: PathLike | None = None,
+    progress: bool = False,
     **options: Any,
 ) -> Tournament:
     """Play `games` for each pair. A run folder enters its newest agent and up to `snapshots` earlier ones.
 
     A competitive game gives a payoff matrix and ratings, anchored on `random`, which always takes part.
-    A co-operative game gives the cross-play matrix.
+    A co-operative game gives the cross-play matrix. `keep` and `progress` are as in `evaluate`.
     """
     spec = find_game(game)
     if not isinstance(agents, list | tuple):
@@ -70,7 +72,7 @@ def tournament(
         if spec.cooperative or row != column
     }
     cell = next(iter(matches.values()))
-    games = cell.deals * cell.rotations
+    games = cell.size
     if len(matches) * games > MAX_TOTAL_GAMES:
         raise InputError(
             f"{len(matches):,} cells of {games:,} games are more than the {MAX_TOTAL_GAMES:,} games "
@@ -79,16 +81,25 @@ def tournament(
     check_greedy(players, greedy)
 
     scores, truncated = np.empty((len(matches), cell.deals)), 0
-    for own, rows in zip(scores, play_matches(list(matches.values()), threads, ray), strict=True):
+    played = play_matches(list(matches.values()), threads, ray, keep, progress)
+    for own, rows in zip(scores, played, strict=True):
         own[:] = wins_by_deal(cell, rows).mean(axis=1)
         truncated += sum(row["truncated"] for row in rows)
 
+    numbers, rates = range(len(players)), dict(zip(matches, map(rate, scores), strict=True))
     ratings: list[Rating] = []
+    differences: list[list[Difference]] = []
     if not spec.cooperative:
         anchor = next(number for number, player in enumerate(players) if isinstance(player, RandomAgent))
-        fitted = fit_ratings(list(matches), scores, anchor, seats, np.random.default_rng(first.seed))
-        ratings = [Rating(rating=rating, rating_ci=tuple(ci)) for rating, ci in zip(*fitted, strict=True)]
-    numbers, rates = range(len(players)), dict(zip(matches, map(rate, scores), strict=True))
+        elo, bounds = fit_ratings(list(matches), scores, anchor, seats, np.random.default_rng(first.seed))
+        ratings = [Rating(rating=elo[row], rating_ci=tuple(bounds[row, anchor])) for row in numbers]
+        differences = [
+            [
+                Difference(difference=elo[row] - elo[column], difference_ci=tuple(bounds[row, column]))
+                for column in numbers
+            ]
+            for row in numbers
+        ]
     return Tournament(
         **{**heading(first, greedy), "play": way_of_play(players, greedy)},
         agents=identify_all(players, keys=numbers),
@@ -97,6 +108,7 @@ def tournament(
         matrix=tuple(tuple(rates.get((row, column)) for column in numbers) for row in numbers),
         ratings=tuple(ratings),
         truncated=truncated,
+        differences=tuple(map(tuple, differences)),
     )
 
 

@@ -1,11 +1,12 @@
-"""Where the parts of an evaluation are played. The result is the same everywhere."""
+"""Where the parts of an evaluation are played. The result is the same everywhere, and after any stop."""
 
 import tempfile
 import threading
+import time
 import warnings
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from multiprocessing.pool import ThreadPool
@@ -15,12 +16,24 @@ from threadpoolctl import threadpool_limits
 
 from sellsword.engine.threads import MAX_THREADS, available_cores
 from sellsword.support.checks import integer
+from sellsword.support.files import PathLike
 from sellsword_training.cluster import Files, Task, on_cluster, pack, unpack
-from sellsword_training.evaluation.match import Match, Part, play
+from sellsword_training.evaluation.games import Games
+from sellsword_training.evaluation.journal import Journal, open_journal
+from sellsword_training.evaluation.match import Match, Part
+from sellsword_training.evaluation.progress import Progress
 from sellsword_training.evaluation.rows import Packed, Rows
 
+_REPORT_SECONDS = 1.0  # How often unfinished games are kept and counted.
 
-def play_matches(matches: Sequence[Match], threads: int | None, ray: str | None = None) -> list[Rows]:
+
+def play_matches(
+    matches: Sequence[Match],
+    threads: int | None,
+    ray: str | None = None,
+    keep: PathLike | None = None,
+    progress: bool = False,
+) -> list[Rows]:
     """The rows of each match. Built-in agents share `threads`; a user's own may not be thread-safe."""
     if threads is not None:
         threads = integer(threads, "threads", 1, MAX_THREADS)
@@ -30,45 +43,94 @@ def play_matches(matches: Sequence[Match], threads: int | None, ray: str | None 
             )
     parts_by_match = [match.parts() for match in matches]
     parts = [part for own in parts_by_match for part in own]
-    threads = threads or available_cores()
+    is_built_in = all(match.is_built_in for match in matches)
+    threads = (threads or available_cores()) if is_built_in else 1
     # A matrix product split over several threads may round differently.
-    with threadpool_limits(1, "blas"):
-        if ray is not None:
-            played = iter(_play_on_cluster(ray, parts))
-        elif threads > 1 and all(match.is_built_in for match in matches):
-            played = iter(_play_on_threads(threads, parts))
-        else:
-            played = iter([_play_packed(part) for part in parts])
+    with open_journal(keep, matches) as journal, threadpool_limits(1, "blas"):
+        work = _Work(parts, journal, Progress(parts, progress))
+        waiting = work.waiting()
+        if is_built_in:  # The matches then advance together, and each one's pace is soon known.
+            waiting.sort(key=lambda number: parts[number].games.start / parts[number].match.size)
+        with work.progress:
+            if ray is not None and waiting:
+                work.play_on_cluster(ray, waiting)
+            elif threads > 1 and waiting:
+                work.play_on_threads(threads, waiting)
+            else:
+                for number in waiting:
+                    work.play(number)
+    played = (journal.finished[number] for number in range(len(parts)))
     return [Rows(islice(played, len(own))) for own in parts_by_match]
 
 
-def _play_packed(part: Part, stop: threading.Event | None = None) -> Packed:
-    return Packed.of(play(part, stop))
+@dataclass(frozen=True)
+class _Work:
+    """Parts go by their numbers. What is played of them goes into the journal."""
 
+    parts: Sequence[Part]
+    journal: Journal
+    progress: Progress
+    stop: threading.Event = field(default_factory=threading.Event)
 
-def _play_on_threads(threads: int, parts: Sequence[Part]) -> list[Packed]:
-    """After Ctrl-C or an error, nothing waits for the threads, and they stop at their next step."""
-    stop = threading.Event()
-    try:
-        with ThreadPool(min(threads, len(parts))) as pool:
-            return list(pool.imap(partial(_play_packed, stop=stop), parts))
-    finally:
-        stop.set()
+    def waiting(self) -> list[int]:
+        """A finished part is played again if some of its records have been deleted."""
+        numbers = []
+        for number, part in enumerate(self.parts):
+            records = map(part.match.record_of, part.games if part.match.records else ())
+            if number in self.journal.finished and all(file and file.is_file() for file in records):
+                self.progress.finished(number, is_kept=True)
+            else:
+                numbers.append(number)
+        return numbers
 
+    def play(self, number: int) -> None:
+        games = Games(self.parts[number])
+        if so_far := self.journal.unfinished.get(number):
+            games.catch_up(so_far)
+            self.progress.playing(number, games, is_kept=True)
+        last_report = time.monotonic()
+        while games.play_on():
+            if self.stop.is_set():
+                return
+            if time.monotonic() - last_report >= _REPORT_SECONDS:
+                if self.journal.file and games.can_go_on_later:
+                    self.journal.keep_moves(number, games.so_far())
+                self.progress.playing(number, games)
+                last_report = time.monotonic()
+        self._finish(number, _packed(games))
 
-def _play_on_cluster(address: str, parts: Sequence[Part]) -> list[Packed]:
-    played = {}
-    with closing(on_cluster(address, [Task(partial(_play_on_node, part)) for part in parts])) as finishing:
-        for number, outcome in finishing:
-            if isinstance(outcome, Exception):
-                raise outcome
-            played[number], records = outcome
-            if folder := parts[number].match.records:
-                unpack(folder, records)
-    return [played[number] for number in range(len(parts))]
+    def play_on_threads(self, threads: int, numbers: Sequence[int]) -> None:
+        """After Ctrl-C or an error, nothing waits for the threads, and they stop at their next step."""
+        try:
+            with ThreadPool(min(threads, len(numbers))) as pool:
+                list(pool.imap(self.play, numbers))
+        finally:
+            self.stop.set()
+
+    def play_on_cluster(self, address: str, numbers: Sequence[int]) -> None:
+        tasks = [Task(partial(_play_on_node, self.parts[number])) for number in numbers]
+        with closing(on_cluster(address, tasks)) as finishing:
+            for place, outcome in finishing:
+                if isinstance(outcome, Exception):
+                    raise outcome
+                rows, records = outcome
+                if folder := self.parts[numbers[place]].match.records:
+                    unpack(folder, records)
+                self._finish(numbers[place], rows)
+
+    def _finish(self, number: int, rows: Packed) -> None:
+        self.journal.keep_rows(number, rows)
+        self.progress.finished(number)
 
 
 def _play_on_node(part: Part) -> tuple[Packed, Files]:
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1, "blas"):
         match = replace(part.match, records=part.match.records and Path(scratch))
-        return _play_packed(replace(part, match=match)), pack(Path(scratch))
+        games = Games(replace(part, match=match))
+        while games.play_on():
+            pass
+        return _packed(games), pack(Path(scratch))
+
+
+def _packed(games: Games) -> Packed:
+    return Packed.of([games.rows[table] for table in range(len(games))])

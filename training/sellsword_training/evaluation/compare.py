@@ -1,0 +1,66 @@
+"""`compare`: which of two agents is the better, on the same deals."""
+
+from dataclasses import replace
+from typing import Any
+
+from sellsword.agents.names import AgentLike, Others, load_agent
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.files import PathLike
+from sellsword_training.evaluation.evaluate import (
+    check_greedy,
+    folder_for_records,
+    heading,
+    make_match,
+    summarise,
+    way_of_play,
+    wins_by_deal,
+)
+from sellsword_training.evaluation.naming import identify_all
+from sellsword_training.evaluation.results import Comparison
+from sellsword_training.evaluation.statistics import deals_to_settle, paired_difference
+from sellsword_training.evaluation.workers import play_matches
+
+
+def compare(
+    game: str | GameSpec,
+    a: AgentLike,
+    b: AgentLike,
+    against: Others = None,
+    teammates: Others = None,
+    games: int = 2000,
+    seed: int = 0,
+    greedy: bool = False,
+    threads: int | None = None,
+    records: PathLike | None = None,
+    ray: str | None = None,
+    positions: PathLike | None = None,
+    keep: PathLike | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> Comparison:
+    """Evaluate `a` and `b` in the same seats of the same deals, and take the difference deal by deal.
+
+    The arguments are those of `evaluate`. Each agent plays `games`, and has a folder of its own in `records`.
+    """
+    first = make_match(game, a, against, teammates, games, seed, greedy, options, positions)
+    second = replace(first, agent=load_agent(b, first.spec, greedy))
+    if folder := folder_for_records(records, keep):
+        first, second = replace(first, records=folder / "a"), replace(second, records=folder / "b")
+    agents = [first.agent, second.agent, *first.others]
+    check_greedy(agents, greedy)
+    rows_a, rows_b = play_matches([first, second], threads, ray, keep, progress)
+
+    player_a, player_b, *others = identify_all(agents)
+    of_a = summarise(first, rows_a, greedy).model_copy(update={"agent": player_a, "others": tuple(others)})
+    of_b = summarise(second, rows_b, greedy).model_copy(update={"agent": player_b, "others": tuple(others)})
+    gains = (wins_by_deal(first, rows_a) - wins_by_deal(second, rows_b)).mean(axis=1)
+    difference, bounds = paired_difference(gains)
+    deals = deals_to_settle(gains)
+    return Comparison(
+        **{**heading(first, greedy), "play": way_of_play(agents, greedy)},
+        a=of_a,
+        b=of_b,
+        difference=difference,
+        difference_ci=bounds,
+        games_to_settle=deals and deals * first.games_per_deal,
+    )

@@ -1,0 +1,69 @@
+"""Positions that an evaluation plays from, in place of deals."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sellsword.engine.state import State, read_position, set_up_position
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.checks import InputError, quote
+from sellsword.support.files import PathLike, as_path, exists, read_json
+
+
+class Start(NamedTuple):
+    name: str  # Of its file.
+    game: State
+    seat: int  # The agent's.
+
+
+@dataclass(frozen=True)
+class Positions:
+    source: str
+    starts: tuple[Start, ...]
+    sha256: str  # Of the tables and their names, however the files are laid out.
+
+    def shared_options(self) -> dict[str, Any]:
+        """Those on which all the positions agree."""
+        first, *rest = (options.plain() for options in {start.game.options for start in self.starts})
+        return {name: value for name, value in first.items() if all(one[name] == value for one in rest)}
+
+
+def read_positions(source: PathLike, spec: GameSpec, options: Mapping[str, Any]) -> Positions:
+    """One file, or the .json files of a folder by name. `options` fill in what a position leaves out."""
+    spec.position_format()
+    place = as_path(source)
+    if not exists(place):
+        raise InputError(f"there is no folder or file of positions at {source}")
+    files = (
+        sorted(filter(_is_json, place.iterdir()), key=lambda file: file.name) if place.is_dir() else [place]
+    )
+    if not files:
+        raise InputError(f"{source} has no positions: it holds no .json file")
+    starts = tuple(_start_in(file, spec, options) for file in files)
+    tables = [(name, seat, game.position() | {"format": None}) for name, game, seat in starts]
+    return Positions(str(source), starts, hashlib.sha256(json.dumps(tables).encode()).hexdigest())
+
+
+def _is_json(file: Path) -> bool:
+    return file.suffix.lower() == ".json" and not file.name.startswith(".")
+
+
+def _start_in(file: Path, spec: GameSpec, options: Mapping[str, Any]) -> Start:
+    content, defaults = read_json(file, "position"), spec.parse_options(options)
+    try:
+        if not isinstance(content, dict) or "actions" in content:
+            raise InputError("it is not a position, as game.position() gives one")
+        game = set_up_position(spec, read_position(content), defaults)
+        if game.is_over:
+            raise InputError("its game is over, or ends without another decision")
+        for name in options:
+            own, asked = game.options.plain()[name], defaults.plain()[name]
+            if own != asked:
+                raise InputError(f"it has {name} = {quote(own)}, and {quote(asked)} was asked for")
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+    # Not the table's seat: if the file's has only one legal action, the rules have played on.
+    return Start(file.name, game, spec.position_format().parse(content, "position").seat)
