@@ -3,10 +3,11 @@
 from sellsword import testing
 from sellsword.adapters.registration import env, register_game
 from sellsword.agents.names import load_agent
-from sellsword.agents.protocol import Agent
+from sellsword.agents.pool import Pool
+from sellsword.agents.protocol import Agent, BatchAgent
 from sellsword.engine.batch import Batch
 from sellsword.engine.state import IllegalActionError, State, from_position, from_record, new_game
-from sellsword.engine.turn import Turn
+from sellsword.engine.turn import Turn, Turns
 from sellsword.games import condottiere, samurai_spirit
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError
@@ -16,11 +17,14 @@ __version__ = "0.1.0"
 __all__ = [
     "Agent",
     "Batch",
+    "BatchAgent",
     "GameSpec",
     "IllegalActionError",
     "InputError",
+    "Pool",
     "State",
     "Turn",
+    "Turns",
     "env",
     "from_position",
     "from_record",

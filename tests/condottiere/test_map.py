@@ -4,6 +4,8 @@ from itertools import combinations
 
 import pytest
 
+import sellsword
+from sellsword.games import condottiere
 from sellsword.games.condottiere.italy import NEIGHBOURS, REGION_NAMES
 from tests.oracle.condottiere import BORDERS, MAP, largest_group
 
@@ -31,6 +33,16 @@ def test_there_are_17_regions_and_34_borders_that_run_both_ways():
 def test_the_map_is_the_one_that_the_model_has():
     assert list(REGION_NAMES) == list(MAP)
     assert set(map(frozenset, TOUCHING)) == BORDERS
+
+
+def test_the_public_borders_number_the_regions_as_an_observation_does():
+    names = condottiere.REGION_NAMES
+    assert {frozenset([names[one], names[other]]) for one, other in condottiere.BORDERS} == BORDERS
+    assert len(condottiere.BORDERS) == 34 and all(one < other for one, other in condottiere.BORDERS)
+    for number, name in enumerate(names):
+        game = sellsword.new_game("condottiere", seed=0)
+        game.apply(f"attack {name}")
+        assert game.spec.layout.split(game.observation(0))["battle"].argmax() == number
 
 
 def test_there_are_18_triangles():

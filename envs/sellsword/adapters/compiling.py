@@ -37,6 +37,7 @@ def _use_a_batch(spec: GameSpec) -> None:
     batch.are_legal(actions)
     batch.step(actions)
     batch.observations_of(batch.seats)
+    batch.turns().resampled(0)
     batch.progress()
     batch.stages()
     batch.load_state_dict(*batch.state_dict())

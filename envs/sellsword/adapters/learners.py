@@ -1,20 +1,21 @@
 """One learner at each table of a batch, with agents in the other seats. Both vector environments run on this."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sellsword.adapters.seating import Seating
 from sellsword.adapters.settings import (
     MOST_DEALS,
     OnIllegal,
-    Seating,
     agent_has_failed,
     never_asked,
     position_ended,
 )
-from sellsword.agents.line_up import NO_ROWS, LineUp
+from sellsword.agents.line_up import NO_ROWS
+from sellsword.agents.names import Others
 from sellsword.engine.batch import Batch
 from sellsword.engine.loops import Cause
 from sellsword.engine.state import State
@@ -66,16 +67,16 @@ class Learners:
         self.finals = Finals(batch, keeps_games)
         self.is_dealt = False
         self._seating, self._on_illegal, self._limit = seating, on_illegal, limit
-        self._line_up = LineUp(batch, seating.others)
-        self._by_learners_seat = self._line_up.clockwise(seating.clockwise)
+        self._line_up = seating.line_up
         self._seats, self._lengths = np.zeros(len(batch), np.int64), np.zeros(len(batch), np.int64)
         self._is_stuck = False
         self._rng = np.random.default_rng(0)
         self._own_rngs: list[np.random.Generator] = []
+        self._others_seeds: dict[int, Any] = {}  # Of the game at each table that has a generator.
 
     def draw_from(self, rng: np.random.Generator) -> None:
         """One generator seats all learners and drives all agents, which is fastest."""
-        self._rng, self._own_rngs = rng, []
+        self._rng, self._own_rngs, self._others_seeds = rng, [], {}
         self._line_up.draw_from(rng)
 
     def draw_by_table(self, rngs: Mapping[int, np.random.Generator]) -> None:
@@ -89,16 +90,30 @@ class Learners:
     def reset(self, seeds: int | Sequence[int], where: Array, starts: Mapping[int, State]) -> None:
         """Deal as `Batch.reset` does, except at the tables that have a game to start from."""
         self.batch.reset(seeds, where)
-        self._take_seats(where.nonzero()[0])
         self._lengths[where], self.is_dealt = 0, True
-        started = np.array(list(starts), np.int64)
+        rows, started = where.nonzero()[0], np.array(list(starts), np.int64)
+        seats = self._draw_seats(rows)
         if starts:
             self.batch.start_from(starts)
             if self._seating.seat is None:
-                self._seat(started, self.batch.seats[started])
+                seats = np.where(np.isin(rows, started), self.batch.seats[rows], seats)
+        self._seat(rows, seats)
         self._play_to_learners()
         if (self.batch.terminated | self.batch.truncated)[started].any():
             raise position_ended()
+
+    def replace_others(self, others: Others, where: Array, unseen: Array) -> None:
+        """From each table's next game on. An `unseen` game is one of those, so it begins again."""
+        self._seating.replace_others(others, where)
+        again = where & unseen
+        if self._is_stuck or not again.any():
+            return
+        rows = again.nonzero()[0]
+        self.batch.reset(self.batch.seeds, again)
+        for table in self._others_seeds.keys() & rows.tolist():
+            self._line_up.draw_at(table, np.random.default_rng(self._others_seeds[table]))
+        self._seat(rows, self._seats[rows])
+        self._play_to_learners()
 
     def step(self, actions: ArrayLike, where: Array) -> Outcome:
         """A game that ends before the learner's first decision is passed over."""
@@ -174,23 +189,26 @@ class Learners:
         self._is_stuck = False
 
     def _take_seats(self, rows: Array) -> None:
-        if not len(rows):
-            return
+        if len(rows):
+            self._seat(rows, self._draw_seats(rows))
+
+    def _draw_seats(self, rows: Array) -> Array:
         seating = self._seating
         if self._own_rngs and not seating.is_solo:
-            seats = np.array([self._draw_at(table) for table in rows.tolist()])
+            seats = np.array([self._draw_at(table) for table in rows.tolist()], np.int64)
         elif seating.is_solo or seating.seat is not None:
             seats = np.full(len(rows), seating.seat or 0)
         else:
             seats = np.empty(len(rows), np.int64)
             self.batch.spec.compiled(draw_seats)(address_of(self._rng), seating.num_players, seats)
-        self._seat(rows, seats)
+        return seats
 
     def _draw_at(self, table: int) -> int:
         seat, rng = self._seating.draw(self._own_rngs[table])
         self._line_up.draw_at(table, rng)
+        self._others_seeds[table] = rng.bit_generator.seed_seq
         return seat
 
     def _seat(self, rows: Array, seats: Array) -> None:
         self._seats[rows] = seats
-        self._line_up.seat(rows, self._by_learners_seat.take(seats, axis=0))
+        self._seating.take_seats(rows, seats)

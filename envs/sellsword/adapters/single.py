@@ -7,10 +7,10 @@ import numpy as np
 
 from sellsword.adapters.dealing import Dealer, reset_options
 from sellsword.adapters.rendering import RENDER_FPS, RENDER_MODES, Renderer
+from sellsword.adapters.seating import Seating
 from sellsword.adapters.settings import (
     MOST_DEALS,
     OnIllegal,
-    Seating,
     agent_has_failed,
     never_asked,
     parse_options,
@@ -24,6 +24,8 @@ from sellsword.engine.state import State
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, any_seed
+
+_ONLY_TABLE = np.zeros(1, np.int64)
 
 
 class SeatEnv(gymnasium.Env[Array, Any]):
@@ -47,9 +49,8 @@ class SeatEnv(gymnasium.Env[Array, Any]):
         self._dealer = dealer = Dealer(spec, parse_options(spec, options))
         self._on_illegal = OnIllegal(on_illegal)
         self._renderer = Renderer(spec, render_mode, render_all_hands)
-        self._seating = Seating(spec, dealer.options.num_players, opponents, teammates, seat)
         self._line_up = TableLineUp(State(spec, dealer.options, spec.blank(dealer.options), None))
-        self._by_learners_seat = self._line_up.clockwise(self._seating.clockwise)
+        self._seating = Seating(self._line_up, dealer.options.num_players, opponents, teammates, seat)
         self._dealt_with: np.random.Generator | None = None
         self.seat = 0  # In solo play, the seat that is to act.
         self.render_mode = self._renderer.mode
@@ -103,6 +104,10 @@ class SeatEnv(gymnasium.Env[Array, Any]):
         truncated = game.is_truncated
         return observation, game.returns[self.seat], not truncated, truncated, info
 
+    def set_opponents(self, agents: Others) -> None:
+        """The agents in the other seats, teammates too, from the next game on. They are given as at the start."""
+        self._seating.replace_others(agents, np.ones(1, np.bool_))
+
     def action_masks(self) -> Array:
         mask: Array = self._line_up.tables.masks[0]
         # Autoreset hands the last mask to the policy, which must pick something.
@@ -120,7 +125,8 @@ class SeatEnv(gymnasium.Env[Array, Any]):
             self._line_up.draw_from(rng)
             if preferred is not None and self._seating.seat is None:
                 self.seat = preferred
-        self._line_up.begin(game, self._by_learners_seat[self.seat])
+        self._line_up.tables.hold(game)
+        self._seating.take_seats(_ONLY_TABLE, np.array([self.seat]))
 
     def _play_on(self, game: State, action: int | None = None) -> None:
         try:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from sellsword.adapters.spaces import ActionSpace
+from sellsword.agents.names import Others
 from sellsword.engine.state import State
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, quote
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from sellsword.adapters.vector import SeatVectorEnv
 
 _SHARED = ("render_mode", "metadata", "spec", "np_random", "np_random_seed")
-_FIXED = (*_SHARED, "observation_space", "action_space", "opponents", "teammates", "on_illegal")
+_FIXED = (*_SHARED, "observation_space", "action_space", "on_illegal")
 
 
 class NoSuchAttributeError(InputError, AttributeError):
@@ -48,6 +49,9 @@ class SubEnv:
         mask: Array = self._envs.action_masks()[self._table]
         return mask
 
+    def set_opponents(self, agents: Others) -> None:
+        self._envs.set_opponents(agents, [self._table])
+
     def render(self) -> Any:
         return self._envs.renderer.render(lambda: self.game, self.seat)
 
@@ -56,6 +60,8 @@ class SubEnv:
 
     def set_wrapper_attr(self, name: str, value: Any) -> None:
         """A caller may label a table. What the tables share is fixed."""
+        if name in ("opponents", "teammates"):
+            raise InputError(f"can't set {quote(name)} for a table: call set_opponents")
         if name in _FIXED or hasattr(SubEnv, name) or name in self._envs.option_names:
             raise InputError(f"can't set {quote(name)} for a table: it is fixed when the environment is made")
         setattr(self, name, value)

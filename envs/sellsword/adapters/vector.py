@@ -12,16 +12,18 @@ from gymnasium.vector.utils import batch_space
 from sellsword.adapters.dealing import Dealer, reset_options
 from sellsword.adapters.learners import Learners
 from sellsword.adapters.rendering import Renderer
-from sellsword.adapters.settings import MAX_LIMIT, OnIllegal, Seating, parse_options
+from sellsword.adapters.seating import Seating
+from sellsword.adapters.settings import MAX_LIMIT, OnIllegal, parse_options
 from sellsword.adapters.spaces import ActionSpaces, observation_box
 from sellsword.adapters.sub_env import SubEnv
+from sellsword.agents.line_up import LineUp
 from sellsword.agents.names import Others
 from sellsword.engine.batch import Batch
 from sellsword.engine.registry import find_game
 from sellsword.engine.state import State
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array, booleans
-from sellsword.support.checks import InputError, any_seed, choice, integer, is_list
+from sellsword.support.checks import InputError, any_seed, choice, integer, is_list, quote
 
 _MODES = {mode.value.lower(): mode for mode in AutoresetMode}
 
@@ -56,10 +58,12 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         self.renderer = Renderer(spec, render_mode, render_all_hands)
         self.render_mode = self.renderer.mode
         self.metadata = {"autoreset_mode": self.autoreset_mode, **self.renderer.metadata}
-        seating = Seating(spec, self._dealer.options.num_players, opponents, teammates, seat)
         is_limited = max_episode_steps not in (None, -1)  # Both mean no limit to `gymnasium.make`.
         limit = integer(max_episode_steps, "max_episode_steps", 1, MAX_LIMIT) if is_limited else -1
         self._batch = Batch(spec, num_envs, 0, threads, **options)
+        seating = Seating(
+            LineUp(self._batch, []), self._dealer.options.num_players, opponents, teammates, seat
+        )
         self._learners = Learners(self._batch, seating, OnIllegal(on_illegal), limit, bool(self.render_mode))
 
         self.option_names = tuple(spec.options.model_fields)
@@ -122,6 +126,16 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
                 infos |= self._final_infos(ended)
             return observations, *outcome, infos
 
+    def set_opponents(self, agents: Others, tables: Sequence[int] | None = None) -> None:
+        """The agents in the other seats, teammates too, from the next game on: at `tables`, or else at all."""
+        where = np.full(self.num_envs, tables is None)
+        if tables is not None:
+            if not is_list(tables):
+                raise InputError(f"tables must be a list of tables' numbers, not {quote(tables)}")
+            where[[integer(table, "a table", 0, self.num_envs - 1) for table in tables]] = True
+        with self._batch.lock:
+            self._learners.replace_others(agents, where, self._showing_final)
+
     def action_masks(self) -> Array:
         """For the observations last handed out. Beside a final one, any action will do, and is ignored."""
         return np.where(self._showing_final[:, None], self._learners.finals.masks, self._batch.masks)
@@ -143,6 +157,9 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         """Each table's method of that name is called. Any other attribute is read."""
         if name == "action_masks":
             return tuple(self.action_masks(*args, **kwargs))
+        if name == "set_opponents":  # Tables that share an agent are served by one call to it.
+            self.set_opponents(*args, **kwargs)
+            return (None,) * self.num_envs
         found = (env.get_wrapper_attr(name) for env in self.envs)
         return tuple(value(*args, **kwargs) if callable(value) else value for value in found)
 

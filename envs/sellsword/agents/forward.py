@@ -51,11 +51,11 @@ class Policies:
         self._layers: list[tuple[int, ...]] = []
         self._sources: list[int] = []
         self._weights: list[Array] = []
-        self._cells = observed
+        self._cells, self._floats = observed, 0
         for network in networks:
             self.starts.append(len(self._layers))
             self._add_network(network, np.arange(observed))
-        weights = _aligned(sum(map(len, self._weights)))
+        weights = _aligned(self._floats)
         np.concatenate([weights[:0], *self._weights], out=weights)
         self._packed = np.array(self._layers, _LAYER), np.array(self._sources, np.uint32), weights
         self.few_rows = FEW_ROWS_IF_CACHED if weights.nbytes <= CACHED_BYTES * len(networks) else FEW_ROWS
@@ -93,7 +93,7 @@ class Policies:
     ) -> Array:
         """Returns the cells of its outputs."""
         source, outputs, cell = len(self._sources), len(layer.bias), _rounded_up(self._cells)
-        place = source, len(inputs), sum(map(len, self._weights)), outputs, cell
+        place = source, len(inputs), self._floats, outputs, cell
         self._layers.append(
             (*place, NONE if residual is None else source + len(inputs), activation, normalises, is_last)
         )
@@ -103,7 +103,7 @@ class Policies:
         )
         strips = weight if is_last else weight.reshape(-1, _STRIP, len(inputs)).swapaxes(1, 2)
         self._weights += [bias.ravel(), strips.ravel()]
-        self._cells = cell + outputs
+        self._cells, self._floats = cell + outputs, self._floats + bias.size + strips.size
         return np.arange(cell, self._cells)
 
 

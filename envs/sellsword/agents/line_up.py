@@ -8,7 +8,16 @@ import numpy as np
 
 from sellsword.agents.forward import Policies
 from sellsword.agents.neural import NetworkAgent, NeuralAgent, sampling_room
-from sellsword.agents.protocol import Agent, BatchAgent, fresh_copy, identity_of
+from sellsword.agents.pool import Pool
+from sellsword.agents.protocol import (
+    Agent,
+    BatchAgent,
+    FunctionAgent,
+    actions_of,
+    fresh_copy,
+    is_built_in,
+    name_of,
+)
 from sellsword.agents.rounds import AGENT, NOTE, WAITING, Kind, Stop, play_rounds
 from sellsword.agents.rounds import CALLER as CALLER
 from sellsword.agents.scripted import HeuristicAgent, RandomAgent
@@ -24,6 +33,7 @@ from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, quote
 
 _FIRST_LOG_SIZE = 128
+_POOL_STREAM = 0x9001
 NO_ROWS = np.zeros(0, np.int64)
 
 
@@ -43,6 +53,7 @@ class LineUp:
 
     Move only through `step` and `play`. They write an observation only where someone will read it. Once a
     table's game has ended, all its seats are the caller's until `seat` gives it the line-up of its next game.
+    A `Pool` has a place too, but never a seat: `seat` draws one of its members instead.
     """
 
     def __init__(self, tables: Tables, agents: Sequence[Agent], keeps_history: bool = False) -> None:
@@ -55,10 +66,9 @@ class LineUp:
         self._queue = np.zeros(len(tables), WAITING)
         self._all_rows = np.arange(len(tables))
         self._rngs: list[np.random.Generator] = []  # One for all tables, or one for each.
+        self._pools: dict[int, tuple[Pool, Array]] = {}  # By place, each with the places of its members.
         self._with_memory: dict[int, dict[int, Agent]] = {}  # By table and seat.
-        self._pack([])
-        for agent in agents:
-            self.place_of(agent)
+        self.keep_only(agents)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -66,18 +76,24 @@ class LineUp:
 
     def place_of(self, agent: Agent | None) -> int:
         """None stands for the caller. An agent has one place, so one call serves all its seats."""
-        if agent is None:
-            return CALLER
-        for place, known in enumerate(self.agents):
-            if known is agent:
-                return place
-        if isinstance(agent, NeuralAgent):
-            agent.check_game(self.tables.spec)
-        if (not isinstance(agent, BatchAgent) or agent.history) and not self._log.size:
-            self._log = np.zeros((len(self.tables), _FIRST_LOG_SIZE), np.int32)  # Its turns have a history.
-        self.agents.append(agent)
+        known, place = len(self.agents), self._place(agent)
+        if len(self.agents) > known:
+            self._pack([])
+        return place
+
+    def keep_only(self, agents: Sequence[Agent | None]) -> int:
+        """Give `agents` the first places, and return how many that takes. Others stay only if they have a seat."""
+        before, self.agents, self._pools = self.agents, [], {}
+        for agent in agents:
+            self._place(agent)
+        taken = len(self.agents)
+        is_seated = np.isin(np.arange(len(before)), self.by_seat)
+        places = [
+            self._place(agent if stays else None) for agent, stays in zip(before, is_seated, strict=True)
+        ]
+        self.by_seat[:] = np.array([*places, CALLER])[self.by_seat]
         self._pack([])
-        return len(self.agents) - 1
+        return taken
 
     def dismiss(self, place: int) -> None:
         """Let go of an agent that has no seat any more. The others keep their places."""
@@ -94,8 +110,10 @@ class LineUp:
         self._rngs[table], self._notes["generator"][table] = rng, address_of(rng)
 
     def seat(self, rows: Array, by_seat: Array | int) -> None:
-        """New games begin at `rows`, each with a row of `by_seat`."""
+        """New games begin at `rows`, each with a row of `by_seat`. A pool needs `draw_from` to come first."""
         self.by_seat[rows] = by_seat
+        if self._pools:
+            self._draw_members(rows)
         if self._log.size:
             self._notes["logged"][rows] = 0
         for table in rows.tolist() if self._with_memory else ():
@@ -140,7 +158,7 @@ class LineUp:
                 actions[own] = self._ask_batch(agent, own)
             else:
                 actions[own] = [self._ask_one(agent, table) for table in own.nonzero()[0].tolist()]
-            if not (isinstance(agent, BatchAgent) and agent.built_in):
+            if not is_built_in(agent):
                 self._check_legal(agent, actions, own)
         rows: Array = (acting != CALLER).nonzero()[0]
         return rows
@@ -162,6 +180,34 @@ class LineUp:
         if stop == Stop.FOR_PYTHON:
             return self._play_one_round(actions, self.choose(actions))
         return None if stop == Stop.DONE else self._close()
+
+    def _place(self, agent: Agent | None) -> int:
+        if agent is None:
+            return CALLER
+        for place, known in enumerate(self.agents):
+            if known is agent:
+                return place
+        if isinstance(agent, NeuralAgent):
+            agent.check_game(self.tables.spec)
+        if isinstance(agent, Pool):
+            members = np.array([self._place(member) for member in agent.members])
+            self._pools[len(self.agents)] = agent, members
+        elif (not isinstance(agent, BatchAgent) or agent.history) and not self._log.size:
+            self._log = np.zeros((len(self.tables), _FIRST_LOG_SIZE), np.int32)  # Its turns have a history.
+        self.agents.append(agent)
+        return len(self.agents) - 1
+
+    def _draw_members(self, rows: Array) -> None:
+        rows = rows[np.isin(self.by_seat[rows], list(self._pools)).any(axis=1)]
+        places = self.by_seat[rows]
+        if len(self._rngs) == 1:
+            draws = self._rngs[0].random(places.shape)
+        else:
+            draws = np.reshape([self._rngs[row].random(places.shape[1]) for row in rows], places.shape)
+        for place, (pool, members) in self._pools.items():
+            own = places == place
+            places[own] = members[pool.members_at(draws[own])]
+        self.by_seat[rows] = places
 
     def _play_one_round(self, actions: Array, rows: Array) -> Array:
         self.tables.run(play_rounds, rows, actions, 0, self._seating, self._networks, shared=True)
@@ -211,11 +257,17 @@ class LineUp:
     def _ask_batch(self, agent: BatchAgent, where: Array) -> Array:
         try:
             if len(self._rngs) == 1 or not agent.built_in:
-                return agent.act_batch(self.turns(where), self._rngs[0])
+                return actions_of(agent, self._turns_for(agent, where), self._rngs[0])
             each = zip(where.nonzero()[0], self.turns(where).parts(1), strict=True)
             return np.concatenate([agent.act_batch(turn, self._rngs[table]) for table, turn in each])
         except Exception as error:
-            raise AgentError(agent.name, f"raised {error!r}", self._table_at_fault(agent, where)) from error
+            raise AgentError(
+                name_of(agent), f"raised {error!r}", self._table_at_fault(agent, where)
+            ) from error
+
+    def _turns_for(self, agent: BatchAgent, where: Array) -> Turns:
+        is_trusted = agent.built_in or isinstance(agent, FunctionAgent)  # A function gets only the arrays.
+        return self.turns(where) if is_trusted else self.turns(where).resampled(agent.history)
 
     def _table_at_fault(self, agent: BatchAgent, where: Array) -> int:
         """Found by halving, since each call may be slow or cost money."""
@@ -223,13 +275,15 @@ class LineUp:
         while len(suspects) > 1:
             first, suspects = np.array_split(suspects, 2)
             try:
-                agent.act_batch(self.turns(np.isin(self._all_rows, first)), np.random.default_rng(0))
+                actions_of(
+                    agent, self._turns_for(agent, np.isin(self._all_rows, first)), np.random.default_rng(0)
+                )
             except Exception:
                 suspects = first
         return int(suspects[0])
 
     def _ask_one(self, agent: Agent, table: int) -> int:
-        game, name = self._game(table), identity_of(agent)["name"]
+        game, name = self._game(table), name_of(agent)
         turn, seated = game.turn(), self._with_memory.setdefault(table, {})
         if turn.seat not in seated:
             seated[turn.seat] = fresh_copy(agent)
@@ -249,7 +303,7 @@ class LineUp:
             action = int(actions[table])
             exists = 0 <= action < len(self.tables.spec.actions)
             problem = self._game(table).refusal(action) if exists else "there is no such action"
-            raise AgentError(identity_of(agent)["name"], f"played {action}: {problem}", table)
+            raise AgentError(name_of(agent), f"played {action}: {problem}", table)
 
     def _game(self, table: int) -> State:
         return self.tables.game(table, self.history(table))
@@ -268,14 +322,12 @@ class TableLineUp(LineUp):
         super().__init__(OneTable(game), [], keeps_history=True)
         self._action = np.zeros(1, np.int64)
 
-    def begin(self, game: State, by_seat: Array) -> None:
-        self.tables.hold(game)
-        self.seat(self._all_rows, by_seat)
-
     def begin_with(self, game: State, agents: Mapping[int, Agent]) -> None:
-        """`agents` are by seat. The caller plays the others."""
-        seats = range(self.by_seat.shape[1])
-        self.begin(game, np.array([self.place_of(agents.get(seat)) for seat in seats]))
+        """`agents` are by seat, and the caller plays the others. A saved game goes on with a pool's same members."""
+        places = [self.place_of(agents.get(seat)) for seat in range(self.by_seat.shape[1])]
+        self.tables.hold(game)
+        self.draw_from(np.random.default_rng([_POOL_STREAM, game.record().get("seed", 0)]))
+        self.seat(self._all_rows, np.array(places))
 
     def next_action(self) -> int:
         """What the agent to act would play. The caller may then play it on the `State` itself."""

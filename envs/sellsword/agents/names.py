@@ -11,7 +11,15 @@ from typing import cast
 from sellsword.agents.checkpoint import agent_file, load_checkpoint
 from sellsword.agents.neural import NetworkAgent, NeuralAgent, OtherGameError
 from sellsword.agents.onnx import load_onnx
-from sellsword.agents.protocol import Agent, FunctionAgent, Policy, agent_of_class, identity_of
+from sellsword.agents.pool import PREFIX, Pool
+from sellsword.agents.protocol import (
+    Agent,
+    FunctionAgent,
+    Policy,
+    agent_of_class,
+    check_own_agent,
+    identity_of,
+)
 from sellsword.agents.scripted import HeuristicAgent, RandomAgent
 from sellsword.agents.search import MAX_PLAYOUTS, SearchAgent
 from sellsword.engine.records import Player
@@ -35,6 +43,7 @@ _OTHER_FORMS = (
     "an .onnx file",
     "a run folder",
     "package.module:name",
+    "pool:A,B",
 )
 
 
@@ -42,7 +51,7 @@ def load_agent(agent: AgentLike, game: str | GameSpec | None = None, greedy: boo
     """An agent from any of its forms.
 
     These are `random`, `heuristic`, `search` or `search:PLAYOUTS`, `ppo`, the path of a checkpoint, an `.onnx`
-    file or a run folder, `package.module:name`, an object with `act`, or a function
+    file or a run folder, `package.module:name`, a `Pool` or `pool:A,B`, an object with `act`, or a function
     `f(observations, masks, rng) -> actions`.
     With `greedy`, a network takes its likeliest action instead of sampling.
     """
@@ -71,15 +80,22 @@ def load_others(others: Others, spec: GameSpec, num_players: int, greedy: bool =
 def load_recorded(player: Player, spec: GameSpec) -> Agent:
     """The agent that a record names. A file must never cause an import, so this loads no user's code."""
     name = player.name
-    if versioned_name(name, spec):
-        agent = _built_in(name, spec, greedy=False)
-    elif exists(name):
-        agent = _from_path(Path(name), spec, greedy=False)
-    else:
-        raise InputError(f"the record's agent {quote(name)} is not built in, and is no checkpoint here")
+    if player.source_sha256:
+        raise InputError(f"the record's agent {quote(name)} is a user's code, which a record never loads")
+    agent = _without_importing(name, spec)
     if player.sha256 not in (None, identity_of(agent).get("sha256")):
         raise InputError(f"the checkpoint {quote(name)} has changed since it played this game")
     return agent
+
+
+def _without_importing(name: str, spec: GameSpec) -> Agent:
+    if pool := _pool_named(name):
+        return pool.with_each(lambda member: _without_importing(member, spec))
+    if versioned_name(name, spec):
+        return _built_in(name, spec, greedy=False)
+    if exists(name):
+        return _from_path(Path(name), spec, greedy=False)
+    raise InputError(f"the record's agent {quote(name)} is not built in, and is no checkpoint here")
 
 
 def default_opponent(spec: GameSpec, version: int | None = None) -> str:
@@ -98,8 +114,10 @@ def built_in_agents(spec: GameSpec | None) -> list[str]:
 def versioned_name(name: str, spec: GameSpec | None, default: int | None = None) -> str | None:
     """What to store for a built-in agent, such as `search-v0:50` for `search:50`. None for any other name.
 
-    A bare name means the version `default`, or else the newest.
+    A bare name means the version `default`, or else the newest. In a pool, the built-in members are pinned.
     """
+    if pool := _pool_named(name):
+        return pool.with_each(lambda member: versioned_name(member, spec, default) or member).name
     if name.strip().lower() == "random":
         return "random"
     if not (parts := re.fullmatch(r"([a-z]+)(?:-v(0|[1-9]\d*))?(:.*)?", name.strip().lower())):
@@ -109,6 +127,15 @@ def versioned_name(name: str, spec: GameSpec | None, default: int | None = None)
     version = int(written) if written else max(versions, default=None) if default is None else default
     is_built_in = version in versions and (bare == "search" or not argument)
     return f"{bare}-v{version}{argument}" if is_built_in else None
+
+
+def _pool_named(name: str) -> Pool | None:
+    """`pool:Mine` is a name in a module that is called pool."""
+    if not name.strip().lower().startswith(PREFIX):
+        return None
+    rest = name.strip()[len(PREFIX) :]
+    is_in_a_module = rest.isidentifier() and not versioned_name(rest, None) and not exists(rest)
+    return None if is_in_a_module else Pool.from_name(name)
 
 
 def _versions(spec: GameSpec | None) -> dict[str, dict[int, Maker]]:
@@ -123,6 +150,8 @@ def _versions(spec: GameSpec | None) -> dict[str, dict[int, Maker]]:
 
 
 def _by_name(name: str, spec: GameSpec | None, greedy: bool) -> Agent:
+    if pool := _pool_named(name):
+        return load_agent(pool, spec, greedy)
     if versioned_name(name, spec):
         if os.path.isfile(name) or os.path.isfile(agent_file(Path(name))):  # noqa: PTH113
             warnings.warn(
@@ -174,11 +203,14 @@ def _from_object(agent: object, name: str, spec: GameSpec | None, greedy: bool) 
     if isinstance(agent, NeuralAgent):
         agent.check_game(spec or agent.spec)
         return agent.as_greedy() if greedy else agent
+    if isinstance(agent, Pool):
+        return agent.with_each(lambda member: load_agent(member, spec, greedy))
+    if not isinstance(agent, Agent) and callable(agent) and not isinstance(agent, type):
+        agent = FunctionAgent(cast(Policy, agent), name)
     if isinstance(agent, Agent):
+        check_own_agent(agent)
         return agent
-    if callable(agent) and not isinstance(agent, type):
-        return FunctionAgent(cast(Policy, agent), name)
     raise InputError(
-        f"{quote(agent)} is no agent: give a name, a path, an object with act(turn, rng), "
+        f"{quote(agent)} is no agent: give a name, a path, an object with act(turn, rng), a BatchAgent, "
         "or a function f(observations, masks, rng)"
     )

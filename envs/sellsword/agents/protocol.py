@@ -9,9 +9,11 @@ from typing import Any, Protocol, cast, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sellsword.engine.history import MAX_HISTORY
 from sellsword.engine.turn import Turn, Turns
 from sellsword.support.arrays import Array, integers
-from sellsword.support.checks import InputError
+from sellsword.support.checks import InputError, integer
+from sellsword.support.source_hash import source_hash
 
 Policy = Callable[[Array, Array, np.random.Generator], ArrayLike]
 
@@ -28,21 +30,36 @@ class Agent(Protocol):
     def act(self, turn: Turn, rng: np.random.Generator) -> int | str: ...
 
 
-class BatchAgent(ABC):
-    """An agent without a memory, which can act at many tables at once."""
+class NamedAgent:
+    """An agent that says itself what reports call it."""
 
     name: str
-    history = 0  # How many of the last moves it reads from `turns.history`.
-    built_in = True  # It plays only legal actions, and several threads can use it at once.
+    built_in = (
+        False  # If so, it plays only legal actions, never peeks, and several threads can use it at once.
+    )
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.name}>"
+        return f"<{type(self).__name__} {name_of(self)}>"
+
+    def identity(self) -> dict[str, Any]:
+        """What a report says of this agent."""
+        return _name_and_source(self)
+
+
+class BatchAgent(NamedAgent, ABC):
+    """An agent without a memory, which acts at many tables at once. A subclass needs only `act_batch`.
+
+    It may set `name`, for reports, and `history`.
+    """
+
+    history = 0  # How many of the last moves it reads from `turns.history`.
 
     @abstractmethod
-    def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array: ...
+    def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array:
+        """The number of a legal action for each of the turns."""
 
     def act(self, turn: Turn, rng: np.random.Generator | None = None) -> int:
-        return int(self.act_batch(_as_batch(turn), np.random.default_rng(rng))[0])
+        return int(actions_of(self, _as_batch(turn), np.random.default_rng(rng))[0])
 
     def probabilities(self, turn: Turn) -> dict[str, float]:
         """The chance of each legal action, by name."""
@@ -51,25 +68,18 @@ class BatchAgent(ABC):
 
     def probabilities_batch(self, turns: Turns) -> Array:
         """The chance of each action in each turn. This default suits an agent that always acts alike."""
-        return np.eye(len(turns.spec.actions))[self.act_batch(turns, np.random.default_rng(0))]
-
-    def identity(self) -> dict[str, Any]:
-        """What a report says of this agent."""
-        return {"name": self.name}
+        return np.eye(len(turns.spec.actions))[actions_of(self, turns, np.random.default_rng(0))]
 
 
 class FunctionAgent(BatchAgent):
     """A user's `f(observations, masks, rng) -> actions`."""
-
-    built_in = False
 
     def __init__(self, policy: Policy, name: str) -> None:
         self.policy = policy
         self.name = name
 
     def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array:
-        actions = self.policy(turns.observations, turns.masks, rng)
-        return integers(actions, f"the actions of {self.name}", len(turns))
+        return cast(Array, self.policy(turns.observations, turns.masks, rng))
 
     def probabilities_batch(self, turns: Turns) -> Array:
         """Estimated from samples, as a function only gives actions."""
@@ -78,6 +88,12 @@ class FunctionAgent(BatchAgent):
         actions = np.asarray(self.policy(observations, masks, np.random.default_rng(0)))
         shares: Array = np.eye(len(turns.spec.actions))[actions].reshape(len(turns), samples, -1).mean(axis=1)
         return shares
+
+
+def actions_of(agent: BatchAgent, turns: Turns, rng: np.random.Generator) -> Array:
+    """A whole number for each turn. Whether they are legal is for the caller to check."""
+    actions = agent.act_batch(turns, rng)
+    return actions if agent.built_in else integers(actions, f"the actions of {name_of(agent)}", len(turns))
 
 
 def _as_batch(turn: object) -> Turns:
@@ -90,10 +106,38 @@ def has_memory(agent: Agent) -> bool:
     return callable(getattr(agent, "reset", None))
 
 
+def is_built_in(agent: object) -> bool:
+    return isinstance(agent, NamedAgent) and agent.built_in
+
+
+def name_of(agent: object) -> str:
+    return str(getattr(agent, "name", getattr(agent, "__name__", type(agent).__name__)))
+
+
 def identity_of(agent: Agent) -> dict[str, Any]:
+    return agent.identity() if isinstance(agent, NamedAgent) else _name_and_source(agent)
+
+
+def _name_and_source(agent: Any) -> dict[str, Any]:
+    """A built-in agent's name has its version. A user's agent is known by its code."""
     if isinstance(agent, BatchAgent):
-        return agent.identity()
-    return {"name": str(getattr(agent, "name", type(agent).__name__))}
+        code = agent.policy if isinstance(agent, FunctionAgent) else agent.act_batch
+    else:
+        code = agent.act
+    source = None if is_built_in(agent) else source_hash(code)
+    return {"name": name_of(agent), **({"source_sha256": source} if source else {})}
+
+
+def check_own_agent(agent: Agent) -> None:
+    """Before a user's agent is seated."""
+    name = identity_of(agent)["name"]  # Its source is hashed now, before its file can be edited.
+    if isinstance(agent, BatchAgent):
+        integer(agent.history, f"agent {name}: `history`, the number of moves that it reads,", 0, MAX_HISTORY)
+        if has_memory(agent):
+            raise InputError(
+                f"agent {name} has reset(), but a BatchAgent serves many games at once, and is never reset. "
+                "For a memory, write a class with act(turn, rng) and reset()"
+            )
 
 
 def fresh_copy(agent: Agent) -> Agent:
@@ -104,7 +148,7 @@ def fresh_copy(agent: Agent) -> Agent:
         own: Any = copy.deepcopy(agent)
     except _CANNOT_COPY as error:
         raise InputError(
-            f"agent {identity_of(agent)['name']} has reset(), so each seat needs its own, and it can't be copied "
+            f"agent {name_of(agent)} has reset(), so each seat needs its own, and it can't be copied "
             f"({error}). Give its class instead, or give it a __deepcopy__ that shares what can't be copied"
         ) from error
     own.reset()
@@ -130,7 +174,7 @@ class _MadeAnew:
 
     def __init__(self, kind: type, agent: Any = None) -> None:
         self._kind, self._agent = kind, kind() if agent is None else agent
-        self.name, self.act, self.reset = identity_of(self._agent)["name"], self._agent.act, self._agent.reset
+        self.name, self.act, self.reset = name_of(self._agent), self._agent.act, self._agent.reset
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _MadeAnew, (self._kind,)

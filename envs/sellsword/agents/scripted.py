@@ -16,6 +16,7 @@ class RandomAgent(BatchAgent):
     """Every legal action is equally likely."""
 
     name = "random"
+    built_in = True
 
     def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array:
         actions = np.empty(len(turns), np.int64)
@@ -30,6 +31,7 @@ class RandomAgent(BatchAgent):
 
 class HeuristicAgent(BatchAgent):
     name = "heuristic-v0"
+    built_in = True
 
     def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array:
         actions = np.empty(len(turns), np.int64)

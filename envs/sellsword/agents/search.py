@@ -40,6 +40,8 @@ _SEARCH = record_dtype([*((name, np.int64) for name in _COUNTS), ("seed", np.uin
 
 
 class SearchAgent(BatchAgent):
+    built_in = True
+
     def __init__(self, playouts: int = DEFAULT_PLAYOUTS) -> None:
         self.playouts = integer(playouts, "the number of playouts", 1, MAX_PLAYOUTS)
         self.name = f"search-v0:{self.playouts}"

@@ -15,8 +15,9 @@ class Player(Model):
     """Who played a seat: `human`, or an agent as a report names it."""
 
     name: str
-    sha256: str | None = None  # Of a checkpoint's file.
+    sha256: str | None = None  # Of a network's file, or of a pool's members and weights.
     greedy: bool = False
+    source_sha256: str | None = None  # Of the code of a user's agent.
 
 
 class Record(Model):

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sellsword.engine import flow
 from sellsword.engine.history import MAX_HISTORY, as_seen, last_codes
 from sellsword.kernel.compiler import Function
 from sellsword.kernel.spec import Facts, GameSpec, Move
@@ -22,7 +23,10 @@ Log = Callable[[Array, int], Array]  # Gives the codes of so many of the last mo
 
 
 class Turns:
-    """The decisions waiting at some rows of a batch."""
+    """The decisions waiting at many tables, each as the seat to act there sees it.
+
+    An agent reads `spec`, `len(turns)`, `observations`, `masks` and `history(length)`.
+    """
 
     def __init__(
         self,
@@ -70,10 +74,32 @@ class Turns:
             rows = self._rows[start : start + size]
             yield Turns(self.spec, self._tables, rows, self._observations, self._masks, self._lock, self._log)
 
+    def resampled(self, history: int) -> "Turns":
+        """What a user's agent gets: a copy that holds nothing hidden, and stays as it is when the games go on."""
+        tables, log = np.empty(len(self), self.spec.dtype), None
+        self.run(resample_rows, tables)
+        if history and self._log:
+            log = partial(_last_of, self._log(self._rows, history))
+        return Turns(self.spec, tables, np.arange(len(self)), self.observations, self.masks, log=log)
+
     def run(self, entry: Function, *arguments: Any) -> Any:
         """Call a built-in agent's compiled `entry(rows, tables, ...)`. `check_game` shows that none peeks."""
         with self._lock:
             return self.spec.compiled(entry)(self._rows, self._tables, *arguments)
+
+
+def resample_rows(rows: Array, tables: Array, samples: Array) -> None:
+    for place, row in enumerate(rows):
+        samples[place] = tables[row]
+        flow.deal_hidden_anew(samples[place], tables[row].seat, np.uint64(0))
+
+
+def _last_of(codes: Array, rows: Array, length: int) -> Array:
+    if length > codes.shape[1]:
+        raise InputError(
+            f"these turns have the last {codes.shape[1]} moves: set the agent's `history` to {length}"
+        )
+    return codes[rows, -length:]
 
 
 class Turn:

@@ -3,8 +3,9 @@
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import count
 
-from sellsword.agents.neural import NetworkAgent
-from sellsword.agents.protocol import Agent, BatchAgent, FunctionAgent, identity_of
+from sellsword.agents.neural import NeuralAgent
+from sellsword.agents.pool import Pool
+from sellsword.agents.protocol import Agent, FunctionAgent, identity_of, is_built_in
 from sellsword.engine.records import Player
 
 
@@ -36,9 +37,10 @@ def told_apart(named: Iterable[tuple[str, Hashable]]) -> list[str]:
 
 
 def _essence(agent: Agent) -> Hashable:
-    if isinstance(agent, NetworkAgent):
-        return agent.sha256 or id(agent.network), agent.greedy
+    if isinstance(agent, NeuralAgent):
+        return agent.sha256 or id(getattr(agent, "network", agent)), agent.greedy
+    if isinstance(agent, Pool):
+        return tuple(map(_essence, agent.members))
     if isinstance(agent, FunctionAgent):
         return id(agent.policy)
-    is_named_in_full = isinstance(agent, BatchAgent) and agent.built_in
-    return type(agent) if is_named_in_full or getattr(agent, "__dict__", None) == {} else id(agent)
+    return type(agent) if is_built_in(agent) or getattr(agent, "__dict__", None) == {} else id(agent)

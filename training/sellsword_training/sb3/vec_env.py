@@ -10,6 +10,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 from sellsword.adapters.sub_env import SubEnv
 from sellsword.adapters.vector import Infos, SeatVectorEnv
+from sellsword.agents.names import Others
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import any_seed
@@ -64,6 +65,12 @@ class SB3VecEnv(VecEnv):
     def action_masks(self) -> Array:
         return self._envs.action_masks()
 
+    def set_opponents(self, agents: Others, indices: VecEnvIndices = None) -> None:
+        """The agents in the other seats, teammates too, from each table's next game on."""
+        self._envs.set_opponents(
+            agents, [range(self.num_envs)[table] for table in self._get_indices(indices)]
+        )
+
     def get_images(self) -> Sequence[Array | None]:
         return self._envs.render()
 
@@ -72,6 +79,9 @@ class SB3VecEnv(VecEnv):
     ) -> list[Any]:
         if method_name == "action_masks":  # MaskablePPO asks on every step.
             return list(self.action_masks()[list(self._get_indices(indices))])
+        if method_name == "set_opponents":  # Tables that share an agent are served by one call to it.
+            self.set_opponents(*method_args, **method_kwargs, indices=indices)  # type: ignore[misc]
+            return [None for _ in self._get_indices(indices)]
         return [method(*method_args, **method_kwargs) for method in self.get_attr(method_name, indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:

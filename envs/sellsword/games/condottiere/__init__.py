@@ -13,7 +13,10 @@ from sellsword.games.condottiere import (
     table,
     view,
 )
+from sellsword.games.condottiere.italy import BORDERS, REGION_NAMES
 from sellsword.kernel import GameSpec
+
+__all__ = ["BORDERS", "REGION_NAMES", "SPEC"]
 
 SPEC = GameSpec(
     name="condottiere",

@@ -27,6 +27,11 @@ _BORDERS = {
 REGION_NAMES = tuple(_BORDERS)
 REGIONS = len(REGION_NAMES)
 
+# For graph networks: each border once, as the numbers of its two regions, the lower first.
+BORDERS = tuple(
+    (REGION_NAMES.index(name), REGION_NAMES.index(other)) for name in _BORDERS for other in _BORDERS[name]
+)
+
 NEIGHBOURS: Row[int] = lookup(
     as_bits(
         number for number, other in enumerate(REGION_NAMES) if other in borders or name in _BORDERS[other]
