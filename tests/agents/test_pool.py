@@ -1,4 +1,3 @@
-import json
 import pickle
 import shutil
 from collections import Counter, defaultdict
@@ -38,7 +37,7 @@ def test_members_are_drawn_for_each_seat_by_their_weights(rng):
     line_up = LineUp(sellsword.Batch(SPEC, 4000, seed=0), [pool])
     line_up.draw_from(rng)
     line_up.seat(np.arange(4000), line_up.clockwise([None, pool, pool])[0])
-    names = np.array([agent.name for agent in line_up.agents])[line_up.by_seat[:, 1:3]]
+    names = np.array([agent.name if agent else "" for agent in line_up.agents])[line_up.by_seat[:, 1:3]]
     shares = {name: count / names.size for name, count in Counter(names.flat).items()}
     assert shares == pytest.approx({"random": 0.2, "heuristic-v0": 0.6, "search-v0:1": 0.2}, abs=0.02)
     assert (names[:, 0] == names[:, 1]).mean() == pytest.approx(0.2**2 + 0.6**2 + 0.2**2, abs=0.03)
@@ -114,12 +113,9 @@ def test_its_identity_covers_members_and_weights_but_not_where_files_lie(tmp_pat
     assert "source_sha256" in load_agent(Pool([first_legal, "random"])).identity()
 
 
-def test_a_record_names_a_pool_that_loads_again_until_a_member_changes(tmp_path):
+def test_a_stored_pool_loads_again_until_a_member_changes(tmp_path):
     member = write_random_checkpoint(tmp_path / "member.safetensors", SPEC)
-    evaluate(
-        SPEC, Pool([member, "heuristic"], [1 / 3, 1]), games=2, num_players=2, records=tmp_path / "games"
-    )
-    player = Player(**json.loads((tmp_path / "games/deal-0-seat-0.json").read_text())["players"][0])
+    player = evaluate(SPEC, Pool([member, "heuristic"], [1 / 3, 1]), games=2, num_players=2).agent
     assert load_recorded(player, SPEC).weights == (1 / 3, 1)
     write_random_checkpoint(member, SPEC, seed=1)
     with pytest.raises(InputError, match="has changed"):

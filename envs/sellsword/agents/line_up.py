@@ -53,7 +53,7 @@ class LineUp:
 
     Move only through `step` and `play`. They write an observation only where someone will read it. Once a
     table's game has ended, all its seats are the caller's until `seat` gives it the line-up of its next game.
-    A `Pool` has a place too, but never a seat: `seat` draws one of its members instead.
+    A `Pool` has a place, which is empty in `agents`: `seat` draws one of its members instead.
     """
 
     def __init__(self, tables: Tables, agents: Sequence[Agent], keeps_history: bool = False) -> None:
@@ -184,17 +184,25 @@ class LineUp:
     def _place(self, agent: Agent | None) -> int:
         if agent is None:
             return CALLER
+        if isinstance(agent, Pool):
+            return self._place_of_pool(agent)
         for place, known in enumerate(self.agents):
             if known is agent:
                 return place
         if isinstance(agent, NeuralAgent):
             agent.check_game(self.tables.spec)
-        if isinstance(agent, Pool):
-            members = np.array([self._place(member) for member in agent.members])
-            self._pools[len(self.agents)] = agent, members
-        elif (not isinstance(agent, BatchAgent) or agent.history) and not self._log.size:
+        if (not isinstance(agent, BatchAgent) or agent.history) and not self._log.size:
             self._log = np.zeros((len(self.tables), _FIRST_LOG_SIZE), np.int32)  # Its turns have a history.
         self.agents.append(agent)
+        return len(self.agents) - 1
+
+    def _place_of_pool(self, pool: Pool) -> int:
+        for place, (known, _) in self._pools.items():
+            if known is pool:
+                return place
+        members = np.array([self._place(member) for member in pool.members])
+        self._pools[len(self.agents)] = pool, members
+        self.agents.append(None)
         return len(self.agents) - 1
 
     def _draw_members(self, rows: Array) -> None:
