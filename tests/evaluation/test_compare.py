@@ -44,6 +44,18 @@ def test_two_agents_of_one_name_are_told_apart(name):
     assert result.a.others == result.b.others == (result.b.agent,)
 
 
+def test_both_agents_meet_the_same_members_of_a_pool(name, tmp_path):
+    others = beside(name, "pool:random,heuristic")
+    compare(name, "pool:search:1,search:2", "ppo-v0", **others, games=24, max_steps=3, records=tmp_path)
+
+    def met(side):
+        records = (json.loads(file.read_text()) for file in sorted((tmp_path / side).iterdir()))
+        names = [[player["name"] for player in record["players"]] for record in records]
+        return [tuple(name if name in ("random", "heuristic-v0") else "" for name in own) for own in names]
+
+    assert met("a") == met("b") and len(set(met("a"))) > 8
+
+
 def test_it_is_greedy_play_if_either_agent_is_a_network(name, checkpoint):
     assert compare(name, "random", checkpoint, games=1, greedy=True, max_steps=20).play == "greedy"
 

@@ -2,7 +2,9 @@
 
 import dataclasses
 import json
+import runpy
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -28,18 +30,18 @@ class Impatient:
     """A function that presses Ctrl-C at one of its calls. It also makes generators of its own."""
 
     def __init__(self, stop_at=None):
-        self.calls, self.stop_at = 0, stop_at
+        self.calls, self.last_call = 0, stop_at
 
     def __call__(self, observations, masks, rng):
         self.calls += 1
-        if self.calls == self.stop_at:
+        if self.calls == self.last_call:
             raise KeyboardInterrupt
         return random_legal(masks, rng.spawn(1)[0] if len(masks) % 2 else rng)
 
 
 @pytest.mark.parametrize("share", [0.1, 0.6])
 def test_after_ctrl_c_no_agent_is_asked_again_for_a_move(name, keep, share):
-    table = {**beside(name, "random"), "games": 24, "num_players": 2}
+    table = {**beside(name, "pool:random,heuristic"), "games": 24, "num_players": 2}
     whole = evaluate(name, unbroken := Impatient(), **table)
     agent = Impatient(stop_at=int(share * unbroken.calls))
     with pytest.raises(KeyboardInterrupt):
@@ -177,6 +179,44 @@ def test_a_network_that_is_only_in_memory_is_known_by_its_weights(name, checkpoi
     assert evaluate(name, agent, games=4, keep=keep) == evaluate(name, agent, games=4, keep=keep)
     agent.network.policy[0].bias[0] += 1
     assert "has changed since" in refusal(keep, lambda: evaluate(name, agent, games=4, keep=keep))
+
+
+def sometimes_first(observations, masks, rng, share=0.0):
+    return np.where(rng.random(len(masks)) < share, masks.argmax(axis=1), random_legal(masks, rng))
+
+
+@dataclasses.dataclass
+class Nth:
+    place: int
+
+    def act(self, turn, rng):
+        return turn.legal_actions()[self.place]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        Nth,
+        lambda number: partial(sometimes_first, share=number),
+        lambda number: sellsword.Pool([Nth(number)]),
+    ],
+)
+def test_a_users_agent_with_other_settings_is_another_agent(keep, make):
+    def run(number):
+        return evaluate("condottiere", make(number), games=1, max_steps=9, keep=keep)
+
+    assert run(0) == run(0)
+    assert "has changed since" in refusal(keep, lambda: run(-1))
+
+
+def test_a_users_agent_whose_file_was_edited_is_another_agent(keep, tmp_path):
+    def run(choice):
+        file = tmp_path / "edited.py"
+        file.write_text(f"def act(observations, masks, rng): return {choice}")
+        return evaluate("condottiere", runpy.run_path(str(file))["act"], games=1, max_steps=9, keep=keep)
+
+    run("masks.argmax(axis=1)")
+    assert "has changed since" in refusal(keep, lambda: run("masks.cumsum(axis=1).argmax(axis=1)"))
 
 
 @rule

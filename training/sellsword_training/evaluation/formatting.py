@@ -197,14 +197,14 @@ def _cell(rate: Rate | None) -> str:
 
 
 def _provenance(result: GameResult, agents: Sequence[Player]) -> list[tuple[str, str]]:
-    hashes = {agent.name: agent.sha256 for agent in agents if agent.sha256}
+    hashes = {agent.name: agent.sha256 or agent.source_sha256 for agent in agents}
     is_greedy = {agent.name: agent.greedy for agent in agents if agent.sha256 or agent.greedy}
     mixed = [name for name in is_greedy if is_greedy[name]] if not all(is_greedy.values()) else []
     return [
         ("game", setting(result)),
         ("play", f"{result.play}, seed {result.seed}, Sellsword {result.sellsword}"),
         *([("greedy only", _listing(mixed))] if mixed else []),
-        *(("sha256", f"{sha256[:16]} {name}") for name, sha256 in hashes.items()),
+        *(("sha256", f"{sha256[:16]} {name}") for name, sha256 in hashes.items() if sha256),
     ]
 
 

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sellsword.agents.line_up import AgentError, LineUp
-from sellsword.agents.protocol import has_memory, identity_of
+from sellsword.agents.line_up import CALLER, AgentError, LineUp
+from sellsword.agents.protocol import Agent, has_memory, identity_of
 from sellsword.engine.batch import Batch
 from sellsword.engine.state import State, new_game
 from sellsword.support.arrays import Array
@@ -62,7 +62,7 @@ class Games:
     @property
     def can_go_on_later(self) -> bool:
         """An agent's memory can't be kept."""
-        return not any(agent is not None and has_memory(agent) for agent in self._line_up.agents)
+        return not any(map(has_memory, self._agents_at(np.unique(self._seated))))
 
     def play_on(self) -> bool:
         """Play a few rounds. Returns False once all the games have ended."""
@@ -107,10 +107,13 @@ class Games:
                 **{name: value for name, value in result.items() if not isinstance(value, list | dict)},
             }
             if file := match.record_of(self._part.games[table]):
-                game = self._replayed(table)
-                agents = (self._line_up.agents[place] for place in self._seated[table, : game.num_players])
-                players = [identity_of(agent) for agent in agents if agent is not None]
-                write_json(file, {**game.record(), "players": players})
+                players = [*map(identity_of, self._agents_at(self._seated[table]))]
+                write_json(file, {**self._replayed(table).record(), "players": players})
+
+    def _agents_at(self, places: Array) -> list[Agent]:
+        """For a pool, these are the members that were drawn."""
+        agents = (self._line_up.agents[place] for place in places[places != CALLER])
+        return [agent for agent in agents if agent is not None]
 
     def _origin(self, table: int) -> dict[str, Any]:
         if positions := self._match.positions:

@@ -6,7 +6,6 @@ Lines are only ever added, so a kill can tear only the last.
 """
 
 import base64
-import hashlib
 import json
 import threading
 import zlib
@@ -15,14 +14,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from sellsword.agents.neural import NetworkAgent, NeuralAgent
-from sellsword.agents.protocol import Agent, identity_of
-from sellsword.kernel.fingerprint import Fingerprint
-from sellsword.kernel.spec import GameSpec
-from sellsword.support.checks import InputError, check_format, quote
+from sellsword.support.checks import InputError, check_format
 from sellsword.support.files import PathLike, as_path, check_replaceable
 from sellsword_training.evaluation.games import SoFar
 from sellsword_training.evaluation.match import Match
+from sellsword_training.evaluation.provenance import Provenance, digest_of
 from sellsword_training.evaluation.rows import Packed
 
 FORMAT = 1
@@ -86,9 +82,10 @@ class Journal:
 
 
 def _decoded(line: bytes) -> dict[str, Any] | None:
-    with suppress(ValueError, zlib.error):
-        return dict(json.loads(zlib.decompress(base64.b64decode(line)))) if line.endswith(b"\n") else None
-    return None
+    try:
+        return json.loads(zlib.decompress(base64.b64decode(line))) if line.endswith(b"\n") else None
+    except (ValueError, zlib.error):
+        return None
 
 
 def has_games(path: PathLike | None) -> bool:
@@ -103,8 +100,8 @@ def open_journal(path: PathLike | None, matches: Sequence[Match]) -> Iterator[Jo
         yield Journal()
         return
     check_replaceable(path, "a file of kept games", _OPENING)
-    heading = _heading(matches)
-    first_line = json.dumps(heading).encode() + b"\n"
+    provenance = Provenance.of(matches)
+    first_line = json.dumps({"kind": _KIND, "format": FORMAT, "of": provenance.model_dump()}).encode() + b"\n"
     with _locked(as_path(path).resolve()) as place, place.open("a+b") as file:
         journal = Journal(file)
         file.seek(0)
@@ -112,7 +109,7 @@ def open_journal(path: PathLike | None, matches: Sequence[Match]) -> Iterator[Jo
             file.write(first_line[len(kept) :])
             file.flush()
         else:
-            _check_same(kept, heading, path)
+            _check_same(kept, provenance, path)
             journal.read(file, path)
         yield journal
 
@@ -123,7 +120,7 @@ def _locked(place: Path) -> Iterator[Path]:
     import filelock
 
     place.parent.mkdir(parents=True, exist_ok=True)
-    lock_file = place.with_name(f".{_digest(place.name)}.lock")
+    lock_file = place.with_name(f".{digest_of(place.name)}.lock")
     lock = filelock.FileLock(lock_file)
     try:
         lock.acquire(timeout=0)
@@ -139,71 +136,12 @@ def _locked(place: Path) -> Iterator[Path]:
             lock_file.unlink()
 
 
-def _heading(matches: Sequence[Match]) -> dict[str, Any]:
-    """All that the games depend on. A tournament has thousands of matches, so each fact stands once."""
-    agents = {id(agent): agent for match in matches for agent in (match.agent, *match.others)}
-    marks = {number: _mark_of(agent) for number, agent in agents.items()}
-    settings = [
-        {
-            "game": match.spec.id,
-            "rules": _rules_of(match.spec),
-            "positions": match.positions and match.positions.sha256,
-            "seed": match.seed,
-            **{f"option {name}": value for name, value in match.options.plain().items()},
-            "games": match.size,
-            "records": match.records and str(match.records.resolve()),
-            "seating": [marks[id(agent)] for agent in (match.agent, *match.others)],
-        }
-        for match in matches
-    ]
-    facts: dict[str, dict[str, None]] = {}
-    for name, value in (fact for setting in settings for fact in setting.items() if fact[0] != "seating"):
-        facts.setdefault(name, {})[str(value)] = None
-    return {
-        "kind": _KIND,
-        "format": FORMAT,
-        "facts": {name: ", ".join(values) for name, values in facts.items()},
-        "agents": {marks[number]: identity_of(agent)["name"] for number, agent in agents.items()},
-        "digest": _digest(settings),
-    }
-
-
-def _mark_of(agent: Agent) -> str:
-    """A network is known by its weights, so its path may be spelt anew."""
-    if isinstance(agent, NeuralAgent) and agent.sha256:
-        return _digest([agent.sha256, agent.greedy])
-    weights = Fingerprint(agent.network).digest if isinstance(agent, NetworkAgent) else None
-    return _digest([identity_of(agent), weights])
-
-
-def _rules_of(spec: GameSpec) -> str | None:
-    """A built-in game's version never changes. A user's may be edited, and its table is marked with its code."""
-    return None if spec.module.partition(".")[0] == "sellsword" else _digest(spec.dtype.names)
-
-
-def _digest(data: object) -> str:
-    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:32]
-
-
-def _check_same(line: bytes, heading: dict[str, Any], path: PathLike) -> None:
+def _check_same(line: bytes, provenance: Provenance, path: PathLike) -> None:
     try:
-        kept = json.loads(line)
+        heading = json.loads(line)
     except ValueError:
         raise InputError(f"{path} is damaged at line 1. {_ADVICE}") from None
-    check_format(kept, str(path), FORMAT)
-    if kept.get("digest") != heading["digest"]:
-        difference = next(_differences(kept, heading), "the agents sat otherwise, or others played too")
+    check_format(heading, str(path), FORMAT)
+    kept = Provenance.parse(heading.get("of"), str(path))
+    if difference := next(provenance.differences(kept), None):
         raise InputError(f"{path} keeps the games of another evaluation: {difference}. {_ADVICE}")
-
-
-def _differences(kept: dict[str, Any], heading: dict[str, Any]) -> Iterator[str]:
-    facts, agents = kept.get("facts", {}), kept.get("agents", {})
-    for name, now in heading["facts"].items():
-        if (then := facts.get(name)) != now:
-            is_hash = name in ("rules", "positions")
-            yield f"the {name} differ" if is_hash else f"it has {name} = {then}, not {now}"
-    for mark, name in heading["agents"].items():
-        if mark not in agents and name in agents.values():
-            yield f"agent {quote(name)} has changed since, or plays another way (greedy or sampled)"
-        elif mark not in agents:
-            yield f"they were played by {', '.join(map(quote, agents.values()))}, and not by {quote(name)}"

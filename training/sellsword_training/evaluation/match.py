@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.agents.protocol import Agent, BatchAgent
+from sellsword.agents.protocol import Agent, is_built_in
 from sellsword.kernel.options import Options
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
@@ -67,7 +67,7 @@ class Match:
 
     @property
     def is_built_in(self) -> bool:
-        return all(isinstance(agent, BatchAgent) and agent.built_in for agent in (self.agent, *self.others))
+        return all(map(is_built_in, (self.agent, *self.others)))
 
     def record_of(self, game: int) -> Path | None:
         if self.records is None:

@@ -101,7 +101,7 @@ class Progress:
     def _status(self) -> str:
         total, left = self._sizes.sum(), self.seconds_left()
         status = f"{self._done.sum() / total:.0%} done, {self._ended.sum():,.0f} of {total:,} games ended"
-        return status if left is None else f"{status}, about {_duration(left)} left"
+        return f"{status}, about {_duration(left)} left" if left else status
 
     def _typical_length(self, match: Match) -> float:
         """In moves, from a few games of the default opponent, which cost next to nothing."""
