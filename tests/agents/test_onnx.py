@@ -16,6 +16,7 @@ from sellsword.agents.neural import OtherGameError
 from sellsword.agents.onnx import OnnxAgent, onnx_metadata
 from sellsword_training import evaluate, export
 from sellsword_training.cli import main
+from sellsword_training.watching.advice import ask
 from tests.agents.test_line_up import random_agent
 from tests.helpers import GYM_IDS, played, run_python
 
@@ -185,6 +186,11 @@ def test_metadata_is_checked_as_a_checkpoints_is(change, complaint):
 def test_a_graph_without_metadata_is_known_for_another_games_by_its_shapes():
     with pytest.raises(OtherGameError, match="takes observations of condottiere-v0"):
         agent_of(PLAIN, sellsword.games.samurai_spirit.SPEC)
+
+
+def test_a_policy_without_values_gives_hints():
+    advice = ask(agent_of(PLAIN), played("condottiere", 3).turn())
+    assert (sum(advice.probabilities.values()), advice.value) == (pytest.approx(1), None)
 
 
 def test_a_copy_plays_alike():

@@ -186,7 +186,9 @@ def _built_in(name: str, spec: GameSpec | None, greedy: bool) -> Agent:
             else make()
         )
     if spec is None:
-        raise InputError(f'say which game {name} is to play, as in load_agent("{name}", game=...)')
+        raise InputError(
+            f'say which game {name} is to play, as in load_agent("{name}", game=...) or with --game'
+        )
     agent = cast(NetworkAgent, make(spec, greedy))
     agent.name = versioned
     return agent

@@ -35,6 +35,8 @@ class OnnxAgent(NeuralAgent):
         super().__init__(spec, name, greedy, hashlib.sha256(content).hexdigest())
         self._policy = GraphPolicy(graph, spec, header.history if header else 0)
         self.history = self._policy.history
+        if not self._policy.gives_values:  # Hints and replays ask only an agent that has this method.
+            self.value = None  # type: ignore[assignment, method-assign]
         if header:
             self.steps, self.config = header.steps, header.config
 

@@ -34,9 +34,9 @@ class GraphPolicy:
         observations = np.random.default_rng(0).random((_TRIAL_ROWS, spec.layout.size), np.float32)
         trial = observations, np.full((_TRIAL_ROWS, self.history, 2), NONE) if self.history else None
         self._outputs = self._find_outputs(self._feed(*trial, None), spec)
-        self._gives_probabilities = False
+        self.gives_values, self._gives_probabilities = len(self._outputs) > 1, False
         logits, _ = self.forward(*trial, None)
-        is_softmax = (logits >= 0).all() and np.allclose(logits.sum(axis=1), 1, atol=1e-2)
+        is_softmax = bool((logits >= 0).all()) and np.allclose(logits.sum(axis=1), 1, atol=1e-2)
         self._gives_probabilities = is_softmax and "logit" not in self._outputs[0].lower()
 
     def forward(
@@ -45,9 +45,8 @@ class GraphPolicy:
         """Without `masks`, a graph that takes them is told that every action is legal."""
         feed, rows = self._feed(observations, history, masks), len(observations)
         if not rows:
-            return np.zeros((0, self._actions), np.float32), np.zeros(0, np.float32) if self._outputs[
-                1:
-            ] else None
+            nothing = np.zeros((0, self._actions), np.float32)
+            return nothing, nothing[:, 0] if self.gives_values else None
         size = self._fixed_rows or rows
         parts = [self._run(feed, start, size) for start in range(0, rows, size)]
         logits, *values = (np.concatenate(each, dtype=np.float32)[:rows] for each in zip(*parts, strict=True))
@@ -91,8 +90,8 @@ class GraphPolicy:
         if len(logits) != 1 or ("values" in results and "values" not in narrow):
             found = ", ".join(f"{quote(name)} {getattr(one, 'shape', '')}" for name, one in results.items())
             raise InputError(
-                f"{graph.what} must give one output of shape ({rows}, {self._actions}) for {rows} observations of "
-                f"{spec.id}, the logits, and may give a value for each. It gives {found}"
+                f"{graph.what} must give one output of shape ({rows}, {self._actions}) for a batch of {rows} in "
+                f"{spec.id}, the logits, and may give a value for each row. It gives {found}"
             )
         return logits + values if len(values) == 1 else logits
 

@@ -50,7 +50,8 @@ class Pool(NamedAgent):
 
     def with_each(self, convert: Callable[[Any], Any]) -> "Pool":
         """A pool of the converted members. One that is a pool hands its weight on to its own members."""
-        members, weights = [], []
+        members: list[Any] = []
+        weights: list[float] = []
         for member, weight in zip(map(convert, self.members), self.weights, strict=True):
             inner = member if isinstance(member, Pool) else Pool([member])
             members += inner.members
@@ -64,7 +65,8 @@ class Pool(NamedAgent):
 
     def members_at(self, draws: Array) -> Array:
         """The numbers of the members that `draws` from [0, 1) fall on."""
-        return self._bounds.searchsorted(draws, side="right")
+        numbers: Array = self._bounds.searchsorted(draws, side="right")
+        return numbers
 
     def reset(self) -> None:
         """A caller who asks `act` itself says with this that a new game begins."""
