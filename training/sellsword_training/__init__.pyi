@@ -10,3 +10,4 @@ from .exporting import export as export
 from .sb3.import_sb3 import import_sb3 as import_sb3
 from .sb3.vec_env import SB3VecEnv as SB3VecEnv
 from .watching.replay import replay as replay
+from .watching.review import review as review

@@ -6,6 +6,7 @@ import gymnasium
 import numpy as np
 
 from sellsword.adapters.registration import gymnasium_id
+from sellsword.agents.lookahead import LookaheadAgent
 from sellsword.agents.names import load_agent
 from sellsword.agents.network import Layer, Network
 from sellsword.agents.neural import NetworkAgent
@@ -19,7 +20,7 @@ def compile_game(spec: GameSpec) -> None:
     """Compile all that the environments, agents, evaluation and training use of a registered game."""
     names = ["random", "search:1", *(["heuristic"] if spec.heuristic else [])]
     agents = [*(load_agent(name, spec) for name in names), _blank_network(spec)]
-    _use_a_state(spec, agents)
+    _use_a_state(spec, [*agents, LookaheadAgent(_blank_network(spec))])
     _use_a_batch(spec)
     for agent in agents:
         _use_the_environments(spec, agent)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import cast
 
 from sellsword.agents.checkpoint import agent_file, load_checkpoint
+from sellsword.agents.lookahead import LookaheadAgent
 from sellsword.agents.neural import NetworkAgent, NeuralAgent, OtherGameError
 from sellsword.agents.onnx import load_onnx
 from sellsword.agents.pool import PREFIX, Pool
@@ -25,7 +26,7 @@ from sellsword.agents.search import MAX_PLAYOUTS, SearchAgent
 from sellsword.engine.records import Player
 from sellsword.engine.registry import find_game
 from sellsword.kernel.spec import GameSpec
-from sellsword.support.checks import InputError, integer, quote, unknown, whole
+from sellsword.support.checks import InputError, choice, integer, quote, unknown, whole
 from sellsword.support.files import PathLike, as_path, exists, shipped
 from sellsword.support.importing import import_source
 
@@ -36,12 +37,14 @@ Maker = Callable[..., Agent]
 # Each built-in agent's versions. Those of `ppo` are the shipped files GAME.ppo-vN.safetensors,
 # where GAME is an id, or for version 0 the bare name.
 VERSIONS: dict[str, dict[int, Maker]] = {"heuristic": {0: HeuristicAgent}, "search": {0: SearchAgent}}
+LOOKAHEADS = {0: LookaheadAgent}
 
 _OTHER_FORMS = (
     "search:PLAYOUTS",
     "a checkpoint's path",
     "an .onnx file",
     "a run folder",
+    "NETWORK+lookahead",
     "package.module:name",
     "pool:A,B",
 )
@@ -52,7 +55,7 @@ def load_agent(agent: AgentLike, game: str | GameSpec | None = None, greedy: boo
 
     These are `random`, `heuristic`, `search` or `search:PLAYOUTS`, `ppo`, the path of a checkpoint, an `.onnx`
     file or a run folder, `package.module:name`, a `Pool` or `pool:A,B`, an object with `act`, or a function
-    `f(observations, masks, rng) -> actions`.
+    `f(observations, masks, rng) -> actions`. A network's name may end in `+lookahead` or `+lookahead:BUDGET`.
     With `greedy`, a network takes its likeliest action instead of sampling.
     """
     spec = None if game is None else find_game(game)
@@ -91,6 +94,9 @@ def load_recorded(player: Player, spec: GameSpec) -> Agent:
 def _without_importing(name: str, spec: GameSpec) -> Agent:
     if pool := _pool_named(name):
         return pool.with_each(lambda member: _without_importing(member, spec))
+    network, lookahead = split_lookahead(name)
+    if lookahead:
+        return _with_lookahead(_without_importing(network, spec), lookahead)
     if versioned_name(name, spec):
         return _built_in(name, spec, greedy=False)
     if exists(name):
@@ -117,7 +123,10 @@ def versioned_name(name: str, spec: GameSpec | None, default: int | None = None)
     A bare name means the version `default`, or else the newest. In a pool, the built-in members are pinned.
     """
     if pool := _pool_named(name):
-        return pool.with_each(lambda member: versioned_name(member, spec, default) or member).name
+        return pool.with_each(lambda member: pinned_name(member, spec, default)).name
+    network, lookahead = split_lookahead(name)
+    if lookahead:
+        return pinned_name(name, spec, default) if versioned_name(network, spec, default) else None
     if name.strip().lower() == "random":
         return "random"
     if not (parts := re.fullmatch(r"([a-z]+)(?:-v(0|[1-9]\d*))?(:.*)?", name.strip().lower())):
@@ -138,6 +147,26 @@ def _pool_named(name: str) -> Pool | None:
     return None if is_in_a_module else Pool.from_name(name)
 
 
+def pinned_name(name: str, spec: GameSpec | None, default: int | None = None) -> str:
+    """Any agent's name, with the versions of its built-in parts written out."""
+    network, lookahead = split_lookahead(name)
+    pinned = re.sub(r"^\+lookahead(?!-v)", f"+lookahead-v{max(LOOKAHEADS)}", lookahead)
+    return (versioned_name(network, spec, default) or network) + pinned
+
+
+def split_lookahead(name: str) -> tuple[str, str]:
+    """Such as `runs/mine` and `+lookahead:300`. The second is empty for an agent without lookahead."""
+    parts = re.fullmatch(r"(?!pool:)(.+)(\+lookahead(?:-v\d+)?(?::[^/\\]*)?)", name.strip(), re.IGNORECASE)
+    return (parts[1].rstrip(), parts[2].lower()) if parts and not exists(name) else (name, "")
+
+
+def _with_lookahead(agent: Agent, lookahead: str) -> Agent:
+    written, colon, budget = lookahead.partition(":")
+    versions = {f"+lookahead-v{version}": make for version, make in LOOKAHEADS.items()}
+    make = versions[choice(written, "version", versions, **{"+lookahead": f"+lookahead-v{max(LOOKAHEADS)}"})]
+    return cast(Maker, make)(agent, *([whole(budget)] if colon else []))
+
+
 def _versions(spec: GameSpec | None) -> dict[str, dict[int, Maker]]:
     found = {
         bare: makers for bare, makers in VERSIONS.items() if bare != "heuristic" or not spec or spec.heuristic
@@ -152,6 +181,9 @@ def _versions(spec: GameSpec | None) -> dict[str, dict[int, Maker]]:
 def _by_name(name: str, spec: GameSpec | None, greedy: bool) -> Agent:
     if pool := _pool_named(name):
         return load_agent(pool, spec, greedy)
+    network, lookahead = split_lookahead(name)
+    if lookahead:
+        return _with_lookahead(_by_name(network, spec, greedy), lookahead)
     if versioned_name(name, spec):
         if os.path.isfile(name) or os.path.isfile(agent_file(Path(name))):  # noqa: PTH113
             warnings.warn(
@@ -202,7 +234,7 @@ def _from_path(path: Path, spec: GameSpec | None, greedy: bool) -> Agent:
 def _from_object(agent: object, name: str, spec: GameSpec | None, greedy: bool) -> Agent:
     if isinstance(agent, type) and hasattr(agent, "act"):
         agent = agent_of_class(agent, name)
-    if isinstance(agent, NeuralAgent):
+    if isinstance(agent, NeuralAgent | LookaheadAgent):
         agent.check_game(spec or agent.spec)
         return agent.as_greedy() if greedy else agent
     if isinstance(agent, Pool):

@@ -7,10 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from sellsword.agents.lookahead import LookaheadAgent
+from sellsword.agents.neural import NeuralAgent
 from sellsword.agents.scripted import HeuristicAgent
 from sellsword.agents.search import SearchAgent
 from sellsword.engine.state import IllegalActionError, State, from_position, from_record, new_game
 from sellsword.engine.turn import Turn
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.arrays import Array
 from sellsword.testing.trial import Trial, appearance, expect
 
 
@@ -59,7 +63,28 @@ def _is_shown(state: State, seat: int) -> dict[str, Any]:
         shown["picture"] = state.canvas(seat).shapes
     if seat == state.current_seat:
         shown["search"] = SearchAgent(playouts=4).act(Turn(state, seat), np.random.default_rng(0))
+        shown["lookahead"] = _looks_ahead(Turn(state, seat))
     return shown
+
+
+class _Onlooker(NeuralAgent):
+    """A network without preferences, which keeps all that it is shown."""
+
+    history = 4
+
+    def __init__(self, spec: GameSpec) -> None:
+        super().__init__(spec, "onlooker")
+        self.shown: list[bytes] = []
+
+    def forward(self, observations: Array, history: Array | None = None) -> tuple[Array, Array]:
+        self.shown += [observations.tobytes(), np.asarray(history).tobytes()]
+        return np.zeros((len(observations), len(self.spec.actions))), observations.mean(axis=1)
+
+
+def _looks_ahead(turn: Turn) -> tuple[int, list[bytes]]:
+    """The action, and every position that was imagined on the way to it."""
+    network = _Onlooker(turn.spec)
+    return LookaheadAgent(network, budget=60).act(turn, np.random.default_rng(0)), network.shown
 
 
 def check_resampling_forgets_the_truth(trial: Trial) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from sellsword_training.cli import compiling, evaluating, exporting, listing, training, watching
+from sellsword_training.cli import compiling, evaluating, exporting, listing, reviewing, training, watching
 from sellsword_training.extras import MissingExtraError
 
 BAD_INPUT, SYSTEM_FAILURE, INTERRUPTED = 2, 1, 130
@@ -28,6 +28,7 @@ app.command("suite")(evaluating.suite)
 app.command("report")(evaluating.report)
 app.command("play")(watching.play)
 app.command("replay")(watching.replay)
+app.command("review")(reviewing.review)
 app.command("export")(exporting.export)
 app.command("import-sb3")(training.import_sb3)
 app.command("compile")(compiling.compile_games)

@@ -1,0 +1,159 @@
+"""`AGENT+lookahead`: search at the root, guided by a network's policy and value, for any game.
+
+The policy's likeliest actions are played out in the same imagined worlds, in waves. A candidate is dropped once
+it is clearly behind, and the budget goes to the others. The best by `worth + log(probability) / TRUST` is played.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+
+from sellsword.agents.neural import NeuralAgent, log_probs
+from sellsword.agents.playouts import evaluate, play_out
+from sellsword.agents.protocol import BatchAgent, random_words
+from sellsword.agents.worlds import Worlds
+from sellsword.engine.turn import Turns
+from sellsword.kernel.chance import scramble
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.arrays import Array
+from sellsword.support.checks import InputError, integer
+
+DEFAULT_BUDGET = 300
+MAX_BUDGET = 1_000_000
+
+CANDIDATES = 3
+# A trained policy is nearly deterministic, and its mistakes are confident ones.
+LOWEST_LOG_PROB = np.log(1e-7)
+TRUST = 700  # In a full wave of playouts: an action that is e times less likely must be worth 1 / TRUST more.
+EVIDENCE = 1.5  # Standard errors by which a candidate must trail to be dropped.
+DEEPEST = 12
+
+TURNS_AT_A_TIME = 64
+_FIRST_WAVE = 8  # Worlds. Each later wave doubles their number.
+_LARGEST_WAVE = 256  # Playouts of one turn.
+_UNSEEN_SPREAD = 0.05  # Counts as one more difference, since a few worlds may all agree by chance.
+
+
+class LookaheadAgent(BatchAgent):
+    """`budget` is the most network evaluations that one decision takes."""
+
+    def __init__(self, network: NeuralAgent, budget: int = DEFAULT_BUDGET) -> None:
+        if not isinstance(network, NeuralAgent):
+            raise InputError(f"lookahead needs a network, and {getattr(network, 'name', network)} is none")
+        blank = np.full((1, network.history, 2), -1) if network.history else None
+        if network.forward(np.zeros((1, network.spec.layout.size), np.float32), blank)[1] is None:
+            raise InputError(f"lookahead needs a network that gives values, and {network.name} gives none")
+        self.network = network
+        self.budget = integer(budget, "the budget of lookahead", 1, MAX_BUDGET)
+        self.name = f"{network.name}+lookahead-v0:{self.budget}"
+        self.spec, self.history, self.built_in = network.spec, network.history, network.built_in
+
+    def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array:
+        self.check_game(turns.spec)
+        parts = turns.parts(TURNS_AT_A_TIME)
+        chosen = [
+            self._choose(Worlds.of([part], self.history), random_words(rng, len(part))) for part in parts
+        ]
+        return np.concatenate([np.zeros(0, np.int64), *chosen])
+
+    def check_game(self, spec: GameSpec) -> None:
+        self.network.check_game(spec)
+
+    def as_greedy(self) -> Self:
+        """One that imagines every seat taking its likeliest action."""
+        return type(self)(self.network.as_greedy(), self.budget)
+
+    def identity(self) -> dict[str, Any]:
+        return self.network.identity() | {"name": self.name}
+
+    def _choose(self, roots: Worlds, seeds: Array) -> Array:
+        actions, logs = ranked_actions(self.network, roots, CANDIDATES)
+        logs[logs < LOWEST_LOG_PROB] = -np.inf
+        return best_actions(self.network, roots, actions, logs, seeds, self.budget - 1)
+
+
+def ranked_actions(network: NeuralAgent, roots: Worlds, most: int | None = None) -> tuple[Array, Array]:
+    """Each root's actions from the likeliest down, and the logs of their probabilities."""
+    logits, _, masks = evaluate(network, roots, np.arange(len(roots)))
+    logs = log_probs(logits, masks)
+    actions = np.argsort(-logs, axis=1, kind="stable")[:, : min(most or np.inf, masks.sum(axis=1).max())]
+    return actions, np.take_along_axis(logs, actions, axis=1)
+
+
+def best_actions(
+    network: NeuralAgent, roots: Worlds, actions: Array, logs: Array, seeds: Array, budget: int
+) -> Array:
+    """One of each root's `actions`. Those whose `logs` are minus infinity are left out."""
+    depth = min(round(1.2 * budget ** (1 / 3)), DEEPEST) or 1
+    contest, alive = Contest(network, roots, actions, seeds, budget, depth), np.isfinite(logs)
+    everyone, leaders = np.arange(len(roots)), np.zeros(len(roots), np.int64)
+    while contest.play_wave(alive & (alive.sum(axis=1, keepdims=True) > 1)):
+        trust = TRUST * contest.worlds.clip(1, _FIRST_WAVE)[:, None] / _FIRST_WAVE
+        scores = np.where(alive, contest.worths + logs / trust, -np.inf)
+        leaders = scores.argmax(axis=1)
+        alive &= scores + EVIDENCE * contest.errors(leaders) >= scores[everyone, leaders, None]
+    chosen: Array = actions[everyone, leaders]
+    return chosen
+
+
+class Contest:
+    """Playouts of some `actions` of each root, in worlds that they share. `budget` is for each root."""
+
+    def __init__(
+        self, network: NeuralAgent, roots: Worlds, actions: Array, seeds: Array, budget: int, depth: int
+    ) -> None:
+        self._network, self._roots, self._actions, self._depth = network, roots, actions, depth
+        self._seeds, self._left = scramble(seeds), np.full(len(roots), budget)
+        # A playout goes on until each rival has judged it.
+        self._length = depth + (0 if roots.spec.cooperative else roots.facts["num_players"] - 1)
+        self._tried = np.zeros(len(roots), np.int64)
+        self.worlds = np.zeros(len(roots), np.int64)  # Those in which all playouts were judged.
+        self._sums = np.zeros(actions.shape)
+        self._products = np.zeros((*actions.shape, actions.shape[1]))
+
+    @property
+    def worths(self) -> Array:
+        """The mean of each action that has played in every wave."""
+        worths: Array = self._sums / self.worlds.clip(1)[:, None]
+        return worths
+
+    def errors(self, rivals: Array) -> Array:
+        """The standard error of each such action's lead over one of them, whose place is in `rivals`."""
+        everyone, worlds = np.arange(len(rivals)), self.worlds.clip(1)[:, None]
+        own, mixed = self._products.diagonal(axis1=1, axis2=2), self._products[everyone, rivals]
+        squares = own - 2 * mixed + own[everyone, rivals, None]
+        spread = squares - (self._sums - self._sums[everyone, rivals, None]) ** 2 / worlds
+        errors: Array = np.sqrt(spread.clip(0) + _UNSEEN_SPREAD**2) / worlds
+        return errors
+
+    def play_wave(self, playing: Array) -> bool:
+        """Play out the actions that are `playing` in new worlds. Returns whether any root could pay for one."""
+        entrants = playing.sum(axis=1)
+        most = np.minimum(self._left // self._length, _LARGEST_WAVE) // entrants.clip(1)
+        worlds = np.minimum(self._tried.clip(_FIRST_WAVE), most) * (entrants > 0)
+        if not worlds.any():
+            return False
+        owners, numbers = np.nonzero(np.arange(worlds.max()) < worlds[:, None])
+        seeds = scramble(self._seeds[owners] + (self._tried[owners] + numbers).astype(np.uint64))
+        world, place = np.nonzero(playing[owners])
+        origins = owners[world]
+        playouts = play_out(
+            self._network,
+            self._roots,
+            origins,
+            seeds[world],
+            self._actions[origins, place],
+            self._left,
+            self._depth,
+        )
+        # A playout that ends the game at once costs nothing, and waves must come to an end.
+        self._left -= np.maximum(playouts.spent, worlds * entrants)
+        self._tried += worlds
+        worths = np.zeros((len(owners), playing.shape[1]))
+        worths[world, place] = playouts.worths
+        judged = ~np.isnan(worths).any(axis=1)
+        owners, worths = owners[judged], worths[judged]
+        np.add.at(self.worlds, owners, 1)
+        np.add.at(self._sums, owners, worths)
+        np.add.at(self._products, owners, worths[:, :, None] * worths[:, None])
+        return True

@@ -1,0 +1,135 @@
+"""What an action is worth: a network plays on from it in every seat, and its critic judges where that leads."""
+
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from sellsword.agents.neural import NeuralAgent, sample_actions, sampling_room
+from sellsword.agents.worlds import Worlds
+from sellsword.kernel.chance import scramble
+from sellsword.support.arrays import Array
+from sellsword.support.checks import InputError
+
+_ROWS_AT_A_TIME = 256  # More would not fit in a core's cache.
+
+
+class Playouts(NamedTuple):
+    worths: Array  # The chance of winning, plus any rewards that training adds. NaN if it was never judged.
+    rewards: Array  # Those added rewards that were earned on the way.
+    spent: Array  # Network evaluations, for each root.
+
+
+def play_out(
+    network: NeuralAgent,
+    roots: Worlds,
+    origins: Array,
+    seeds: Array,
+    actions: Array,
+    allowance: Array,
+    depth: int | None,
+) -> Playouts:
+    """Play each of `actions` in a world of the root in `origins`. Equal seeds give equal luck.
+
+    A playout lasts for `depth` decisions or to the next stage, and a little longer if some seat has not yet judged
+    it. None goes on to the end of the game. All those of a root stop before they exceed its `allowance`.
+    """
+    worlds, rows = roots.dealt_anew(origins, seeds), np.arange(len(origins))
+    start, verdicts, spent = worlds.facts.copy(), _Verdicts(worlds), np.zeros_like(allowance)
+    stage_reward, shaping = added_rewards(network)
+    rewards, luck = np.zeros(len(rows)), ~seeds
+    for step in count(1):
+        before = worlds.facts[rows]
+        worlds.play(rows, actions)
+        now = worlds.facts[rows]
+        goes_on, next_stage = now["choices"] > 0, now["stage"] != before["stage"]
+        rewards[rows] += stage_reward * (next_stage & goes_on) + shaping * (
+            now["progress"] - before["progress"]
+        )
+        verdicts.forget(rows[next_stage])
+
+        rows = rows[goes_on]
+        wanted = np.bincount(origins[rows], minlength=len(roots))
+        can_pay = spent + wanted <= allowance
+        spent += wanted * can_pay
+        if not len(rows := rows[can_pay[origins[rows]]]):
+            break
+        logits, values, masks = evaluate(network, worlds, rows)
+        luck = scramble(luck)
+        actions = _choose(network, logits, masks, luck[rows])
+        if depth is not None:
+            now = worlds.facts[rows]
+            in_new_stage = now["stage"] != start["stage"][rows]
+            # A critic is not trained where there is no choice.
+            judges = (now["choices"] > 1) & (in_new_stage | (step > depth // 2))
+            verdicts.add(rows[judges], (rewards[rows] + values)[judges])
+            done = (in_new_stage | (step >= depth)) & verdicts.suffice(rows, from_all=step < 2 * depth)
+            rows, actions = rows[~done], actions[~done]
+    end = worlds.facts
+    returns = np.where(end["choices"] == 0, rewards + end["payoff"], verdicts.returns())
+    if network.spec.cooperative:
+        return Playouts(returns, rewards, spent)
+    return Playouts((1 + (end["num_players"] - 1) * returns) / end["num_players"], rewards, spent)
+
+
+def evaluate(network: NeuralAgent, worlds: Worlds, rows: Array) -> tuple[Array, Array, Array]:
+    """The logits, values and masks of the seats to act."""
+    parts = []
+    for first in range(0, len(rows), _ROWS_AT_A_TIME):
+        observations, masks, history = worlds.show(rows[first : first + _ROWS_AT_A_TIME])
+        logits, values = network.forward(observations, history)
+        if values is None:
+            raise InputError(f"lookahead needs a network that gives values, and {network.name} gives none")
+        parts.append((logits, values, masks))
+    logits, values, masks = map(np.concatenate, zip(*parts, strict=True))
+    return np.ascontiguousarray(logits, np.float32), values, masks
+
+
+def added_rewards(network: NeuralAgent) -> tuple[float, float]:
+    """What its critic expects besides a win: a reward for each stage, and one for each unit of progress."""
+    config = network.config
+    final = config.get("final_shaping")
+    first = config.get("shaping", 0.0)
+    done = min(network.steps / config.get("total_steps", 1), 1)
+    return config.get("stage_reward", 0.0), first if final is None else first + done * (final - first)
+
+
+def _choose(network: NeuralAgent, logits: Array, masks: Array, luck: Array) -> Array:
+    if network.greedy:
+        likeliest: Array = np.where(masks, logits, -np.inf).argmax(axis=1)
+        return likeliest
+    spec, draws = network.spec, (luck >> np.uint64(11)) / 2**53
+    actions, unused = np.empty(len(logits), np.int64), np.empty(len(logits), np.float32)
+    spec.compiled(sample_actions)(logits, masks, draws, sampling_room(spec), actions, unused)
+    return actions
+
+
+class _Verdicts:
+    """The values that each side gave to each playout. A team is one side."""
+
+    def __init__(self, worlds: Worlds) -> None:
+        self._facts, self._rivals = worlds.facts, not worlds.spec.cooperative
+        self._sides = self._facts["num_players"] if self._rivals else np.ones(len(worlds), np.int64)
+        self._sums, self._counts = np.zeros((2, len(worlds), self._sides.max(initial=1)))
+
+    def add(self, rows: Array, values: Array) -> None:
+        """Sides are counted from the viewer's."""
+        sides = (self._facts["seat"][rows] - self._facts["viewer"][rows]) % self._sides[rows]
+        self._sums[rows, sides] += values
+        self._counts[rows, sides] += 1
+
+    def forget(self, rows: Array) -> None:
+        self._sums[rows] = self._counts[rows] = 0
+
+    def suffice(self, rows: Array | slice, from_all: bool) -> Array:
+        heard = self._counts[rows] > 0
+        return heard.sum(axis=1) == self._sides[rows] if from_all else heard[:, 0]
+
+    def returns(self) -> Array:
+        """The viewer's. Rivals' returns add up to zero, so what their values add up to is error, and is shared out.
+
+        Each rival has seen its own hand, so together they judge nearly as a critic would that saw all hands.
+        """
+        means = self._sums / self._counts.clip(1)
+        error = means.sum(axis=1) / self._sides * (self._rivals & self.suffice(slice(None), from_all=True))
+        return np.where(self._counts[:, 0] > 0, means[:, 0] - error, np.nan)
