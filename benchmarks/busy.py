@@ -12,8 +12,8 @@ from contextlib import ExitStack, contextmanager
 from unittest import mock
 
 from benchmarks.timing import show
-from benchmarks.training import quick_trainer
-from sellsword_training.experiments.threads import default_threads, torch_threads
+from benchmarks.training import quick_model, update
+from sellsword_training.ppo.threads import default_threads
 
 ROUNDS = 3
 SECONDS = 5
@@ -28,29 +28,21 @@ def busy_processes(count: int) -> Iterator[None]:
         yield
 
 
-@contextmanager
-def always_spinning(threads: int) -> Iterator[None]:
-    """Torch has read its settings already, so this one only makes training leave the threads alone."""
-    with mock.patch.dict("os.environ", OMP_WAIT_POLICY=""), torch_threads(threads):
-        yield
-
-
 def main(loads: list[int]) -> None:
-    trainer, threads = quick_trainer("condottiere", total_steps=10**9), default_threads()
-    with torch_threads(1):
-        trainer.update()
+    threads = default_threads()
+    single, default = (quick_model("condottiere", total_steps=10**9, threads=count) for count in (1, threads))
+    update(single)
     for busy in loads:
-        ways = {"one thread": (torch_threads, 1), f"the default {threads}": (torch_threads, threads)}
+        ways = {"one thread": (single, {}), f"the default {threads}": (default, {})}
         if not busy:  # Beside busy processes, one update of this can take a minute.
-            ways["always spinning"] = always_spinning, threads
+            # Torch has read its settings already, so this one only makes training leave the threads alone.
+            ways["always spinning"] = default, {"OMP_WAIT_POLICY": ""}
         steps, seconds = Counter(), Counter()
         with busy_processes(busy):
-            for name, (way, count) in [*ways.items()] * ROUNDS:
-                with way(count):
-                    before, started = trainer.steps, time.perf_counter()
-                    while time.perf_counter() - started < SECONDS:
-                        trainer.update()
-                    steps[name] += trainer.steps - before
+            for name, (model, environment) in [*ways.items()] * ROUNDS:
+                with mock.patch.dict("os.environ", environment):
+                    started = time.perf_counter()
+                    steps[name] += update(model, SECONDS)
                     seconds[name] += time.perf_counter() - started
         rates = {name: steps[name] / seconds[name] for name in ways}
         for name, rate in rates.items():

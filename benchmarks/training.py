@@ -2,49 +2,74 @@
 
 import time
 from collections import Counter
+from functools import partial
+from itertools import pairwise
 
 import torch
 from threadpoolctl import threadpool_limits
+from torch import nn
 
 from benchmarks import peers
 from benchmarks.timing import Workload, median_rates, show
-from sellsword import load_agent
+from sellsword import GameSpec
 from sellsword.engine.registry import newest_games
-from sellsword_training import evaluate
-from sellsword_training.ppo.algorithm import Trainer
-from sellsword_training.recipe import parse_recipe, read_recipe
+from sellsword_training import SelfPlayPPO, evaluate
 
 
-def quick_trainer(game: str, **settings: int) -> Trainer:
-    recipe = parse_recipe(read_recipe(f"{game}-quick")[1], settings, game)
-    return Trainer(recipe, [load_agent(name) for name in recipe.named_opponents], "cpu")
+class SameShape(nn.Module):
+    """The network of `condottiere-quick`, as a user would write it."""
+
+    def __init__(self, spec: GameSpec) -> None:
+        super().__init__()
+        sizes = pairwise([spec.layout.size, 128, 128, 128])
+        self.trunk = nn.Sequential(*(part for pair in sizes for part in (nn.Linear(*pair), nn.ReLU())))
+        self.policy, self.value = nn.Linear(128, len(spec.actions)), nn.Linear(128, 1)
+
+    def forward(self, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        shared = self.trunk(observations)
+        return self.policy(shared), self.value(shared)[:, 0]
 
 
-def updates(trainer: Trainer, tally: Counter[str]) -> Workload:
+def quick_model(game: str, **settings: object) -> SelfPlayPPO:
+    model = SelfPlayPPO(f"{game}-quick", device="cpu", **settings)
+    model.agent()  # A user's own network is exported once, which is no part of an update.
+    return model
+
+
+def update(model: SelfPlayPPO, seconds: float = 0) -> int:
+    """Make one update, or as many as take that long. Returns the steps played."""
+    before, started = model.steps, time.perf_counter()
+    model.after_update = lambda: time.perf_counter() - started < seconds
+    model.learn(log_interval=None, reset_num_timesteps=False)
+    return model.steps - before
+
+
+def updates(model: SelfPlayPPO, tally: Counter[str]) -> Workload:
     """`tally` gets the time of playing and of learning, and how many decisions were learnt from."""
-    collect = trainer.collector.collect
+    collect = model.collector.collect
 
     def timed_collect(*arguments: object) -> object:
         started = time.perf_counter()
         collected = collect(*arguments)
         tally["playing"] += time.perf_counter() - started
+        tally["learnt"] += len(collected)
         return collected
 
-    trainer.collector.collect = timed_collect
+    model.collector.collect = timed_collect
 
     def run() -> int:
-        before, started = trainer.steps, time.perf_counter()
-        tally["learnt"] += trainer.update()["rollout/learnt"]
-        tally["steps"] += trainer.steps - before
+        started = time.perf_counter()
+        steps = update(model)
+        tally["steps"] += steps
         tally["seconds"] += time.perf_counter() - started
-        return trainer.steps - before
+        return steps
 
     return run
 
 
-def bare_passes(trainer: Trainer) -> Workload:
+def bare_passes(model: SelfPlayPPO) -> Workload:
     """For each decision one forward pass, and one forward and backward pass with an optimiser step."""
-    recipe, policy = trainer.recipe, trainer.learner.policy
+    recipe, policy = model.recipe, model.policy
     observations = torch.rand(recipe.minibatch, recipe.spec.layout.size)
 
     def run() -> int:
@@ -62,14 +87,12 @@ def bare_passes(trainer: Trainer) -> Workload:
 
 def matches() -> Workload:
     """10,000 games between two networks of the quick recipe, after a few updates each."""
-    trainers = [quick_trainer("condottiere", seed=seed) for seed in (0, 1)]
-    for trainer in trainers * 15:
-        trainer.update()
+    models = [quick_model("condottiere", seed=seed) for seed in (0, 1)]
+    for model in models * 15:
+        update(model)
 
     def run() -> int:
-        result = evaluate(
-            "condottiere", *(trainer.agent() for trainer in trainers), games=10_000, num_players=2
-        )
+        result = evaluate("condottiere", *(model.agent() for model in models), games=10_000, num_players=2)
         return round(result.games * result.means["steps"])
 
     return run
@@ -80,8 +103,8 @@ def main() -> None:
         stock, tallies = "stock MaskablePPO on texas_holdem", {game: Counter() for game in newest_games()}
         workloads = {stock: peers.stock_maskable_ppo()}
         for game in newest_games():
-            trainer, idle = (quick_trainer(game, num_players=4) for _ in range(2))
-            workloads |= {game: updates(trainer, tallies[game]), f"bare {game}": bare_passes(idle)}
+            model, idle = (quick_model(game, num_players=4) for _ in range(2))
+            workloads |= {game: updates(model, tallies[game]), f"bare {game}": bare_passes(idle)}
         rates = median_rates(workloads)
         show(stock, rates[stock])
         for game, tally in tallies.items():
@@ -89,6 +112,13 @@ def main() -> None:
             learnt = rates[game] * tally["learnt"] / tally["steps"]
             show(f"{game}: decisions learnt from", learnt, "a bare torch loop", rates[f"bare {game}"])
             print(f"{game}: playing takes {tally['playing'] / tally['seconds']:.0%} of the time")
+
+        networks = {"the built-in network": None, "condottiere: a user's module of that shape": SameShape}
+        rates = median_rates(
+            {name: partial(update, quick_model("condottiere", network=one)) for name, one in networks.items()}
+        )
+        built_in, own = networks
+        show(own, rates[own], built_in, rates[built_in])
 
         peer = "PettingZoo texas_holdem"
         rates = median_rates({peer: peers.aec_steps(peers.texas_holdem()), "match": matches()}, rounds=3)

@@ -14,8 +14,8 @@ from sellsword_training.experiments import train
 learn = train._learn
 
 
-def learn_with_a_pause(job, trainer, saves, monitor, stop):
-    update, numbers = trainer.update, itertools.count(1)
+def learn_with_a_pause(job, model, saves, monitor, stop):
+    update, numbers = model.train, itertools.count(1)
 
     def paused_update():
         if next(numbers) == int(sys.argv[1]):
@@ -24,8 +24,8 @@ def learn_with_a_pause(job, trainer, saves, monitor, stop):
                 time.sleep(0.01)
         return update()
 
-    trainer.update = paused_update
-    learn(job, trainer, saves, monitor, stop)
+    model.train = paused_update
+    learn(job, model, saves, monitor, stop)
 
 
 train._learn = learn_with_a_pause  # A sweep's processes import this file too.

@@ -13,6 +13,7 @@ import sellsword_training
 from tests.helpers import TINY
 
 QUIET = {**TINY, "total_steps": 1024, "eval_games": 0, "final_eval_games": 0}
+MODEL = {key: value for key, value in TINY.items() if "eval" not in key}  # For one outside a run.
 
 
 def train(out, game="condottiere", **changes):

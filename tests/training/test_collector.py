@@ -1,168 +1,211 @@
-import gc
-import weakref
+import copy
 
 import numpy as np
 import pytest
-import torch
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
 import sellsword
-from sellsword.agents.checkpoint import save_checkpoint
+from sellsword import InputError
 from sellsword.agents.line_up import CALLER
-from sellsword_training.ppo.algorithm import Trainer
-from sellsword_training.ppo.optimiser import orthogonalised
-from sellsword_training.recipe import parse_recipe
-from tests.helpers import EVERY_PART, TINY
+from sellsword_training import Collector
+from tests.helpers import first_legal, run_python
 
 
-def trainer_of(name, agents=(), **settings):
-    recipe = parse_recipe({"game": name, **TINY, "total_steps": 10**5}, settings, "test")
-    return Trainer(recipe, [sellsword.load_agent(agent) for agent in agents], "cpu")
+def uniform(observations, masks, history=None):
+    return np.zeros(masks.shape), observations.mean(axis=1)
 
 
-def as_tensors(experience):
-    columns = (experience.observations, experience.actions, experience.masks.view(bool))
-    return [torch.from_numpy(column[experience.closed]) for column in columns]
+def joined(rollouts, *names):
+    return [np.concatenate([getattr(rollout, name) for rollout in rollouts]) for name in names]
 
 
-@pytest.mark.parametrize("parts", [{}, EVERY_PART])
-def test_before_the_first_gradient_step_every_ratio_is_one_carried_ones_included(name, parts, rng):
-    trainer = trainer_of(name, learning_rate=0.05, **parts)
-    trainer.update()
-    assert len(trainer.collector.carried["actions"]) > 0
-    experience, _ = trainer.collector.collect(8, 0.0, rng)
-    _, log_probs, _ = trainer.learner.policy.evaluate_actions(*as_tensors(experience))
-    assert log_probs.detach().numpy() == pytest.approx(experience.log_probs[experience.closed], abs=1e-5)
-    assert (experience.masks[experience.closed].sum(axis=1) > 1).all()
+class Witness:
+    """Plays at random, and keeps what each seat saw and did."""
+
+    def __init__(self):
+        self.turns = []
+
+    def act(self, turn, rng):
+        action = int(rng.choice(turn.legal_actions()))
+        self.turns.append((turn, action))
+        return action
 
 
-def test_the_lean_policy_and_the_numpy_network_give_stable_baselines_numbers(name, rng):
-    trainer = trainer_of(name, policy_layers=[8], value_layers=[4], learning_rate=0.05)
-    trainer.update()
-    policy, inputs = trainer.learner.policy, as_tensors(trainer.collector.collect(8, 0.0, rng)[0])
-    with torch.no_grad():
-        theirs = MaskableActorCriticPolicy.evaluate_actions(policy, *inputs)
-        for own, inherited in zip(policy.evaluate_actions(*inputs), theirs, strict=True):
-            assert torch.allclose(own, inherited.flatten(), atol=1e-5)
-        logits, values = policy.logits_and_values(inputs[0])
-    network = trainer.agent().network
-    assert network.logits(inputs[0].numpy()) == pytest.approx(logits.numpy(), abs=1e-4)
-    assert network.values(inputs[0].numpy()) == pytest.approx(values.numpy(), abs=1e-4)
+def test_the_decisions_are_those_of_the_games_with_each_seats_own_result(name):
+    """Against one table's games, played again move by move. Some rollouts end in the midst of each game."""
+    collector, rollouts, seeds, moves = Collector(name, 1, seed=0, num_players=3, history=5), [], [], []
+    while collector.games < 3:
+        seeds.append(int(collector.batch.seeds[0]))
+        rollouts.append(collector.collect(uniform, 7, lambda actions: moves.append(int(actions[0])) or True))
+    expected, moves = {seat: [] for seat in range(3)}, iter(moves)
+    for seed in dict.fromkeys(seeds):
+        game, own = sellsword.new_game(name, seed, num_players=3), {seat: [] for seat in range(3)}
+        while not game.is_over:
+            turn, action = game.turn(), next(moves)
+            others = [game.observation((turn.seat + places) % 3) for places in (1, 2)]
+            if turn.mask.sum() > 1:
+                own[turn.seat].append((turn.observation, turn.mask, turn.last_moves(5), action, others))
+            game.apply(action)
+        for seat, turns in own.items():
+            ending = (0 * turn.observation, np.ones_like(turn.mask), np.full((5, 2), -1))
+            for now, then in zip(turns, [*turns[1:], None], strict=True):
+                reward = 0 if then else game.returns[seat]
+                expected[seat].append((*now, *(then or ending)[:3], reward, not then))
+
+    names = "observations masks history actions hidden next_observations next_masks next_history rewards done"
+    *columns, seats = joined(rollouts, *names.split(), "seats")
+    columns[4] = columns[4][:, :2]
+    for seat, rows in expected.items():
+        for column, wanted, what in zip(columns, zip(*rows, strict=True), names.split(), strict=True):
+            assert np.allclose(column[seats == seat][: len(rows)], wanted), what
 
 
-def test_a_checkpoint_gives_the_trained_policy_and_its_value_without_the_secrets(name, tmp_path, rng):
-    trainer = trainer_of(name, learning_rate=0.05, **EVERY_PART)
-    trainer.update()
-    save_checkpoint(tmp_path / "agent.safetensors", trainer.recipe.spec, trainer.agent().network)
-    network, seen = sellsword.load_agent(tmp_path).network, trainer.recipe.spec.layout.size
-    inputs = as_tensors(trainer.collector.collect(8, 0.0, rng)[0])[0].numpy()
-    logits, informed_values = trainer.learner.logits_and_values(inputs)
-    inputs[:, seen:] = 0
-    blind_values = trainer.learner.logits_and_values(inputs)[1]
-    assert network.logits(inputs[:, :seen]) == pytest.approx(logits, abs=1e-4)
-    assert network.values(inputs[:, :seen]) == pytest.approx(blind_values, abs=1e-4)
-    assert informed_values != pytest.approx(blind_values, abs=1e-3)
+def test_advantages_are_made_of_the_public_arrays(name):
+    collector = Collector(name, 16, seed=0)
+    for _ in range(3):
+        decisions = collector.collect(uniform, 100)
+    assert decisions.done.any() and decisions.values == pytest.approx(decisions.observations.mean(axis=1))
+    assert decisions.next_values == pytest.approx(decisions.next_observations.mean(axis=1))
+    td_errors = decisions.rewards + 0.9 * decisions.next_values - decisions.values
+    assert decisions.advantages(gamma=0.9, gae_lambda=0) == pytest.approx(td_errors, abs=1e-6)
+    assert decisions.log_probs == pytest.approx(-np.log(decisions.masks.sum(axis=1)), abs=1e-6)
 
 
-def test_the_critic_sees_the_other_hands_clockwise_and_nothing_of_absent_seats(rng):
-    settings = {"critic_sees": "hand", "value_layers": [4], "mix": {"num_players": [2, 5]}}
-    trainer = trainer_of("condottiere", **settings)
-    games, layout = [trainer._batch.game(table) for table in range(32)], trainer.recipe.spec.layout
-    inputs = trainer.collector.collect(1, 0.0, rng)[0].observations
-    for game, secrets in zip(games, inputs[:32, layout.size :].reshape(32, 5, -1), strict=True):
+def test_decisions_that_are_kept_never_change_and_a_copy_goes_on_alike(name):
+    collector = Collector(name, 8, seed=0, opponents=["heuristic"], opponent_share=0.5)
+    collector.collect(uniform, 9)
+    twin = copy.deepcopy(collector)
+    kept = [collector.collect(uniform, 9) for _ in range(3)]
+    for decisions in kept:
+        assert np.array_equal(decisions.next_observations, twin.collect(uniform, 9).next_observations)
+
+
+def test_threads_change_nothing(name):
+    def collect(threads):
+        collector = Collector(name, 600, seed=0, threads=threads, critic_sees=["to_act"])
+        return collector.collect(lambda seen, masks, secrets: (masks * 1.0, secrets.sum(axis=1)), 12)
+
+    for one, other in zip(
+        *(joined([collect(threads)], "observations", "values") for threads in (1, 3)), strict=True
+    ):
+        assert np.array_equal(one, other)
+
+
+@pytest.mark.parametrize(
+    "agent", ["heuristic", "random", "ppo-v0", "search:2", "pool:random,heuristic", first_legal]
+)
+def test_any_agent_gives_a_data_set(name, agent):
+    decisions = Collector(name, 4, seed=0).collect(agent, 20)
+    chosen = decisions.masks[np.arange(len(decisions)), decisions.actions]
+    assert len(decisions) > 40 and chosen.all() and np.isfinite(decisions.advantages()).all()
+    assert np.isfinite(decisions.log_probs).all() == (agent in ("heuristic", "random", "ppo-v0"))
+    if agent is first_legal:
+        assert np.array_equal(decisions.actions, decisions.masks.argmax(axis=1))
+
+
+def test_a_network_agent_gives_its_own_values_and_may_be_greedy(name):
+    agent = sellsword.load_agent("ppo-v0", name, greedy=True)
+    decisions = Collector(name, 4, seed=0).collect(agent, 20)
+    logits = np.where(decisions.masks, agent.logits(decisions.observations), -np.inf)
+    assert np.array_equal(decisions.actions, logits.argmax(axis=1)) and not decisions.log_probs.any()
+    assert decisions.values == pytest.approx(agent.values(decisions.observations), abs=1e-4)
+
+
+def test_an_agent_that_takes_turns_gets_the_whole_game_and_a_new_one_takes_over_at_once(name):
+    collector, first, second = Collector(name, 1, seed=0, num_players=2), Witness(), Witness()
+    collector.collect(first, 4)
+    collector.collect(second, 4)
+    assert [len(turn.history) for turn, _ in first.turns + second.turns] == list(range(8)) and len(
+        first.turns
+    ) == 4
+
+
+def test_only_the_learners_seat_is_collected_among_frozen_agents(name):
+    collector = Collector(name, 16, seed=0, opponents=first_legal, opponent_share=1, num_players=3)
+    seats = collector.opponents.learners_seats()
+    decisions = collector.collect(uniform, 12)
+    assert len(set(seats)) == 3 and np.array_equal(decisions.seats, seats[decisions.tables])
+
+
+def test_each_entry_of_the_opponents_is_equally_likely_even_if_listed_twice():
+    twice, once, snapshot = (sellsword.load_agent("random") for _ in range(3))
+    collector = Collector("condottiere", 3000, 0, [twice, twice, once, *["snapshots"] * 3], opponent_share=1)
+    collector.add_snapshot(snapshot)
+    collector.opponents.draw_line_ups(np.arange(3000))
+    by_seat = collector.opponents.line_up.by_seat
+    assert np.bincount(by_seat.max(axis=1)) / 3000 == pytest.approx([2 / 6, 1 / 6, 3 / 6], abs=0.03)
+    assert ((by_seat == CALLER).sum(axis=1) == 1).all()
+
+
+def test_the_critic_sees_the_other_hands_clockwise_and_nothing_of_absent_seats():
+    collector, seen = Collector("condottiere", 8, seed=0, critic_sees=["hand"], num_players=[2, 5] * 4), []
+    games, hand = [collector.batch.game(table) for table in range(8)], collector.spec.layout.slices["hand"]
+    collector.collect(
+        lambda observations, masks, secrets: seen.append(secrets) or uniform(observations, masks), 1
+    )
+    for game, secrets in zip(games, seen[0].reshape(8, 5, -1), strict=True):
         others = np.roll(range(game.num_players), -game.current_seat)[1:]
-        assert np.array_equal(
-            secrets[: len(others)], [game.observation(s)[layout.slices["hand"]] for s in others]
-        )
+        assert np.array_equal(secrets[: len(others)], [game.observation(seat)[hand] for seat in others])
         assert not secrets[len(others) :].any()
 
 
-def test_a_learn_share_keeps_the_largest_advantages_of_either_sign(name, rng):
-    experience, _ = trainer_of(name).collector.collect(8, 0.0, rng)
-    kept = experience.with_largest_advantages(0.25).closed
-    sizes = np.abs(experience.advantages)
-    assert len(kept) == pytest.approx(len(experience.closed) / 4, abs=2)
-    assert sizes[kept].min() > sizes[np.setdiff1d(experience.closed, kept)].max()
-    assert np.array_equal(experience.with_largest_advantages(1).closed, experience.closed)
+def test_shaping_pays_in_training_only():
+    collector = Collector("samurai_spirit", 32, seed=0)
+    for collector.shaping in (0.0, 1.0):
+        assert collector.collect(uniform, 8).rewards.any() == bool(collector.shaping)
+        assert not collector.batch.rewards.any()
 
 
-def test_a_line_up_holds_for_a_whole_game_while_snapshots_join(name):
-    settings = {"opponent_share": 0.7, "num_players": 2, "rollout_steps": 1, "snapshot_every": 1500}
-    trainer = trainer_of(name, ["heuristic"], **settings)
-    pool, by_game = trainer.opponents, {}
-    for _ in range(200):
-        for seed, line_up in zip(
-            pool.batch.seeds.tolist(), pool.line_up.by_seat[:, :2].tolist(), strict=True
-        ):
-            assert by_game.setdefault(seed, line_up) == line_up
-            assert CALLER in line_up
-        trainer.update()
-    assert {CALLER, 0, 1} <= {max(line_up) for line_up in by_game.values()}
-
-
-def test_a_snapshot_leaves_memory_once_it_has_left_the_pool_and_the_tables(name):
-    settings = {"opponent_share": 1, "snapshot_every": 1, "pool_snapshots": 2, "max_steps": 30}
-    trainer, taken = trainer_of(name, **settings), []
-    pool = trainer.opponents
-    for _ in range(20):
-        trainer.update()
-        taken.append(weakref.ref(pool.line_up.agents[-1]))
-        assert all(pool.line_up.agents[place] for place in set(pool.line_up.by_seat.flat) - {CALLER})
-    gc.collect()
-    assert 2 < sum(snapshot() is not None for snapshot in taken) == len(pool.snapshots) < 8
-
-
-def test_each_entry_of_the_opponents_is_equally_likely_even_if_listed_twice(rng):
-    twice, once, snapshot = (sellsword.load_agent("random") for _ in range(3))
-    entries = ["twice", "twice", "once", "snapshots", "snapshots", "snapshots"]
-    trainer = trainer_of(
-        "condottiere", [twice, twice, once], opponents=entries, opponent_share=1, tables=3000
+def test_stage_reward_pays_a_team_for_each_new_round_and_not_for_a_new_game():
+    collector = Collector("samurai_spirit", 32, seed=0, stage_reward=0.25, as_team=True)
+    decisions, rounds = collector.collect("ppo-v0", 200), collector.spec.layout.slices["round_number"]
+    now, then = (
+        seen[:, rounds].argmax(axis=1) for seen in (decisions.observations, decisions.next_observations)
     )
-    trainer.opponents.add_snapshot(1, snapshot)
-    trainer.opponents.draw_line_ups(np.arange(3000), rng)
-    shares = np.bincount(trainer.opponents.line_up.by_seat.max(axis=1)) / 3000
-    assert shares == pytest.approx([2 / 6, 1 / 6, 3 / 6], abs=0.03)
+    rewards, done = decisions.rewards, decisions.done
+    assert (rewards[~done] == 0.25 * (then - now)[~done]).all() and done.sum() == collector.games
+    assert (set(rewards[~done]), set(rewards[done])) == ({0, 0.25}, {0, 1})
 
 
-def test_shaping_pays_in_training_only(rng):
-    trainer = trainer_of("samurai_spirit")
-    for shaping in (0.0, 1.0):
-        trainer.collector.collect(8, shaping, rng)
-        assert trainer.collector._trajectories.rewards[: trainer.collector._trajectories.size].any() == bool(
-            shaping
-        )
-        assert not trainer._batch.rewards.any()
+@pytest.mark.parametrize(
+    ("policy", "complaint"),
+    [
+        (lambda seen, masks: masks, r"must return \(logits, values\)"),
+        (lambda seen, masks: (masks[:, 1:], None), "logits of shape"),
+        (lambda seen, masks: (masks, masks), "values of shape"),
+        (lambda seen, masks: (masks * np.nan, None), "NaN or infinite logits"),
+        (lambda seen, masks: (masks - np.inf, None), "NaN or infinite logits"),
+        (lambda seen, masks: (masks, masks[:, 0] * np.nan), "NaN or infinite values"),
+        (lambda seen, masks, history: (masks, None), "history=K"),
+        (lambda seen, masks, rng: masks.argmin(axis=1), "illegal"),
+        ("nobody", "unknown agent"),
+    ],
+)
+def test_a_faulty_policy_is_named_and_loses_no_open_decision(policy, complaint):
+    collector, twin = (Collector("condottiere", 4, seed=0) for _ in range(2))
+    for one in (collector, twin):
+        one.collect(uniform, 5)
+    with pytest.raises(InputError, match=complaint), np.errstate(invalid="ignore"):
+        collector.collect(policy, 5)
+    for name in ("observations", "actions"):
+        assert np.array_equal(*(one.state_dict()[0]["carried"][name] for one in (collector, twin)))
 
 
-def test_stage_reward_pays_for_each_new_round_and_not_for_a_new_game(rng):
-    shape = {"seat_encoder": 32, "trunk": [160], "blocks": 2}
-    trainer = trainer_of("samurai_spirit", stage_reward=0.25, rollout_steps=200, **shape)
-    trainer.learner.policy.take_weights(sellsword.load_agent("ppo-v0", "samurai_spirit").network)
-    experience, _ = trainer.collector.collect(200, 0.0, rng)
-    trajectories, places = trainer.collector._trajectories, experience.closed
-    rounds = experience.observations[:, trainer.recipe.spec.layout.slices["round_number"]].argmax(axis=1)
-    rewards, after = trajectories.rewards[places], trajectories._next[places]
-    goes_on = after >= 0
-    assert (rewards[goes_on] == 0.25 * (rounds[after] - rounds[places])[goes_on]).all()
-    assert (set(rewards[goes_on]), set(rewards[~goes_on])) == ({0, 0.25}, {0, 1})
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        ({"opponents": "ppo", "opponent_share": 20}, "from 0 to 1"),
+        ({"shaping": 1}, "needs a measure of progress"),
+        ({"as_team": True}, "co-operative"),
+        ({"critic_sees": ["hands"]}, "Did you mean 'hand'"),
+        ({"history": -1}, "history must be"),
+        ({"players": 3}, "num_players"),
+    ],
+)
+def test_bad_arguments_are_refused(arguments, complaint):
+    with pytest.raises(InputError, match=complaint):
+        Collector("condottiere", 4, **arguments)
 
 
-def test_tables_share_out_the_mix_and_follow_the_curriculum():
-    stages = [{"until": 0.1, "options": {"difficulty": "easy"}}]
-    trainer = trainer_of("samurai_spirit", mix={"num_players": [2, 3]}, curriculum=stages, total_steps=8192)
-
-    def tables():
-        games = map(trainer._batch.game, range(32))
-        return {(game.num_players, game.options.difficulty) for game in games}
-
-    assert tables() == {(2, "easy"), (3, "easy")}
-    while not trainer.is_finished:
-        trainer.update()
-    assert tables() == {(2, "normal"), (3, "normal")}
-
-
-@pytest.mark.parametrize("shape", [(16, 64), (64, 16)])
-def test_muon_evens_out_the_singular_values(shape, rng):
-    matrix = rng.normal(size=shape) * np.geomspace(1, 20, shape[1])
-    singular = torch.linalg.svdvals(orthogonalised(torch.tensor(matrix)))
-    assert 0.6 < singular.min() <= singular.max() < 1.3
+def test_it_needs_no_torch():
+    code = "import sys, sellsword_training as t; t.Collector('condottiere', 4).collect('ppo')"
+    assert run_python("-c", f"{code}; print('torch' in sys.modules)") == "False"

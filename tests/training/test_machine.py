@@ -8,8 +8,9 @@ import torch
 from threadpoolctl import ThreadpoolController
 
 from sellsword import InputError
-from sellsword_training.experiments import job, memory, threads
-from sellsword_training.ppo.algorithm import Trainer
+from sellsword_training.experiments import job, memory
+from sellsword_training.ppo import threads
+from sellsword_training.ppo.algorithm import SelfPlayPPO
 from tests.training.runs import resume, train
 
 
@@ -33,14 +34,16 @@ def test_a_recipe_that_does_not_fit_is_refused_with_what_to_lower(
 
 
 def test_so_is_one_whose_memory_runs_out_all_the_same(tmp_path, monkeypatch):
-    monkeypatch.setattr(Trainer, "update", lambda trainer: torch.empty(2**60, dtype=torch.uint8))
+    monkeypatch.setattr(SelfPlayPPO, "train", lambda model: torch.empty(2**60, dtype=torch.uint8))
     with pytest.raises(InputError, match="GiB of memory"):
         train(tmp_path)
 
 
 def test_a_resumed_run_keeps_the_default_thread_count_that_it_began_with(tmp_path, monkeypatch):
-    counts, update = [], Trainer.update
-    monkeypatch.setattr(Trainer, "update", lambda own: counts.append(torch.get_num_threads()) or update(own))
+    counts, update = [], SelfPlayPPO.train
+    monkeypatch.setattr(
+        SelfPlayPPO, "train", lambda own: counts.append(torch.get_num_threads()) or update(own)
+    )
     monkeypatch.setattr(job, "default_threads", lambda: 2)
     train(tmp_path, threads=0, total_steps=256)
     monkeypatch.setattr(job, "default_threads", lambda: 1)

@@ -1,6 +1,7 @@
 """`start_from`: a run that begins with another agent's weights."""
 
 import shutil
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -85,3 +86,16 @@ def test_so_is_a_network_that_no_recipe_builds(first, tmp_path):
         save_checkpoint(tmp_path / "odd", spec, replace(agent.network, **change))
         with pytest.raises(InputError, match=complaint):
             train("condottiere-quick", tmp_path / "run", start_from=tmp_path / "odd", **SETTINGS)
+
+
+def test_a_start_brings_the_settings_of_its_network_that_the_recipe_leaves_out(name, tmp_path):
+    quiet = {"total_steps": 256, "tables": 32, "eval_games": 0, "final_eval_games": 0, "learning_rate": 1e-12}
+    shipped = outputs(load_agent("ppo-v0", name))
+    for folder, config in {"bare": {"game": name}, "quick": f"{name}-quick"}.items():
+        run = train(config, tmp_path / folder, quiet=True, start_from="ppo-v0", **quiet)
+        assert outputs(run) == pytest.approx(shipped, abs=1e-3) and run.recipe.blocks == 2
+        with warnings.catch_warnings(action="error"):
+            train(config, run.folder, resume=True, quiet=True, start_from="ppo-v0", **quiet)
+
+    deeper = train({"game": name}, tmp_path / "deeper", quiet=True, start_from="ppo-v0", blocks=3, **quiet)
+    assert outputs(deeper) == pytest.approx(shipped, abs=1e-3) and len(load_agent(deeper).network.blocks) == 6

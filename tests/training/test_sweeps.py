@@ -10,6 +10,7 @@ from sellsword_training.cli import main
 from sellsword_training.experiments import launch, memory, train
 from sellsword_training.experiments.saves import read_state
 from sellsword_training.experiments.sweep import combinations, is_sweep
+from sellsword_training.ppo.own_code import OwnCode
 from tests.training.runs import paused, press_ctrl_c, weights
 
 RECIPE = """
@@ -38,7 +39,7 @@ def recipe(tmp_path):
     ],
 )
 def test_lists_give_their_product(changes, names):
-    assert list(combinations({"game": "samurai_spirit"}, changes)) == names
+    assert list(combinations({"game": "samurai_spirit"}, changes, OwnCode())) == names
 
 
 @pytest.mark.parametrize("key", ["trunk", "opponents", "baselines", "samurai", "mix.num_players"])

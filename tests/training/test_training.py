@@ -2,6 +2,7 @@ import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+import sellsword
 from sellsword import InputError
 from sellsword_training import evaluate, exploit, train
 from sellsword_training.recipe import parse_recipe, read_recipe, recipe_names
@@ -92,10 +93,27 @@ def test_exploit_finds_the_weakness_of_a_weak_agent():
     assert 0.3 < result.gain_ci[0] < result.gain < result.gain_ci[1]
 
 
+@pytest.mark.parametrize("target", ["ppo-v0", "heuristic", "own"])
+def test_a_warm_response_begins_as_its_target_or_else_as_the_shipped_agent(
+    name, target, checkpoint, tmp_path
+):
+    target = checkpoint if target == "own" else target
+    small = {"tables": 8, "threads": 1, "learning_rate": 1e-12}
+    asked = {"games": 8, "quiet": True, "overrides": small, "warm": True, "out": tmp_path / "run"}
+    result = exploit(name, target, 256, **asked)
+    start = sellsword.load_agent("ppo" if target == "heuristic" else target, name)
+    seen = sellsword.Batch(name, 4, seed=0).observations
+    assert result.start.sha256 == start.sha256
+    assert sellsword.load_agent(tmp_path / "run").logits(seen) == pytest.approx(start.logits(seen), abs=1e-3)
+    assert exploit(name, target, 512, resume=True, **asked).steps == 512
+
+
 def test_in_a_team_game_par_is_the_targets_own_win_rate():
     small = {key: value for key, value in TINY.items() if key != "total_steps"}
-    result = exploit(
-        "samurai_spirit", "heuristic", 2048, games=400, quiet=True, overrides=small, num_players=2
-    )
+    with pytest.warns(UserWarning, match="failed to reach par.*--warm"):
+        result = exploit(
+            "samurai_spirit", "heuristic", 2048, games=400, quiet=True, overrides=small, num_players=2
+        )
+    assert result.start is None
     assert result.par == evaluate("samurai_spirit", "heuristic", games=200, num_players=2).win_rate
     assert result.gain_ci[0] < result.gain < result.gain_ci[1] < 0

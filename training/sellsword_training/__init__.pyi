@@ -1,3 +1,5 @@
+from .collection.collector import Collector as Collector
+from .collection.decisions import Decisions as Decisions
 from .evaluation.compare import compare as compare
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.report import report as report
@@ -7,6 +9,8 @@ from .experiments.exploit import exploit as exploit
 from .experiments.sweep import sweep as sweep
 from .experiments.train import train as train
 from .exporting import export as export
+from .ppo.algorithm import SelfPlayPPO as SelfPlayPPO
+from .ppo.rollout import Minibatch as Minibatch
 from .sb3.import_sb3 import import_sb3 as import_sb3
 from .sb3.vec_env import SB3VecEnv as SB3VecEnv
 from .watching.replay import replay as replay

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 _EXTRAS = {
     "ray": ("ray",),
     "train": (
+        "cloudpickle",
         "matplotlib",
         "onnx",
         "onnxruntime",

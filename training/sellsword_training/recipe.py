@@ -10,10 +10,12 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Self
 
+import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from sellsword.agents.names import versioned_name
+from sellsword.agents.names import pinned_name, versioned_name
 from sellsword.agents.network import SeatColumns
+from sellsword.engine.history import MAX_HISTORY
 from sellsword.engine.registry import GAMES, find_game, registered_game
 from sellsword.engine.threads import MAX_THREADS
 from sellsword.kernel.spec import MAX_VERSION, GameSpec
@@ -22,8 +24,14 @@ from sellsword.support.files import PathLike, as_path, read_toml, shipped
 
 FORMAT = 2
 SNAPSHOTS = "snapshots"  # As an opponent: the run's own past selves.
+OPPONENT_SHARE = 0.2
+
+# The settings that say which network is trained: those of the built-in kind, and those of a user's own.
+BUILT_IN_NETWORK = ("seat_encoder", "trunk", "blocks", "policy_layers", "value_layers")
+OWN_NETWORK = ("network", "network_options", "history")
 
 MAX_PARAMETERS = 100_000_000
+MAX_STEPS = 10**13
 MAX_ROLLOUT = 2**22
 MAX_MIX = 4096
 MAX_STAGES = 1000
@@ -32,7 +40,7 @@ MAX_OPTION_SETS = 2**16
 RecipeLike = PathLike | Mapping[str, Any]
 
 
-def _as_name(value: object) -> object:
+def as_name(value: Any) -> Any:
     """A path stays a path, even if it is spelt like a built-in agent."""
     if not isinstance(value, os.PathLike):
         return value
@@ -44,13 +52,24 @@ def _as_list(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
 
-Steps = Annotated[int, between(1, 10**13)]
+def _as_stored_in_toml(value: object) -> object:
+    """A resumed run must get the same values."""
+    if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
+        return {key: _as_stored_in_toml(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(_as_stored_in_toml, value)]
+    if not isinstance(plain := value.item() if isinstance(value, np.generic) else value, str | int | float):
+        raise ValueError(f"a recipe holds only numbers, text, booleans, lists and tables, not {quote(value)}")
+    return plain
+
+
+Steps = Annotated[int, between(1, MAX_STEPS)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0, le=100)]
 Widths = Annotated[
     tuple[Annotated[int, between(1, 16384)], ...], Field(max_length=32), BeforeValidator(_as_list)
 ]
-Name = Annotated[str, BeforeValidator(_as_name)]
+Name = Annotated[str, BeforeValidator(as_name)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
 
 
@@ -79,6 +98,16 @@ class Recipe(Model):
     start_from: Name | None = Field(
         None, description="a checkpoint, a run folder or `ppo`, whose weights the run begins with"
     )
+    network: str | None = Field(
+        None, description="`file.py:Class`, a [torch module of your own](extending.md), for the layers below"
+    )
+    network_options: Annotated[dict[str, Any], BeforeValidator(_as_stored_in_toml)] = Field(
+        {}, description="keywords for that class"
+    )
+    history: Annotated[int, between(0, MAX_HISTORY)] = Field(
+        0, description="how many of the last moves that network gets"
+    )
+    algorithm: str | None = Field(None, description="`file.py:Class`, a subclass of `SelfPlayPPO`")
     seat_encoder: Annotated[int, between(0, 1024)] = Field(
         0, description="width of a first layer that reads every seat with the same weights; 0 for none"
     )
@@ -117,7 +146,9 @@ class Recipe(Model):
         (SNAPSHOTS,),
         description="frozen opponents or teammates, `snapshots` or any agents; each entry is equally likely",
     )
-    opponent_share: Share = Field(0.2, description="share of games with one learner among frozen agents")
+    opponent_share: Share = Field(
+        OPPONENT_SHARE, description="share of games with one learner among frozen agents"
+    )
     snapshot_every: Steps = Field(1_000_000, description="steps between snapshots")
     pool_snapshots: Annotated[int, between(1, 1000)] = Field(5, description="how many of the newest play")
 
@@ -161,7 +192,10 @@ class Recipe(Model):
 
         def pin(names: Sequence[str], stored: Sequence[str] = ()) -> tuple[str, ...]:
             meant = map(as_stored, names, itertools.chain(stored, itertools.repeat("")))
-            return tuple(versioned_name(name, self.spec, default) or name for name in meant)
+            return tuple(
+                versioned_name(name, self.spec, default) or pinned_name(name, self.spec, default)
+                for name in meant
+            )
 
         changes = {
             "format": FORMAT,
@@ -178,9 +212,9 @@ class Recipe(Model):
         mixed = (dict(zip(self.mix, values, strict=True)) for values in itertools.product(*self.mix.values()))
         return [{**self.options, **combination, **stage} for combination in mixed]
 
-    def rollout_length(self, played: int = 0) -> int:
-        """The decisions at each table in the update that follows so many steps."""
-        return min(self.rollout_steps, math.ceil((self.total_steps - played) / self.tables))
+    def rollout_length(self, steps_left: int) -> int:
+        """The decisions at each table in the next update."""
+        return min(self.rollout_steps, math.ceil(steps_left / self.tables))
 
     def seat_columns(self) -> SeatColumns:
         return SeatColumns(self.spec.layout, self.spec.layout.seat_pieces)
@@ -191,14 +225,9 @@ class Recipe(Model):
             return [self.seat_columns().encoded_size(self.seat_encoder), *self.trunk]
         return [self.spec.layout.size, *self.trunk]
 
-    def secret_columns(self) -> list[int]:
-        """Where the pieces of `critic_sees` lie in an observation."""
-        places = (self.spec.layout.slices[name] for name in self.critic_sees)
-        return [column for place in places for column in range(place.start, place.stop)]
-
     @property
     def secrets_size(self) -> int:
-        return (self.spec.max_players - 1) * len(self.secret_columns())
+        return (self.spec.max_players - 1) * len(self.spec.layout.columns(self.critic_sees))
 
     def layer_sizes(self) -> list[tuple[int, int]]:
         """The inputs and outputs of each layer of the trunk, the blocks and the two heads."""
@@ -227,10 +256,11 @@ class Recipe(Model):
             raise ValueError(f"the stages times the combinations of mix must be at most {MAX_OPTION_SETS:,}")
         for options in [self.options, *(one for done in [0, *ends] for one in self.table_options(done))]:
             spec.parse_options(options)
-        if (self.shaping or self.final_shaping) and spec.progress is None:
-            raise ValueError(f"shaping needs a measure of progress, and {spec.name} has none")
-        if self.stage_reward and not (spec.stage and spec.cooperative):
-            raise ValueError(f"stage_reward needs a co-operative game with stages, and {spec.name} isn't one")
+        check_rewards(spec, self.shaping or self.final_shaping or 0, self.stage_reward)
+        if self.network is None and (self.history or self.network_options):
+            raise ValueError("history and network_options are for a network of your own: set network too")
+        if self.network and self.critic_sees:
+            raise ValueError("critic_sees is for the built-in network. Your own loss has `minibatch.hidden`")
         if self.seat_encoder and not spec.layout.seat_pieces:
             raise ValueError(
                 f"seat_encoder needs a `seat_piece` in the observation, and {spec.name} has none"
@@ -247,12 +277,22 @@ class Recipe(Model):
         return self
 
 
+def check_rewards(spec: GameSpec, shaping: float, stage_reward: float) -> None:
+    if shaping and spec.progress is None:
+        raise InputError(f"shaping needs a measure of progress, and {spec.name} has none")
+    if stage_reward and not (spec.stage and spec.cooperative):
+        raise InputError(f"stage_reward needs a co-operative game with stages, and {spec.name} isn't one")
+
+
 def recipe_names() -> list[str]:
     return sorted(file.stem for file in shipped("configs").glob("*.toml"))
 
 
-def read_recipe(source: RecipeLike) -> tuple[str, dict[str, Any]]:
-    """A name for the run, and the settings as written. `source` is settings, a file or a shipped name."""
+def read_recipe(source: RecipeLike, changes: Mapping[str, Any] | None = None) -> tuple[str, dict[str, Any]]:
+    """A name for the run, and the settings as written. `source` is settings, a file or a shipped name.
+
+    A shipped recipe's network gives way to the one that `changes` bring, with `network` or `start_from`.
+    """
     if isinstance(source, Mapping):
         return "run", dict(source)
     if not isinstance(source, str | os.PathLike):
@@ -263,8 +303,13 @@ def read_recipe(source: RecipeLike) -> tuple[str, dict[str, Any]]:
     if source in recipe_names():
         if file.is_file():
             warnings.warn(f"{source} means the shipped recipe. For your own, write ./{source}", stacklevel=2)
-        file = shipped("configs") / f"{source}.toml"
-    elif not file.suffix and len(file.parts) <= 1 and not os.path.isfile(file):  # noqa: PTH113
+        settings, changes = read_toml(shipped("configs") / f"{source}.toml", "recipe"), changes or {}
+        replaced: tuple[str, ...] = (
+            BUILT_IN_NETWORK if changes.get("network") or changes.get("start_from") else ()
+        )
+        replaced += ("critic_sees", "start_from") if changes.get("network") else ()
+        return str(source), {key: value for key, value in settings.items() if key not in replaced}
+    if not file.suffix and len(file.parts) <= 1 and not os.path.isfile(file):  # noqa: PTH113
         raise unknown("recipe", str(source), [*recipe_names(), "a TOML file"])
     return file.stem, read_toml(file, "recipe")
 

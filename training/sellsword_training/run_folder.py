@@ -18,7 +18,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
-from sellsword.agents.checkpoint import MAX_BYTES, RUN_AGENT
+from sellsword.agents.checkpoint import MAX_BYTES, RUN_AGENT, agent_file
 from sellsword.support.checks import InputError, Model, between, check_format
 from sellsword.support.files import (
     PARTIAL_NAME,
@@ -139,7 +139,7 @@ def begin(folder: Path, recipe: Recipe, manifest: Manifest) -> None:
 
 def files_to_resume(folder: Path) -> list[Path]:
     """In the order in which a run writes them, so that a kill between any two leaves a run that can go on."""
-    files = [folder / CONFIG, *snapshots_of(folder), folder / LOG, folder / STATE, folder / RUN_AGENT]
+    files = [folder / CONFIG, *snapshots_of(folder), folder / LOG, folder / STATE, agent_file(folder)]
     return [file for file in files if file.is_file()]
 
 
@@ -152,14 +152,14 @@ def snapshot_name(steps: int) -> str:
     return f"step-{steps:012d}"
 
 
-def new_snapshot_path(run: Path, steps: int) -> Path:
-    return _first_free(run / SNAPSHOTS, snapshot_name(steps), ".safetensors")
+def new_snapshot_path(run: Path, steps: int, suffix: str) -> Path:
+    return _first_free(run / SNAPSHOTS, snapshot_name(steps), suffix)
 
 
 def snapshots_of(run: Path) -> list[Path]:
     """Oldest first. Empty for anything that is not a run folder."""
-    folder = run / SNAPSHOTS
-    return [folder / name for name in sorted(glob.glob("step-*.safetensors", root_dir=folder))]  # noqa: PTH207
+    folder, pattern = run / SNAPSHOTS, f"step-*{agent_file(run).suffix}"
+    return [folder / name for name in sorted(glob.glob(pattern, root_dir=folder))]  # noqa: PTH207
 
 
 def read_log(run: Path) -> list[Row]:
@@ -246,7 +246,7 @@ def _is_unlisted_result(file: Path) -> bool:
 
 
 def _with_whole_counts(row: Row) -> Row:
-    is_count = re.compile("steps$|rollout/").match
+    is_count = re.compile("steps|rollout/(games|truncated|learnt)").fullmatch
     return {name: int(value) if is_count(name) else value for name, value in row.items()}
 
 

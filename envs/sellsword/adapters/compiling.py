@@ -12,6 +12,7 @@ from sellsword.agents.network import Layer, Network
 from sellsword.agents.neural import NetworkAgent
 from sellsword.agents.protocol import Agent
 from sellsword.engine.batch import Batch
+from sellsword.engine.hidden import others_observations
 from sellsword.engine.state import new_game
 from sellsword.kernel.spec import GameSpec
 
@@ -39,6 +40,7 @@ def _use_a_batch(spec: GameSpec) -> None:
     batch.step(actions)
     batch.observations_of(batch.seats)
     batch.turns().resampled(0)
+    others_observations(spec, np.zeros(1, spec.dtype), np.arange(1))
     batch.progress()
     batch.stages()
     batch.load_state_dict(*batch.state_dict())

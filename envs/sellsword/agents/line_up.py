@@ -67,7 +67,7 @@ class LineUp:
         self._all_rows = np.arange(len(tables))
         self._rngs: list[np.random.Generator] = []  # One for all tables, or one for each.
         self._pools: dict[int, tuple[Pool, Array]] = {}  # By place, each with the places of its members.
-        self._with_memory: dict[int, dict[int, Agent]] = {}  # By table and seat.
+        self._with_memory: dict[int, dict[int, tuple[Agent, Agent]]] = {}  # By table and seat, with a copy.
         self.keep_only(agents)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -152,16 +152,20 @@ class LineUp:
         """Fill in `actions` at the tables where an agent is to act, and return those tables."""
         acting = self.acting()
         for place in np.bincount(acting - CALLER)[1:].nonzero()[0].tolist():
-            agent, own = self.agents[place], acting == place
+            agent = self.agents[place]
             assert agent is not None
-            if isinstance(agent, BatchAgent):
-                actions[own] = self._ask_batch(agent, own)
-            else:
-                actions[own] = [self._ask_one(agent, table) for table in own.nonzero()[0].tolist()]
-            if not is_built_in(agent):
-                self._check_legal(agent, actions, own)
+            self.ask(agent, actions, acting == place)
         rows: Array = (acting != CALLER).nonzero()[0]
         return rows
+
+    def ask(self, agent: Agent, actions: Array, where: Array) -> None:
+        """Fill in its `actions` at the tables `where` is true, whoever has those seats."""
+        if isinstance(agent, BatchAgent):
+            actions[where] = self._ask_batch(agent, where)
+        else:
+            actions[where] = [self._ask_one(agent, table) for table in where.nonzero()[0].tolist()]
+        if not is_built_in(agent):
+            self._check_legal(agent, actions, where)
 
     def step(self, actions: Array, rows: Array) -> Array:
         """Begin a step of the tables with a legal action at each of `rows`. Returns those whose games ended."""
@@ -293,10 +297,10 @@ class LineUp:
     def _ask_one(self, agent: Agent, table: int) -> int:
         game, name = self._game(table), name_of(agent)
         turn, seated = game.turn(), self._with_memory.setdefault(table, {})
-        if turn.seat not in seated:
-            seated[turn.seat] = fresh_copy(agent)
+        if turn.seat not in seated or seated[turn.seat][0] is not agent:
+            seated[turn.seat] = agent, fresh_copy(agent)
         try:
-            action = seated[turn.seat].act(turn, self._rngs[table % len(self._rngs)])
+            action = seated[turn.seat][1].act(turn, self._rngs[table % len(self._rngs)])
         except Exception as error:
             raise AgentError(name, f"raised {error!r}", table) from error
         try:

@@ -154,6 +154,14 @@ def pinned_name(name: str, spec: GameSpec | None, default: int | None = None) ->
     return (versioned_name(network, spec, default) or network) + pinned
 
 
+def with_each_part(name: str, convert: Callable[[str], str]) -> str:
+    """A pool's members and a lookahead's network are names themselves. Any other name is its own only part."""
+    if pool := _pool_named(name):
+        return pool.with_each(lambda member: with_each_part(member, convert)).name
+    network, lookahead = split_lookahead(name)
+    return convert(network) + lookahead
+
+
 def split_lookahead(name: str) -> tuple[str, str]:
     """Such as `runs/mine` and `+lookahead:300`. The second is empty for an agent without lookahead."""
     parts = re.fullmatch(r"(?!pool:)(.+)(\+lookahead(?:-v\d+)?(?::[^/\\]*)?)", name.strip(), re.IGNORECASE)

@@ -13,6 +13,7 @@ from scipy import special
 from sellsword.agents.forward import Policies, legal_logits
 from sellsword.agents.network import Network
 from sellsword.agents.protocol import BatchAgent
+from sellsword.engine.threads import share_rows
 from sellsword.engine.turn import Turn, Turns
 from sellsword.kernel.compiler import rule
 from sellsword.kernel.spec import GameSpec
@@ -152,10 +153,17 @@ def log_probs(logits: Array, masks: Array) -> Array:
     return logs
 
 
-def sample(spec: GameSpec, logits: Array, masks: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+def sample(
+    spec: GameSpec, logits: Array, masks: Array, rng: np.random.Generator, threads: int = 1
+) -> tuple[Array, Array]:
     """A legal action for each row, and the log of its probability."""
     actions, logs = np.empty(len(logits), np.int64), np.empty(len(logits), np.float32)
-    spec.compiled(sample_actions)(logits, masks, rng.random(len(logits)), sampling_room(spec), actions, logs)
+    draws = rng.random(len(logits))
+
+    def choose(rows: Array) -> None:
+        spec.compiled(sample_actions)(rows, logits, masks, draws, sampling_room(spec), actions, logs)
+
+    share_rows(choose, threads, np.arange(len(logits)))
     return actions, logs
 
 
@@ -168,8 +176,10 @@ def logits_of_few(rows: Array, observations: Array, masks: Array, workspace: Any
         legal_logits(workspace, np.int64(0), observations[row], masks[row], logits[row])  # type: ignore[arg-type]
 
 
-def sample_actions(logits: Array, masks: Array, draws: Array, room: Any, actions: Array, logs: Array) -> None:
-    for row in range(len(logits)):
+def sample_actions(
+    rows: Array, logits: Array, masks: Array, draws: Array, room: Any, actions: Array, logs: Array
+) -> None:
+    for row in rows:
         actions[row], logs[row] = sample_one(logits[row], masks[row], draws[row], room)
 
 

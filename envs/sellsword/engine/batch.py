@@ -60,6 +60,13 @@ class Batch(Tables):
     def num_legal(self) -> Array:
         return self._tables["offered"].copy()
 
+    @property
+    def table_bytes(self) -> Array:
+        """A row for each game in play, hidden cards included. It is the batch's own memory, and read-only."""
+        rows = np.ndarray((len(self), self.spec.dtype.itemsize), np.uint8, self._tables)
+        rows.flags.writeable = False
+        return rows
+
     def set_options(self, **options: Any) -> None:
         """Change these options for the games that are dealt from now on. The others stay."""
         with self.lock:
@@ -131,6 +138,11 @@ class Batch(Tables):
         """A bit for each seat that won the game that the last step ended, at each table where one did."""
         winners: Array = self._finals["winners"][self._ended_rows()]
         return winners
+
+    def final_steps(self) -> Array:
+        """The length of each of those games."""
+        steps: Array = self._finals["steps"][self._ended_rows()]
+        return steps
 
     def progress(self, final: bool = False) -> Array:
         """The game's measure of progress at each table. `final` reads the games that just ended instead."""

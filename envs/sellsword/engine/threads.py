@@ -6,11 +6,14 @@ pools they can be started again after a fork.
 
 import math
 import os
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from sellsword.kernel.compiler import Function
 from sellsword.support.arrays import Array
@@ -55,6 +58,18 @@ def share_rows(loop: Function, threads: int, rows: Array, *arguments: Any) -> No
         wait(running)
     for future in running:
         future.result()
+
+
+def take_rows(pairs: Sequence[tuple[Array, Array]], rows: Array, threads: int) -> None:
+    """Fill the second array of each pair with those `rows` of the first."""
+
+    def take(places: Array) -> None:
+        part = slice(places[0], places[-1] + 1)
+        for source, out in pairs:
+            source.take(rows[part], 0, out[part], "clip")  # That mode spares NumPy a temporary copy.
+
+    if len(rows):
+        share_rows(take, threads, np.arange(len(rows)))
 
 
 @cache

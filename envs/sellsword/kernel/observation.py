@@ -14,6 +14,7 @@ from sellsword.kernel.arrays import Row, lookup
 from sellsword.kernel.compiler import RULE_OPTIONS, rule
 from sellsword.kernel.table import record_dtype
 from sellsword.support.arrays import Array
+from sellsword.support.checks import unknown
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,15 @@ class Layout:
     @property
     def seat_pieces(self) -> tuple[str, ...]:
         return tuple(name for name, declared in self.pieces.items() if declared.by_seat)
+
+    def columns(self, names: Collection[str]) -> Array:
+        """Where the numbers of the pieces `names` lie."""
+        for name in names:
+            if name not in self.pieces:
+                raise unknown("piece", name, self.pieces)
+        return np.array(
+            [column for name in names for column in range(self.size)[self.slices[name]]], np.int64
+        )
 
     def columns_by_seat(self, names: Collection[str]) -> Array:
         """Where the numbers of the pieces `names` lie, with a row for each seat."""

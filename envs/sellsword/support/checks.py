@@ -62,6 +62,12 @@ def integer(value: object, what: str, low: int, high: int) -> int:
     return int(value)
 
 
+def fraction(value: object, what: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float | np.number) or not 0 <= value <= 1:
+        raise InputError(f"{what} must be a number from 0 to 1, not {quote(value)}")
+    return float(value)
+
+
 def is_list(value: object) -> bool:
     return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)
 

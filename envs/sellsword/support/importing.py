@@ -6,8 +6,9 @@ import sys
 import zlib
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
-from sellsword.support.checks import InputError, quote
+from sellsword.support.checks import InputError, quote, unknown
 from sellsword.support.files import as_path, exists
 
 
@@ -22,6 +23,24 @@ def import_source(source: str) -> ModuleType:
         return importlib.import_module(source)
     except (ImportError, SyntaxError) as error:
         raise InputError(f"can't import {source}: {error}") from error
+
+
+def import_name(reference: str, what: str) -> Any:
+    """`reference` is `package.module:name` or `file.py:name`."""
+    source, _, name = reference.rpartition(":")
+    if not source or not name.isidentifier():
+        raise InputError(f"{what} must be file.py:name or package.module:name, not {quote(reference)}")
+    module = import_source(source)
+    if not hasattr(module, name):
+        raise unknown(f"name in {source}:", name, [key for key in vars(module) if key[0] != "_"])
+    return getattr(module, name)
+
+
+def is_installed(module: ModuleType) -> bool:
+    """Whether it is a library's, Sellsword's included, and not a file of the user's."""
+    folders = set(Path(getattr(module, "__file__", None) or "site-packages").parts)
+    is_ours = module.__name__.partition(".")[0] in ("sellsword", "sellsword_training")
+    return is_ours or bool({"site-packages", "dist-packages"} & folders)
 
 
 def _import_file(source: str) -> ModuleType:

@@ -71,6 +71,9 @@ def exploit(
     settings: Settings = None,
     resume: Resume = False,
     as_json: Json = False,
+    warm: Annotated[
+        bool, Option("--warm", help="Start from the agent's weights, or else from ppo's.")
+    ] = False,
 ) -> None:
     """Train a best response to a frozen agent: a lower bound on its exploitability."""
     from sellsword_training.run_folder import default_folder
@@ -79,7 +82,7 @@ def exploit(
     folder = out or default_folder("exploit", resume)
     with _saying_how_to_resume(), saving_failures():
         result = library.exploit(
-            game, agent, steps, games, seed, greedy, folder, resume, False, overrides, **options
+            game, agent, steps, games, seed, greedy, folder, resume, False, overrides, warm, **options
         )
     show(result, as_json)
 
@@ -104,7 +107,7 @@ def _sum_up(run: "Run") -> None:
 
 def _conclude(run: "Run") -> None:
     from sellsword.adapters.registration import gymnasium_id
-    from sellsword_training.experiments.sources import locate_game
+    from sellsword_training.sources import locate_in_run
 
     _sum_up(run)
     spec = run.recipe.spec
@@ -112,7 +115,7 @@ def _conclude(run: "Run") -> None:
     call = ", ".join([repr(gymnasium_id(spec)), *(f"{name}={value!r}" for name, value in arguments.items())])
     # Dealing a game of the user's own imports its code, which registers it.
     own_game = (
-        f"sellsword.new_game({locate_game(run.recipe.game, run.folder)!r}); "
+        f"sellsword.new_game({locate_in_run(run.recipe.game, run.folder)!r}); "
         if ":" in run.recipe.game
         else ""
     )

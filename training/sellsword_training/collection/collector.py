@@ -1,160 +1,240 @@
-"""Playing a batch of tables to collect what PPO learns from."""
+"""`Collector`: playing many tables, to collect decisions that any algorithm can learn from."""
 
+import warnings
+import weakref
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, cast
 
 import numpy as np
 
 from sellsword.agents.line_up import CALLER
+from sellsword.agents.names import AgentLike, Others, load_agent
 from sellsword.agents.neural import log_probs, sample
+from sellsword.agents.protocol import Agent
+from sellsword.agents.scripted import HeuristicAgent
+from sellsword.engine.batch import Batch
+from sellsword.engine.hidden import others_observations
+from sellsword.engine.history import MAX_HISTORY
+from sellsword.engine.threads import take_rows
+from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
+from sellsword.support.checks import InputError, fraction, integer, seed_or_random, whole
 from sellsword_training.collection.advantages import Trajectories
+from sellsword_training.collection.decisions import Columns, Decisions, as_tables, new_columns
 from sellsword_training.collection.opponents import Opponents
+from sellsword_training.collection.policies import Judge, PolicyLike, judge_or_agent
+from sellsword_training.recipe import MAX_ROLLOUT, OPPONENT_SHARE, SNAPSHOTS, check_rewards
 
-Policy = Callable[[Array], tuple[Array, Array]]  # From observations to logits and values.
-
-
-@dataclass(frozen=True)
-class Experience:
-    """Arrays by place, of which the `closed` places can be learnt from."""
-
-    closed: Array
-    observations: Array
-    masks: Array
-    actions: Array
-    log_probs: Array
-    values: Array
-    advantages: Array
-
-    def with_largest_advantages(self, share: float) -> Self:
-        """Only that share of the closed decisions whose advantages are largest, for good or ill."""
-        sizes = np.abs(self.advantages[self.closed])
-        return replace(self, closed=self.closed[sizes >= np.quantile(sizes, 1 - share, method="lower")])
+Groups = dict[str, dict[str, Array]]
 
 
 class Collector:
-    """A decision that is still open at the end of one rollout is carried over to the start of the next.
+    """One policy plays every seat, except in `opponent_share` of the games: there it has one, among `opponents`.
 
-    The policy gets each observation followed by the `secret_columns` of the other seats' observations.
+    - `opponents`: agents in any form, each equally likely. `"snapshots"` stands for the newest `pool_snapshots`
+      of those given to `add_snapshot`.
+    - `history`: so many of the last moves are given to the policy, and kept with each decision.
+    - `as_team`: in a co-operative game, a decision is followed by the team's next one, and not by the seat's.
+    - `shaping`, `stage_reward`, `critic_sees`: as in a recipe. The policy gets the last as `secrets=`.
+    - `options`: the game's. Each may be a list with one value per table.
     """
 
     def __init__(
         self,
-        opponents: Opponents,
-        policy: Policy,
-        most_steps: int,
-        gamma: float,
-        gae_lambda: float,
+        game: str | GameSpec,
+        tables: int = 512,
+        seed: int | None = None,
+        opponents: Others = None,
+        opponent_share: float | None = None,
+        *,
+        pool_snapshots: int = 5,
+        history: int = 0,
+        as_team: bool = False,
+        shaping: float = 0.0,
         stage_reward: float = 0.0,
-        secret_columns: Sequence[int] = (),
+        critic_sees: Sequence[str] = (),
+        threads: int = 1,
+        **options: Any,
     ) -> None:
-        self._opponents, self._policy, self._secret_columns = opponents, policy, list(secret_columns)
-        self._gamma, self._gae_lambda, self._stage_reward = gamma, gae_lambda, stage_reward
-        self._batch = batch = opponents.batch
-        self._secrets_size = (batch.spec.max_players - 1) * len(secret_columns)
-        # A team shares its reward, so all its decisions at a table form one stream.
-        self._streams = 1 if batch.spec.cooperative else batch.spec.max_players
-        capacity = len(batch) * (most_steps + self._streams)
-        self._trajectories = Trajectories(len(batch), self._streams, capacity)
-        self._observations = np.zeros((capacity, batch.spec.layout.size + self._secrets_size), np.float32)
-        self._masks = np.zeros((capacity, len(batch.spec.actions)), np.int8)
-        self._actions = np.zeros(capacity, np.int64)
-        self._log_probs = np.zeros(capacity, np.float32)
-        self.carried = self._open_decisions()
+        self.rng = np.random.default_rng(seed_or_random(seed))
+        self.batch = batch = Batch(game, tables, int(self.rng.integers(2**63)), threads, **options)
+        self.spec = spec = batch.spec
+        self.history = integer(history, "history", 0, MAX_HISTORY)
+        self.shaping, self.stage_reward = shaping, stage_reward
+        self.steps = self.games = self.truncated_games = 0  # So far, over all tables.
+        check_rewards(spec, shaping, stage_reward)
+        if as_team and not spec.cooperative:
+            raise InputError(f"as_team needs a co-operative game, and {spec.name} isn't one")
+        self._streams = 1 if as_team else spec.max_players
+        self._secret_columns = spec.layout.columns(critic_sees)
+
+        listed = cast(Sequence[AgentLike], opponents if isinstance(opponents, list | tuple) else [opponents])
+        named = [load_agent(one, spec) for one in listed if one is not None and one != SNAPSHOTS]
+        share = OPPONENT_SHARE if opponent_share is None else fraction(opponent_share, "opponent_share")
+        if opponents is None and opponent_share:
+            warnings.warn("opponent_share has no effect, since there are no opponents", stacklevel=2)
+        pool_size = integer(pool_snapshots, "pool_snapshots", 1, 10**6)
+        self.opponents = Opponents(batch, named, share, listed.count(SNAPSHOTS), pool_size, self.rng)
+
+        self._columns = self._new_columns(0)
+        self._carried = {name: column[:0] for name, column in self._columns.items()} | {
+            "rewards": np.zeros(0)
+        }
+        self._player: tuple[PolicyLike, Judge | Agent] | None = None
+        self._reader: weakref.ref[Decisions] | None = None  # Of the columns.
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_columns": self._new_columns(0), "_reader": None, "_player": None}
+
+    def add_snapshot(self, agent: AgentLike) -> None:
+        """It joins the pool behind the entry `"snapshots"` of `opponents`, and plays from the next games on."""
+        if not self.opponents.snapshot_entries:
+            raise InputError(
+                f"a snapshot would never play: make the collector with opponents=[{SNAPSHOTS!r}]"
+            )
+        self.opponents.add_snapshot(
+            max(self.opponents.snapshots, default=0) + 1, load_agent(agent, self.spec)
+        )
 
     def collect(
-        self, steps: int, shaping: float, rng: np.random.Generator
-    ) -> tuple[Experience, dict[str, float]]:
-        """Play `steps` decisions at every table. Also returns figures for the log."""
-        batch, line_up, trajectories = self._batch, self._opponents.line_up, self._trajectories
-        line_up.draw_from(rng)
-        self._take_over(self.carried)
-        everywhere, actions = np.ones(len(batch), np.bool_), np.zeros(len(batch), np.int64)
-        progress = batch.progress() if shaping else None
-        stages = batch.stages() if self._stage_reward else None
-        ended, truncated = 0, 0
-        for _ in range(steps):
-            line_up.choose(actions)
-            self._act(actions, line_up.acting() == CALLER, rng)
-            ended_at = line_up.step(actions, np.arange(len(batch)))
+        self, policy: PolicyLike, steps: int = 32, on_step: Callable[[Array], bool] | None = None
+    ) -> Decisions:
+        """Play `steps` decisions at every table, and return those of the policy that have been closed.
 
-            over = batch.terminated | batch.truncated
-            trajectories.pay(over, batch.rewards[over, : self._streams])
-            if progress is not None:
-                before, progress = progress, batch.progress()
-                gain = np.where(over, batch.progress(final=True), progress) - before
-                trajectories.pay(everywhere, shaping * gain[:, None])
-            if stages is not None:
-                before, stages = stages, batch.stages()
-                trajectories.pay((stages != before) & ~over, np.array(self._stage_reward))
-            trajectories.end_games(batch.terminated, batch.truncated)
-            self._opponents.draw_line_ups(ended_at, rng)
-            ended, truncated = ended + int(over.sum()), truncated + int(batch.truncated.sum())
+        `policy(observations, masks)` gives logits and values in NumPy. With a `history`, that is its third
+        argument. `policy` may also be any agent. A decision with one legal action is played without a record.
 
-        self._opponents.dismiss_old_snapshots()
-        closed, advantages = trajectories.advantages(self._gamma, self._gae_lambda)
-        self.carried = self._open_decisions()
-        experience = Experience(
-            closed,
-            self._observations,
-            self._masks,
-            self._actions,
-            self._log_probs,
-            trajectories.values,
-            advantages,
+        Each seat's newest decision is still open. It comes with a later call, whose policy judges it again, so
+        that every probability ratio starts at 1. `on_step(actions)` follows each step, and may stop with False.
+        """
+        batch, line_up = self.batch, self.opponents.line_up
+        steps = integer(whole(steps), "steps", 1, max(MAX_ROLLOUT // len(batch), 1))
+        check_rewards(self.spec, self.shaping, self.stage_reward)
+        if not self._player or policy is not self._player[0]:  # An agent's memory must outlast the call.
+            self._player = policy, judge_or_agent(policy, self.spec, self.history)
+        player = self._player[1]
+        trajectories = self._begin(steps, player)
+        actions, everywhere = np.zeros(len(batch), np.int64), np.arange(len(batch))
+        progress = batch.progress() if self.shaping else None
+        stages = batch.stages() if self.stage_reward else None
+        try:
+            for _ in range(steps):
+                line_up.choose(actions)
+                self._act(player, trajectories, actions, line_up.acting() == CALLER)
+                ended = line_up.step(actions, everywhere)
+
+                over = batch.terminated | batch.truncated
+                trajectories.pay(ended, batch.rewards[ended, : self._streams])
+                if progress is not None:
+                    before, progress = progress, batch.progress()
+                    gain = np.where(over, batch.progress(final=True), progress) - before
+                    trajectories.pay(everywhere, self.shaping * gain[:, None])
+                if stages is not None:
+                    before, stages = stages, batch.stages()
+                    trajectories.pay((stages != before) & ~over, np.array(self.stage_reward))
+                trajectories.end_games(batch.terminated, batch.truncated)
+                self.opponents.draw_line_ups(ended)
+                self.steps, self.games = self.steps + len(batch), self.games + len(ended)
+                self.truncated_games += int(batch.truncated.sum())
+                if on_step and not on_step(actions):
+                    break
+        finally:
+            self._carry_over(trajectories)
+        self.opponents.dismiss_old_snapshots()
+        decisions = Decisions(self.spec, self._columns, trajectories)
+        self._reader = weakref.ref(decisions)
+        return decisions
+
+    def state_dict(self) -> tuple[Groups, dict[str, Any]]:
+        """Groups of arrays, and JSON-ready data, from which a collector like this one can go on."""
+        tables, variants = self.batch.state_dict()
+        pool, snapshots = self.opponents.state()
+        carried = dict(self._carried)
+        states = as_tables(self.spec, carried.pop("states"))
+        by_field = {name: states[name].copy() for name in self.spec.fields}
+        arrays = {"tables": tables, "pool": pool, "carried": carried, "carried_tables": by_field}
+        return arrays, {"snapshots": snapshots, "rng": self.rng.bit_generator.state, "variants": variants}
+
+    def load_state_dict(
+        self, arrays: Groups, data: Mapping[str, Any], load_snapshot: Callable[[int], Agent]
+    ) -> None:
+        self.batch.load_state_dict(arrays["tables"], data["variants"])
+        self.opponents.load_state(arrays["pool"], data["snapshots"], load_snapshot)
+        self.rng.bit_generator.state = data["rng"]
+        saved = dict(arrays["carried"])
+        if "streams" in saved:  # Format 1 kept the secrets behind the observations.
+            saved["observations"], saved["secrets"] = np.hsplit(
+                saved["observations"], [self.spec.layout.size]
+            )
+            saved["seats"] = saved.pop("streams")
+        blank = self._new_columns(len(saved["actions"]))
+        self._carried = {name: column[:-1] for name, column in blank.items()} | saved
+        for name, values in arrays.get("carried_tables", {}).items():
+            as_tables(self.spec, self._carried["states"])[name] = values
+
+    def _new_columns(self, rows: int) -> Columns:
+        return new_columns(
+            self.spec, rows, self.history, (self.spec.max_players - 1) * len(self._secret_columns)
         )
-        return experience, {
-            "rollout/games": ended,
-            "rollout/truncated": truncated,
-            "rollout/learnt": len(closed),
-        }
 
-    def _act(self, actions: Array, own: Array, rng: np.random.Generator) -> None:
-        batch, first = self._batch, self._trajectories.size
+    def _begin(self, steps: int, player: Judge | Agent) -> Trajectories:
+        """With the decisions that the last call left open."""
+        carried, count = self._carried, len(self._carried["actions"])
+        capacity = len(self.batch) * (steps + self._streams)
+        # Fresh memory is slow to touch, so the last is used again if nobody reads it any more.
+        if (self._reader and self._reader() is not None) or len(self._columns["actions"]) <= capacity:
+            self._columns = self._new_columns(capacity)
+        rows = self._rows(slice(count))
+        for name, column in rows.items():
+            column[:] = carried[name]
+        values = np.zeros(count, np.float32)
+        if count and not isinstance(player, Agent):
+            logits, values = player(rows)
+            rows["log_probs"][:] = log_probs(logits, rows["masks"])[np.arange(count), rows["actions"]]
+        trajectories = Trajectories(len(self.batch), self._streams, capacity)
+        places = trajectories.add(rows["tables"], rows["seats"] % self._streams, values)
+        trajectories.rewards[places] = carried["rewards"]
+        return trajectories
+
+    def _carry_over(self, trajectories: Trajectories) -> None:
+        places, columns = trajectories.open_places(), self._columns
+        carried = {name: np.empty_like(column[: len(places)]) for name, column in columns.items()}
+        take_rows([(columns[name], carried[name]) for name in columns], places, self.batch.threads)
+        self._carried = carried | {"rewards": trajectories.rewards[places]}
+
+    def _act(self, player: Judge | Agent, trajectories: Trajectories, actions: Array, own: Array) -> None:
+        batch = self.batch
         forced = own & (batch.num_legal == 1)
         actions[forced] = batch.masks[forced].argmax(axis=1)
-        tables = np.flatnonzero(own & ~forced)
-        observations = self._observations[first : first + len(tables)]
-        if self._secret_columns:
-            np.concatenate([batch.observations[tables], self._secrets(own & ~forced)], 1, out=observations)
-        else:  # Gather straight into the buffer. "clip" spares NumPy a temporary copy.
-            batch.observations.take(tables, 0, observations, "clip")
-        logits, values = self._policy(observations)
-        places = self._trajectories.add(tables, batch.seats[tables] % self._streams, values)
-        self._masks[places] = batch.masks[tables]
-        self._actions[places], self._log_probs[places] = sample(batch.spec, logits, self._masks[places], rng)
-        actions[tables] = self._actions[places]
+        if not len(tables := np.flatnonzero(own & ~forced)):
+            return
+        rows = self._rows(slice(trajectories.size, trajectories.size + len(tables)))
+        self._note_what_is_seen(rows, tables, own & ~forced)
+        if isinstance(player, Agent):
+            self.opponents.line_up.ask(player, actions, own)
+            rows["actions"][:], values = actions[tables], np.zeros(len(tables), np.float32)
+            rows["log_probs"][:] = 0 if isinstance(player, HeuristicAgent) else np.nan
+        else:
+            logits, values = player(rows)
+            rows["actions"][:], rows["log_probs"][:] = sample(
+                self.spec, logits, rows["masks"], self.rng, batch.threads
+            )
+            if np.isnan(rows["log_probs"]).any():
+                raise InputError("the policy returned NaN or infinite logits for legal actions")
+            actions[tables] = rows["actions"]
+        trajectories.add(tables, rows["seats"] % self._streams, values)
 
-    def _secrets(self, where: Array) -> Array:
-        """What the critic sees of the other seats, clockwise from the one to act. Absent seats are zero."""
-        batch, columns, seated = self._batch, self._secret_columns, self._batch.num_players
-        secrets = np.zeros((where.sum(), batch.spec.max_players - 1, len(columns)), np.float32)
-        for places in range(1, seated.max()):
-            exists = places < seated
-            theirs = batch.observations_of((batch.seats + places) % seated, where & exists)
-            secrets[exists[where], places - 1] = theirs[:, columns]
-        return secrets.reshape(len(secrets), self._secrets_size)
+    def _note_what_is_seen(self, rows: Columns, tables: Array, where: Array) -> None:
+        batch = self.batch
+        rows["tables"][:], rows["seats"][:] = tables, batch.seats[tables]
+        sources = {"observations": batch.observations, "masks": batch.masks, "states": batch.table_bytes}
+        take_rows([(source, rows[name]) for name, source in sources.items()], tables, batch.threads)
+        if self.history:
+            rows["history"][:] = self.opponents.line_up.turns(where).history(self.history)
+        if len(self._secret_columns):
+            states = as_tables(self.spec, rows["states"])
+            secrets = others_observations(self.spec, states, self._secret_columns, batch.threads)
+            rows["secrets"][:] = secrets.reshape(len(tables), -1)
 
-    def _open_decisions(self) -> dict[str, Array]:
-        tables, streams, places = self._trajectories.open_decisions()
-        return {
-            "tables": tables,
-            "streams": streams,
-            "observations": self._observations[places],
-            "masks": self._masks[places],
-            "actions": self._actions[places],
-            "rewards": self._trajectories.rewards[places],
-        }
-
-    def _take_over(self, carried: Mapping[str, Array]) -> None:
-        """The policy has been updated since, so these decisions are judged again: every ratio starts at 1."""
-        logits, values = self._policy(carried["observations"])
-        self._trajectories.clear()
-        places = self._trajectories.add(carried["tables"], carried["streams"], values)
-        self._trajectories.rewards[places] = carried["rewards"]
-        self._observations[places], self._masks[places] = carried["observations"], carried["masks"]
-        self._actions[places] = carried["actions"]
-        if len(logits):
-            logs = log_probs(logits, carried["masks"])
-            self._log_probs[places] = logs[np.arange(len(logits)), carried["actions"]]
+    def _rows(self, places: slice) -> Columns:
+        return {name: column[places] for name, column in self._columns.items()}

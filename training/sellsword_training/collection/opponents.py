@@ -1,6 +1,6 @@
 """The frozen agents that the learner meets, and who sits where."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -18,14 +18,23 @@ class Opponents:
     """
 
     def __init__(
-        self, batch: Batch, named: Sequence[Agent], share: float, snapshot_entries: int, pool_size: int
+        self,
+        batch: Batch,
+        named: Sequence[Agent],
+        share: float,
+        snapshot_entries: int,
+        pool_size: int,
+        rng: np.random.Generator,
     ) -> None:
         self.batch = batch
-        self.line_up = LineUp(batch, named)
+        self.line_up = LineUp(batch, named, keeps_history=True)
+        self.line_up.draw_from(rng)
+        self.snapshot_entries = snapshot_entries
         self.snapshots: dict[int, int] = {}  # The place of each, by the steps at which it was taken.
         self._named = np.array([self.line_up.place_of(agent) for agent in named], np.int64)
         self._first_snapshot = len(self.line_up.agents)
-        self._share, self._snapshot_entries, self._pool_size = share, snapshot_entries, pool_size
+        self._share, self._pool_size, self._rng = share, pool_size, rng
+        self.draw_line_ups(np.arange(len(batch)))
 
     def add_snapshot(self, steps: int, snapshot: Agent) -> None:
         self.snapshots[steps] = self.line_up.place_of(snapshot)
@@ -36,27 +45,37 @@ class Opponents:
             if self.snapshots[steps] not in self.line_up.by_seat:
                 self.line_up.dismiss(self.snapshots.pop(steps))
 
-    def draw_line_ups(self, tables: Array, rng: np.random.Generator) -> None:
+    def draw_line_ups(self, tables: Array) -> None:
         """For new games: the learner in every seat, or in one random seat among copies of one frozen agent."""
+        rng = self._rng
         frozen = np.where(rng.random(len(tables)) < self._share, self._draw(len(tables), rng), CALLER)
         self.line_up.seat(tables, frozen[:, None])
         self.line_up.by_seat[tables, rng.integers(self.batch.num_players[tables])] = CALLER
 
-    def state(self) -> tuple[Array, list[int]]:
+    def learners_seats(self, tables: Array | slice = slice(None)) -> Array:
+        """The first at each table."""
+        seats: Array = (self.line_up.by_seat[tables] == CALLER).argmax(axis=1)
+        return seats
+
+    def state(self) -> tuple[dict[str, Array], list[int]]:
         """The line-ups, with no gaps between places, and the steps of the snapshots in those places."""
         places = [CALLER, *range(self._first_snapshot), *self.snapshots.values()]
-        return np.searchsorted(places, self.line_up.by_seat) + CALLER, list(self.snapshots)
+        line_ups = np.searchsorted(places, self.line_up.by_seat) + CALLER
+        return {"line_ups": line_ups, **self.line_up.log_state()}, list(self.snapshots)
 
-    def load_state(self, by_seat: Array, snapshots: Sequence[int], load: Callable[[int], Agent]) -> None:
+    def load_state(
+        self, arrays: Mapping[str, Array], snapshots: Sequence[int], load: Callable[[int], Agent]
+    ) -> None:
         """Only the snapshots that will play again are loaded."""
-        self.line_up.by_seat[:] = by_seat
+        self.line_up.load_log_state(arrays)
+        self.line_up.by_seat[:] = by_seat = arrays["line_ups"]
         for place, steps in enumerate(snapshots, self._first_snapshot):
             if steps in snapshots[-self._pool_size :] or place in by_seat:
                 self.add_snapshot(steps, load(steps))
                 self.line_up.by_seat[by_seat == place] = self.snapshots[steps]
 
     def _draw(self, games: int, rng: np.random.Generator) -> Array:
-        if not (entries := len(self._named) + self._snapshot_entries):
+        if not (entries := len(self._named) + self.snapshot_entries):
             return np.full(games, CALLER)
         entry, newest = rng.integers(entries, size=games), list(self.snapshots.values())[-self._pool_size :]
         # Until there is a snapshot, their entries mean self-play.

@@ -105,11 +105,17 @@ def _(result: Tournament) -> list[TextTable]:
 
 @tables_of.register
 def _(result: Exploitation) -> list[TextTable]:
+    meaning = (
+        "a lower bound on exploitability"
+        if result.gain >= 0
+        else "no bound, as the response failed to reach par"
+    )
     rows = [
         ("gain over par", points(result.gain, result.gain_ci)),
         ("par", f"{result.par:.1%}"),
         ("budget", f"{result.steps:,} steps in {result.seconds:.0f} s"),
-        ("meaning", "a lower bound on exploitability: a larger budget may find more"),
+        ("start", f"the weights of {result.start.name}" if result.start else "from nothing"),
+        ("meaning", f"{meaning}: a larger budget{'' if result.start else ' or --warm'} may find more"),
     ]
     return [TextTable(f"Exploiting {result.target.name}", rows), *tables_of(result.best_response)]
 

@@ -94,6 +94,7 @@ class Tournament(GameResult):
 class Exploitation(GameResult):
     kind: Literal["exploit"] = "exploit"
     target: Player
+    start: Player | None = None  # Whose weights a warm response began with.
     steps: int
     seconds: float
     par: float  # In a co-operative game, the target's own win rate at every seat.

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.agents.checkpoint import RUN_AGENT
+from sellsword.agents.checkpoint import agent_file
 from sellsword.agents.names import AgentLike, load_agent
 from sellsword.agents.protocol import Agent
 from sellsword.agents.scripted import RandomAgent
@@ -128,6 +128,8 @@ def _entrants(agents: Sequence[AgentLike], spec: GameSpec, greedy: bool, snapsho
 
 def _snapshots_behind(entry: AgentLike, agent: Agent) -> list[Path]:
     """Only if `agent` came from a run folder: `ppo` is the built-in agent, even beside a folder of that name."""
-    if isinstance(entry, str | os.PathLike) and Path(identify(agent).name) == Path(entry, RUN_AGENT):
+    if isinstance(entry, str | os.PathLike) and Path(identify(agent).name) == Path(
+        entry, agent_file(as_path(entry)).name
+    ):
         return snapshots_of(as_path(entry))
     return []

@@ -4,11 +4,14 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from sellsword.agents.checkpoint import RUN_AGENT
-from sellsword.agents.names import load_agent
-from sellsword.agents.network import Network
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.type_aliases import MaybeCallback
+from torch import nn
+
+from sellsword.agents.checkpoint import agent_file
+from sellsword.agents.names import with_each_part
 from sellsword.agents.protocol import Agent, identity_of
 from sellsword.engine.registry import find_game
 from sellsword.kernel.spec import GameSpec
@@ -16,11 +19,16 @@ from sellsword.support.checks import InputError, quote
 from sellsword.support.files import exists
 from sellsword_training import run_folder
 from sellsword_training.evaluation.results import Evaluation
-from sellsword_training.experiments.sources import locate, source_of
-from sellsword_training.experiments.threads import default_threads
-from sellsword_training.experiments.warm_start import starting_network
-from sellsword_training.recipe import Recipe, parse_recipe, parse_stored
+from sellsword_training.ppo.algorithm import SelfPlayPPO
+from sellsword_training.ppo.own_code import ByValue, OwnCode
+from sellsword_training.ppo.plan import Plan
+from sellsword_training.ppo.threads import default_threads
+from sellsword_training.ppo.warm_start import check_start
+from sellsword_training.recipe import BUILT_IN_NETWORK, OWN_NETWORK, Recipe, parse_recipe, parse_stored
 from sellsword_training.run_folder import STATE, Manifest
+from sellsword_training.sources import locate, source_of
+
+T = TypeVar("T")
 
 # The settings that a resumed run may change. The others define what it learns.
 ADJUSTABLE = (
@@ -38,19 +46,20 @@ Loaded = dict[tuple[str, int], Agent]
 
 
 @dataclass(frozen=True)
-class Job:
+class Job(Plan):
     """It holds all that its run needs, so it can be sent to another process or machine."""
 
     spec: GameSpec  # Unpickling it imports a user's own game.
-    recipe: Recipe
-    opponents: tuple[Agent, ...]
+    algorithm: type[SelfPlayPPO]
+    callback: MaybeCallback
     baselines: Mapping[str, Agent | None]  # Who else sits at the table in evaluations, by the log's words.
-    start: Network | None
     manifest: Manifest
     folder: Path
     resume: bool
-    device: str
-    threads: int
+
+    def __getstate__(self) -> dict[str, Any]:
+        own_code = {name: ByValue(getattr(self, name)) for name in ("network", "algorithm", "callback")}
+        return {"spec": self.spec} | vars(self) | own_code
 
 
 @dataclass(frozen=True)
@@ -65,7 +74,7 @@ class Run:
 
     @property
     def checkpoint(self) -> Path:
-        return self.folder / RUN_AGENT
+        return agent_file(self.folder)
 
     def __fspath__(self) -> str:
         """A run names its agent wherever a path does."""
@@ -97,6 +106,11 @@ def resumed_recipe(
     stored: Recipe, written: Mapping[str, Any] | None, changes: Mapping[str, Any], folder: Path
 ) -> Recipe:
     """A resumed run keeps its stored recipe, so the settings that it was started with need not be repeated."""
+    if written is not None and stored.start_from:  # That brought what the recipe left out.
+        brought = {
+            key: value for key, value in stored.plain().items() if key in (*BUILT_IN_NETWORK, *OWN_NETWORK)
+        }
+        written = {**brought, **written}
     asked = None if written is None else parse_recipe(written, changes, f"for {folder}", like=stored)
     if asked and asked.spec.id != stored.spec.id:
         raise InputError(f"{folder} is a run of {stored.spec.id}, not of {asked.spec.id}")
@@ -117,51 +131,13 @@ def check_same_run(stored: Recipe, asked: Recipe, folder: Path) -> None:
             )
 
 
-def new_recipe(
-    written: Mapping[str, Any], changes: Mapping[str, Any], name: str, like: Recipe | None = None
-) -> Recipe:
-    """With a warning for each thing that is asked for and would not happen."""
-    recipe = parse_recipe(written, changes, name, like)
-    changed = {part for key in changes for part in key.split(".")}
-    _warn_of_hidden_options(recipe, changed)
-    if not recipe.opponent_share and (
-        recipe.named_opponents or ("opponents" in changed and recipe.opponents)
-    ):
-        _warn("the opponents never play, since opponent_share is 0")
-    if "opponent_share" in changed and recipe.opponent_share and not recipe.opponents:
-        _warn("opponent_share has no effect, since there are no opponents")
-    if "baselines" in changed and recipe.baselines and not (recipe.eval_games or recipe.final_eval_games):
-        _warn("the baselines never play, since eval_games and final_eval_games are 0")
-    if len(set(recipe.named_baselines)) < len(recipe.named_baselines):
-        _warn("a baseline that is listed twice is evaluated once")
-    return recipe
-
-
-def _warn_of_hidden_options(recipe: Recipe, changed: set[str]) -> None:
-    """A recipe's own option may give way at some of the tables. One that is set on top of it may not."""
-    spec = recipe.spec
-    starts = [start for start in (0, *(stage.until for stage in recipe.curriculum)) if start < 1]
-    played = [spec.parse_options(one).plain() for start in starts for one in recipe.table_options(start)]
-    wanted = spec.parse_options(recipe.options).plain()
-    for option in recipe.options:
-        kept = [table[option] == wanted[option] for table in played]
-        if not (all(kept) if option in changed and "mix" not in changed else any(kept)):
-            said = f"{option} = {quote(wanted[option])} holds for the evaluations, but in training"
-            if option in recipe.mix:
-                _warn(f"{said} the recipe's mix decides. For training too, set mix.{option} as well")
-            else:
-                _warn(f"{said} the curriculum replaces it during its stages")
-    for option in recipe.mix:
-        staged = [stage.until for stage in recipe.curriculum if option in stage.options]
-        if staged and (option in changed or (len(staged) == len(recipe.curriculum) and staged[-1] == 1)):
-            _warn(f"the curriculum replaces mix.{option} during its stages")
-
-
 def make_job(
     recipe: Recipe,
     folder: Path,
     resume: bool,
     earlier: Manifest | None,
+    code: OwnCode,
+    callback: MaybeCallback = None,
     loaded: Loaded | None = None,
     target: Agent | None = None,
 ) -> Job:
@@ -185,12 +161,26 @@ def make_job(
                     f"the file of {name} has changed since {folder} last ran, which goes on with the new one"
                 )
 
+    def find(name: str) -> str:
+        return name if name in code.objects else locate(name, earlier.sources.get(name), folder)
+
     def load(name: str, place: int = 0) -> Agent:
-        found_as = locate(name, earlier.sources.get(name), folder)
+        parts: dict[str, str] = {}
+        found_as = (
+            name
+            if name in code.objects
+            else with_each_part(name, lambda one: parts.setdefault(one, find(one)))
+        )
         if (found_as, place) not in agents:
-            agents[found_as, place] = load_agent(found_as, spec)
-        note_source(name, found_as)
+            agents[found_as, place] = code.agent(found_as, spec)
+        for part in (parts or {name: name}).items():
+            note_source(*part)
         return agents[found_as, place]
+
+    def load_class(name: str, base: type[T], what: str) -> type[T]:
+        found = code.subclass(found_as := find(name), base, what)
+        note_source(name, found_as)
+        return found
 
     if ":" in recipe.game:
         note_source(recipe.game, locate(recipe.game, earlier.sources.get(recipe.game), folder))
@@ -204,23 +194,24 @@ def make_job(
     # A run that has saved has its own weights, so the agent that it began with may be gone.
     start = None
     if recipe.start_from is not None and not exists(folder / STATE):
-        start = starting_network(load(recipe.start_from), recipe)
+        start = check_start(load(recipe.start_from), recipe)
+    network = load_class(recipe.network, nn.Module, "network") if recipe.network else None
+    algorithm = load_class(recipe.algorithm, SelfPlayPPO, "algorithm") if recipe.algorithm else SelfPlayPPO
+    for one in callback if isinstance(callback, list) else [callback]:
+        if not (
+            one is None or isinstance(one, BaseCallback) or (callable(one) and not isinstance(one, type))
+        ):
+            raise InputError(
+                f"callback must be an instance of an SB3 callback, or a list of them, not {quote(one)}"
+            )
 
     threads = recipe.threads or earlier.default_threads or default_threads()
     manifest = Manifest(
         sources=sources, baselines=earlier.baselines, default_threads=None if recipe.threads else threads
     )
     return Job(
-        spec,
-        recipe.pinned(),
-        tuple(opponents),
-        baselines,
-        start,
-        manifest,
-        folder,
-        resume,
-        recipe.device,
-        threads,
+        *(recipe.pinned(), tuple(opponents), network, start, recipe.device, threads),
+        *(spec, algorithm, callback, baselines, manifest, folder, resume),
     )
 
 

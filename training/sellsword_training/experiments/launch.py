@@ -14,6 +14,8 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
+
 from sellsword.support.checks import InputError
 from sellsword_training import run_folder
 from sellsword_training.cluster import Files, Task, connected, on_cluster, pack, unpack
@@ -53,7 +55,7 @@ def run_in_processes(at_once: int, jobs: Sequence[Job], run: Runner) -> Outcomes
                 under_way[ours] = number, started
                 theirs.close()
                 with suppress(ConnectionError):  # It has died, as its outcome will say.
-                    ours.send(job)
+                    ours.send_bytes(cloudpickle.dumps(job))  # It may hold a user's lambda.
             pipe = wait(list(under_way))[0]
             number, process = under_way.pop(pipe)
             yield number, _outcome(pipe, process)

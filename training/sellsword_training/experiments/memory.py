@@ -13,6 +13,7 @@ from sellsword.support.checks import InputError
 from sellsword_training.recipe import Recipe
 
 PROCESS_BYTES = 2**29  # What Python, Numba and torch take before any training.
+_LOG_BYTES = 2**13  # The moves of one table's game, and their copies in a save.
 
 
 def memory_needed(recipe: Recipe) -> dict[str, int]:
@@ -20,9 +21,9 @@ def memory_needed(recipe: Recipe) -> dict[str, int]:
     spec, layers = recipe.spec, recipe.layer_sizes()
     seats = max(spec.parse_options(one).num_players for one in recipe.table_options(done=0))
     open_decisions = recipe.tables * (1 if spec.cooperative else seats)
-    decisions = recipe.tables * recipe.rollout_length() + open_decisions
+    decisions = recipe.tables * recipe.rollout_length(recipe.total_steps) + open_decisions
     inputs = spec.layout.size + recipe.secrets_size
-    decision = 4 * inputs + len(spec.actions) + 80
+    decision = 4 * (inputs + recipe.history) + len(spec.actions) + spec.dtype.itemsize + 120
     weights = 4 * (sum(map(math.prod, layers)) + recipe.secrets_size * sum(recipe.value_layers[:1]))
     activations = 8 * (inputs + sum(outputs for _, outputs in layers) + 4 * len(spec.actions))
     activations += 8 * layers[0][0] * bool(recipe.seat_encoder)
@@ -30,7 +31,8 @@ def memory_needed(recipe: Recipe) -> dict[str, int]:
     # A save holds about three copies of the tables and the open decisions, and of the weights with two moments.
     return {
         "tables or rollout_steps": decisions * decision,
-        "tables": recipe.tables * (5 * spec.dtype.itemsize + decision) + 3 * open_decisions * decision,
+        "tables": recipe.tables * (5 * spec.dtype.itemsize + 3 * decision + _LOG_BYTES)
+        + 3 * open_decisions * decision,
         "minibatch or tables": max(min(recipe.minibatch, decisions), open_decisions // 2) * activations,
         "the network's widths": 10 * weights,
         "pool_snapshots": snapshots * weights,

@@ -5,31 +5,34 @@ import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from sellsword.agents.checkpoint import MAX_BYTES, RUN_AGENT, load_checkpoint, save_checkpoint
+from sellsword.agents.checkpoint import RUN_AGENT, RUN_ONNX_AGENT
+from sellsword.agents.names import load_agent
+from sellsword.agents.neural import NeuralAgent
 from sellsword.agents.protocol import Agent, identity_of
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, check_format
 from sellsword.support.files import exists, write_csv
 from sellsword.support.tensors import read_tensors, write_tensors
 from sellsword_training import run_folder
+from sellsword_training.collection.collector import Groups
 from sellsword_training.experiments.job import Job, check_same_run
-from sellsword_training.ppo.algorithm import Trainer
+from sellsword_training.ppo.algorithm import SelfPlayPPO
+from sellsword_training.ppo.files import save_agent
 from sellsword_training.recipe import parse_stored
 from sellsword_training.run_folder import FORMAT, LOG, SNAPSHOTS, STATE, Row
 
 _MAX_STATE_BYTES = 2**34
 
-Groups = dict[str, dict[str, Array]]
-
 
 class Saves:
-    """Keeps a job's folder in step with its trainer."""
+    """Keeps a job's folder in step with its model."""
 
-    def __init__(self, job: Job, trainer: Trainer) -> None:
+    def __init__(self, job: Job, model: SelfPlayPPO) -> None:
         self.seconds = 0.0  # Of training, before and after any stops.
-        self._folder, self._recipe, self._trainer = job.folder, job.recipe, trainer
+        self._folder, self._recipe, self._model = job.folder, job.recipe, model
+        self.agent_file = job.folder / (RUN_ONNX_AGENT if job.network else RUN_AGENT)
         self._opponents = [[who.get("sha256"), who.get("greedy")] for who in map(identity_of, job.opponents)]
         self._snapshot_files: dict[int, tuple[str, str]] = {}  # Each one's name and hash, by its steps.
         self._unsaved_rows: list[Row] = []
@@ -37,33 +40,35 @@ class Saves:
     def note_update(self, row: Row) -> None:
         """Keep its row for the log, and write the snapshot that it may have taken."""
         self._unsaved_rows.append(row)
-        steps, in_use = self._trainer.steps, self._trainer.opponents.snapshots
+        steps, in_use = self._model.steps, self._model.collector.opponents.snapshots
         if steps in in_use:
-            self._save_agent(file := run_folder.new_snapshot_path(self._folder, steps))
+            file = run_folder.new_snapshot_path(self._folder, steps, self.agent_file.suffix)
+            save_agent(file, self._model.agent())
             self._snapshot_files[steps] = file.name, run_folder.sha256_of(file)
             self._snapshot_files = {taken: self._snapshot_files[taken] for taken in in_use}
 
     def save(self) -> None:
         """The log comes first: resuming can cut it back to the state, but could not fill a gap."""
+        agent = self._model.agent()
         run_folder.extend_log(self._folder, self._unsaved_rows)
         self._unsaved_rows = []
-        arrays, data = self._trainer.state_dict()
+        arrays, data = self._model.state_dict()
         data |= {"recipe": self._recipe.plain(), "seconds": self.seconds, "opponents": self._opponents}
         data["snapshot_files"] = [self._snapshot_files[steps] for steps in data["snapshots"]]
         write_state(self._folder, arrays, data)
-        self._save_agent(self._folder / RUN_AGENT)
+        save_agent(self.agent_file, agent)
 
     def restore(self) -> None:
         """Go on from the last save, if there is one. No file changes unless that works."""
         if saved := read_state(self._folder):
             self._load(*saved)
-        elif exists(self._folder / RUN_AGENT):
+        elif exists(self.agent_file):
             raise InputError(f"{self._folder} has an agent and no {STATE}, so it can't be resumed")
-        run_folder.cut_log(self._folder, self._trainer.steps)
+        run_folder.cut_log(self._folder, self._model.steps)
         # What a killed run took after its last save belongs to a future that is now played again.
         for file in run_folder.snapshots_of(self._folder):
             name = re.fullmatch(r"step-(\d{12,})(-\d+)?", file.stem)
-            if name and int(name[1]) > self._trainer.steps and self._is_own(file, int(name[1])):
+            if name and int(name[1]) > self._model.steps and self._is_own(file, int(name[1])):
                 file.unlink()
 
     def _load(self, arrays: Groups, data: Mapping[str, Any]) -> None:
@@ -78,7 +83,7 @@ class Saves:
                 )
         files = map(tuple, data.get("snapshot_files", ()))
         self._snapshot_files = dict(zip(data["snapshots"], files, strict=False))
-        self._trainer.load_state_dict(arrays, data, self._load_snapshot)
+        self._model.load_state_dict(arrays, data, self._load_snapshot)
         if "log" in data:  # Format 1 kept it here.
             write_csv(folder / LOG, data["log"])
             self.seconds = data["log"][-1]["seconds"] if data["log"] else 0.0
@@ -89,7 +94,7 @@ class Saves:
         """Format 1 kept no hashes, so there the file's own account of itself must do."""
         name, sha256 = self._snapshot_files.get(steps, (f"{run_folder.snapshot_name(steps)}.safetensors", ""))
         file = self._folder / SNAPSHOTS / name
-        snapshot = load_checkpoint(file, self._recipe.spec)
+        snapshot = self._load_agent(file)
         if not (snapshot.sha256 == sha256 if sha256 else self._is_own(file, steps)):
             raise InputError(f"the snapshot {file} is not the one that this run took: put that one back")
         self._snapshot_files[steps] = name, str(snapshot.sha256)
@@ -97,15 +102,14 @@ class Saves:
 
     def _is_own(self, file: Path, steps: int) -> bool:
         try:
-            header = read_tensors(file, "snapshot", MAX_BYTES)[1]
-            check_same_run(parse_stored(header["config"], "recipe"), self._recipe, self._folder)
-            return bool(header["steps"] == steps)
-        except (InputError, KeyError):
+            snapshot = self._load_agent(file)
+            check_same_run(parse_stored(snapshot.config, "recipe"), self._recipe, self._folder)
+            return snapshot.steps == steps
+        except InputError:
             return False
 
-    def _save_agent(self, path: Path) -> None:
-        recipe, trainer = self._recipe, self._trainer
-        save_checkpoint(path, recipe.spec, trainer.agent().network, trainer.steps, recipe.plain())
+    def _load_agent(self, file: Path) -> NeuralAgent:
+        return cast(NeuralAgent, load_agent(file, self._recipe.spec))
 
 
 def write_state(folder: Path, groups: Groups, data: Mapping[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """`sweep`: a run for each combination of settings."""
 
+import inspect
 import itertools
 import math
 import re
@@ -11,6 +12,8 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
+from stable_baselines3.common.type_aliases import MaybeCallback
+from torch import nn
 
 from sellsword.engine.threads import available_cores
 from sellsword.support.checks import InputError, Model, between, check_format, integer, is_list, takes_a_list
@@ -25,13 +28,14 @@ from sellsword_training.experiments.job import (
     Stored,
     as_stored_run,
     make_job,
-    new_recipe,
     read_stored,
     resumed_recipe,
 )
 from sellsword_training.experiments.launch import run_in_processes, run_on_cluster
 from sellsword_training.experiments.train import Interrupted, holds, run
-from sellsword_training.ppo.algorithm import find_device
+from sellsword_training.ppo.building import find_device
+from sellsword_training.ppo.own_code import OwnCode
+from sellsword_training.ppo.plan import new_recipe, read_request
 from sellsword_training.recipe import Recipe, RecipeLike, game_of, read_recipe
 from sellsword_training.run_folder import CONFIG, Manifest, default_folder
 
@@ -56,14 +60,16 @@ def sweep(
     overrides: Mapping[str, Any] | None = None,
     ray: str | None = None,
     processes: int | None = None,
+    callback: MaybeCallback = None,
     **settings: Any,
 ) -> dict[str, Run]:
     """Like `train`, with lists such as `seed=[0, 1, 2]`. Returns the runs by the names of their subfolders.
 
     They share this machine's cores, `processes` at a time, or the cluster at the address `ray`. If one fails
     the others still finish, and its error is raised then. With `resume`, `config` may be the sweep's folder.
+    Each run gets a copy of `callback`.
     """
-    folder, jobs = _plan(config, out, resume, {**(overrides or {}), **settings})
+    folder, jobs = _plan(config, out, resume, {**(overrides or {}), **settings}, callback)
     if processes is not None:
         processes = integer(processes, "processes", 1, MAX_RUNS)
     if ray is None:
@@ -90,28 +96,46 @@ def is_sweep(config: RecipeLike, changes: Mapping[str, Any]) -> bool:
     if holds(config, SWEEP):
         return True
     has_lists = any(map(is_list, changes.values()))
-    return has_lists and not holds(config, CONFIG) and bool(varied(read_recipe(config)[1], changes))
+    return (
+        has_lists and not holds(config, CONFIG) and bool(varied(read_recipe(config)[1], changes, OwnCode()))
+    )
 
 
-def varied(written: Mapping[str, Any], changes: Mapping[str, Any], like: Recipe | None = None) -> list[str]:
+def varied(
+    written: Mapping[str, Any], changes: Mapping[str, Any], code: OwnCode, like: Recipe | None = None
+) -> list[str]:
     """The changes that give a list for a setting of one value, or a list of lists for a setting that is a list."""
     spec = game_of({**written, **changes}, like)
     options = spec.options.model_fields if spec else {}
 
     def varies(key: str, values: Any) -> bool:
         field = options.get(key.removeprefix("options.")) or Recipe.model_fields.get(key)
-        if field is None or not is_list(values):
+        if not is_list(values) or not (field or key.startswith("network_options.")):
             return False
-        return not takes_a_list(field.annotation) or (len(values) > 0 and all(map(is_list, values)))
+        is_a_list = (
+            takes_a_list(field.annotation) if field else _is_list_option({**written, **changes}, key, code)
+        )
+        return not is_a_list or (len(values) > 0 and all(map(is_list, values)))
 
     return [key for key, values in changes.items() if varies(key, values)]
 
 
+def _is_list_option(settings: Mapping[str, Any], key: str, code: OwnCode) -> bool:
+    """By the annotation or the default that a user's network has for it."""
+    names = settings.get("network") or []
+    for name in names if is_list(names) else [names]:
+        parameters = inspect.signature(code.subclass(name, nn.Module, "network")).parameters
+        own = parameters.get(key.removeprefix("network_options."))
+        if own and (is_list(own.default) or re.search("list|tuple|sequence", str(own.annotation).lower())):
+            return True
+    return False
+
+
 def combinations(
-    written: Mapping[str, Any], changes: Mapping[str, Any], like: Recipe | None = None
+    written: Mapping[str, Any], changes: Mapping[str, Any], code: OwnCode, like: Recipe | None = None
 ) -> dict[str, dict[str, Any]]:
     """Each run's changes, by the name of its folder, such as `seed=0+entropy=0.1`."""
-    keys = varied(written, changes, like)
+    keys = varied(written, changes, code, like)
     if not keys:
         raise InputError("a sweep needs a list of values for some setting, as in seed=[0, 1, 2]")
     if not 1 <= (size := math.prod(len(changes[key]) for key in keys)) <= MAX_RUNS:
@@ -131,16 +155,20 @@ def _as_word(value: object) -> str:
 
 
 def _plan(
-    config: RecipeLike, out: PathLike | None, resume: bool, changes: Mapping[str, Any]
+    config: RecipeLike,
+    out: PathLike | None,
+    resume: bool,
+    changes: Mapping[str, Any],
+    callback: MaybeCallback,
 ) -> tuple[Path, list[Job]]:
     """Whatever can be refused is refused here, before any run starts."""
-    title, written = "", None
+    title, written, code = "", None, OwnCode()
     if not isinstance(config, Mapping) and holds(config, SWEEP):
-        folder = as_path(config)
+        folder, changes = as_path(config), code.name_objects(changes)
         if out is not None and as_path(out).resolve() != folder.resolve():
             raise InputError(f"the sweep in {folder} goes on in that folder: leave out --out")
     else:
-        title, written = read_recipe(config)
+        title, written, changes = read_request(config, changes, code)
         folder, written = (
             default_folder(title, resume) if out is None else as_path(out),
             {"threads": 1, **written},
@@ -149,19 +177,21 @@ def _plan(
     earlier = _stored_runs(folder) if resume else {}
     # A run that is added to a sweep plays the same versions and files as those in it.
     like, siblings = next(iter(earlier.values()), (None, Manifest()))
-    wanted = dict.fromkeys(earlier, changes) if written is None else combinations(written, changes, like)
+    wanted = (
+        dict.fromkeys(earlier, changes) if written is None else combinations(written, changes, code, like)
+    )
     jobs, loaded = [], Loaded()
     for name, own in wanted.items():
         if stored := earlier.get(name) or read_stored(folder / name):
             recipe, manifest = resumed_recipe(stored.recipe, written, own, folder / name), stored.manifest
         else:
-            recipe = new_recipe(written or {}, own, title, like)
+            recipe = new_recipe(written or {}, own, title, code, like)
             words = (
                 siblings.baselines if like and like.baselines == recipe.baselines else recipe.named_baselines
             )
             manifest = Manifest(sources=siblings.sources, baselines=words)
         recipe = recipe.model_copy(update={"threads": recipe.threads or 1})  # The runs share the cores.
-        jobs.append(make_job(recipe, folder / name, exists(folder / name), manifest, loaded))
+        jobs.append(make_job(recipe, folder / name, exists(folder / name), manifest, code, callback, loaded))
     return folder, jobs
 
 

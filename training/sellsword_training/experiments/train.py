@@ -10,7 +10,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from sellsword.agents.checkpoint import RUN_AGENT
+from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback
+from stable_baselines3.common.type_aliases import MaybeCallback
+
 from sellsword.agents.names import AgentLike
 from sellsword.support.files import PathLike, as_path
 from sellsword.support.shell import command_line
@@ -18,13 +20,15 @@ from sellsword_training import run_folder
 from sellsword_training.evaluation.evaluate import evaluate
 from sellsword_training.evaluation.results import Evaluation
 from sellsword_training.experiments import memory
-from sellsword_training.experiments.job import Job, Run, make_job, new_recipe, read_stored, resumed_recipe
+from sellsword_training.experiments.job import Job, Run, make_job, read_stored, resumed_recipe
 from sellsword_training.experiments.launch import handling, run_on_cluster
 from sellsword_training.experiments.monitor import Monitor
 from sellsword_training.experiments.saves import Saves
-from sellsword_training.experiments.threads import torch_threads
-from sellsword_training.ppo.algorithm import Trainer, find_device, passes_a_multiple
-from sellsword_training.recipe import RecipeLike, read_recipe
+from sellsword_training.ppo.algorithm import SelfPlayPPO, passes_a_multiple
+from sellsword_training.ppo.building import find_device
+from sellsword_training.ppo.own_code import OwnCode, is_nameless
+from sellsword_training.ppo.plan import new_recipe, read_request
+from sellsword_training.recipe import RecipeLike
 from sellsword_training.run_folder import CONFIG, WIN_RATE, default_folder
 
 # Regular evaluations use other deals than the last one, which therefore chose nothing.
@@ -42,14 +46,18 @@ def train(
     quiet: bool = False,
     overrides: Mapping[str, Any] | None = None,
     ray: str | None = None,
+    callback: MaybeCallback = None,
     **settings: Any,
 ) -> Run:
     """Train an agent. `config` is a recipe's name, file or settings, or with `resume` a run folder.
 
     `settings`, such as `seed=1`, replace the recipe's. `overrides` does the same for keys with dots in them.
-    `ray` is the address of a cluster to train on.
+    `network` and `algorithm` may be classes, and `opponents` agents in any form. `ray` is the address of a
+    cluster to train on. If `callback`, one of SB3's, returns False, the run is saved and ends after that update.
     """
-    job = _plan(config, out, resume, {**(overrides or {}), **settings}, shares_a_machine=ray is not None)
+    job = _plan(
+        config, out, resume, {**(overrides or {}), **settings}, callback, shares_a_machine=ray is not None
+    )
     if ray is None:
         return run(job, quiet)
     [(_, outcome)] = run_on_cluster(ray, [job], run)
@@ -59,22 +67,27 @@ def train(
 
 
 def _plan(
-    config: RecipeLike, out: PathLike | None, resume: bool, changes: Mapping[str, Any], shares_a_machine: bool
+    config: RecipeLike,
+    out: PathLike | None,
+    resume: bool,
+    changes: Mapping[str, Any],
+    callback: MaybeCallback,
+    shares_a_machine: bool,
 ) -> Job:
     if resume and holds(config, CONFIG):
         assert not isinstance(config, Mapping)
         config, out = as_path(config) / CONFIG, out or config
-    name, written = read_recipe(config)
+    name, written, changes = read_request(config, changes, code := OwnCode())
     folder = default_folder(name, resume) if out is None else as_path(out)
     if stored := read_stored(folder) if resume else None:
         recipe = resumed_recipe(
             stored.recipe, None if config == folder / CONFIG else written, changes, folder
         )
     else:
-        recipe = new_recipe(written, changes, name)
+        recipe = new_recipe(written, changes, name, code)
     if shares_a_machine and not (recipe.threads or (stored and stored.manifest.default_threads)):
         recipe = recipe.model_copy(update={"threads": 1})
-    return make_job(recipe, folder, resume, stored.manifest if stored else None)
+    return make_job(recipe, folder, resume, stored.manifest if stored else None, code, callback)
 
 
 def holds(config: RecipeLike, file: str) -> bool:
@@ -86,62 +99,78 @@ def run(job: Job, quiet: bool = True, signals: Sequence[int] = (signal.SIGINT, s
     recipe, folder = job.recipe, job.folder
     find_device(job.device)
     memory.check_memory(recipe)
-    with (
-        run_folder.claim(folder, job.resume),
-        torch_threads(job.threads),
-        memory.explaining_lack_of_memory(recipe),
-    ):
-        trainer = Trainer(recipe, job.opponents, job.device)
-        if job.start:
-            trainer.learner.policy.take_weights(job.start)
-        saves = Saves(job, trainer)
-        saves.restore()
-        if trainer.steps >= recipe.total_steps + recipe.tables:
-            warnings.warn(
-                f"{folder} has already played {trainer.steps:,} steps, so it trains no further", stacklevel=3
-            )
-        run_folder.begin(folder, recipe, job.manifest)
-        with (
-            Monitor(folder, recipe.total_steps, trainer.steps, quiet) as monitor,
-            _stopping_on(signals) as stop,
-        ):
-            monitor.say(f"Training {job.spec.id} on {trainer.learner.device}, in {folder}")
-            _learn(job, trainer, saves, monitor, stop)
-        final = tuple(_evaluate(job, folder / RUN_AGENT, recipe.final_eval_games, _FINAL_SEED).values())
-        run_folder.write_results(folder, final)
-    return Run(folder, recipe, trainer.steps, round(saves.seconds, 2), final)
+    with memory.explaining_lack_of_memory(recipe):
+        model = job.algorithm(job)
+        model.agent()  # A network that can't be saved is refused before any file is written.
+        with run_folder.claim(folder, job.resume):
+            saves = Saves(job, model)
+            saves.restore()
+            if model.steps >= recipe.total_steps + recipe.tables:
+                warnings.warn(
+                    f"{folder} has already played {model.steps:,} steps, so it trains no further",
+                    stacklevel=3,
+                )
+            run_folder.begin(folder, recipe, job.manifest)
+            with (
+                Monitor(folder, recipe.total_steps, model.steps, quiet) as monitor,
+                _stopping_on(signals) as stop,
+            ):
+                monitor.say(f"Training {job.spec.id} on {model.device}, in {folder}")
+                _learn(job, model, saves, monitor, stop)
+            final = tuple(_evaluate(job, saves.agent_file, recipe.final_eval_games, _FINAL_SEED).values())
+            run_folder.write_results(folder, final)
+    return Run(folder, recipe, model.steps, round(saves.seconds, 2), final)
 
 
-def _learn(job: Job, trainer: Trainer, saves: Saves, monitor: Monitor, stop: threading.Event) -> None:
-    recipe = job.recipe
+class _StoppingLate(CallbackList):
+    """When a callback asks to stop, the update is still finished, so that the run can go on as if unbroken."""
+
+    has_asked = False
+
+    def _on_step(self) -> bool:
+        self.has_asked = self.has_asked or not super()._on_step()
+        return True
+
+
+def _learn(job: Job, model: SelfPlayPPO, saves: Saves, monitor: Monitor, stop: threading.Event) -> None:
+    recipe, given = job.recipe, job.callback if isinstance(job.callback, list) else [job.callback]
+    callbacks = _StoppingLate(
+        [one if isinstance(one, BaseCallback) else ConvertCallback(one) for one in given]
+    )
     saves.save()
-    last_save = time.monotonic()
-    while not trainer.is_finished:
-        started, before = time.perf_counter(), trainer.steps
-        figures = trainer.update()
-        speed = (trainer.steps - before) / (time.perf_counter() - started)
-        if passes_a_multiple(before, trainer.steps, recipe.eval_every) or trainer.is_finished:
-            results = _evaluate(job, trainer.agent(), recipe.eval_games, _REGULAR_SEED)
+    before, started, last_save = model.steps, time.perf_counter(), time.monotonic()
+
+    def after_update() -> bool:
+        nonlocal before, started, last_save
+        is_finished = model.steps >= recipe.total_steps
+        figures = {
+            "steps": model.steps,
+            "steps_per_second": (model.steps - before) / (time.perf_counter() - started),
+        }
+        if passes_a_multiple(before, model.steps, recipe.eval_every) or is_finished:
+            results = _evaluate(job, model.agent(), recipe.eval_games, _REGULAR_SEED)
             figures |= {WIN_RATE + name: result.win_rate for name, result in results.items()}
         saves.seconds += time.perf_counter() - started
-        row = {
-            "steps": trainer.steps,
-            "seconds": round(saves.seconds, 2),
-            "steps_per_second": speed,
-            **figures,
-        }
-        monitor.log(row)
-        saves.note_update(row)
+        saves.note_update(monitor.log({**figures, "seconds": round(saves.seconds, 2)}))
 
-        stopping = stop.is_set()
-        if stopping or trainer.is_finished or time.monotonic() - last_save >= recipe.save_seconds:
+        stopping = stop.is_set() or callbacks.has_asked
+        if stopping or is_finished or time.monotonic() - last_save >= recipe.save_seconds:
             saves.save()
             last_save = time.monotonic()
-        if stopping:
-            break
+        before, started = model.steps, time.perf_counter()
+        return not stopping
+
+    model.after_update = after_update
+    model.set_logger(monitor.logger)
+    model.learn(
+        max(recipe.total_steps - model.steps, 0), callbacks, log_interval=None, reset_num_timesteps=False
+    )
     if stop.is_set():
+        names = [recipe.network, recipe.algorithm, *recipe.opponents, *recipe.named_baselines]
+        needs_python = job.callback is not None or any(is_nameless(name) for name in names if name)
         command = command_line("sellsword", "train", job.folder, "--resume")
-        raise Interrupted(f"Stopped and saved at {trainer.steps:,} steps. To go on: {command}")
+        advice = "make the same call with resume=True" if needs_python else command
+        raise Interrupted(f"Stopped and saved at {model.steps:,} steps. To go on: {advice}")
 
 
 def _evaluate(job: Job, agent: AgentLike, games: int, seed: int) -> dict[str, Evaluation]:

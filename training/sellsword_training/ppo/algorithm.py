@@ -1,227 +1,293 @@
-"""Self-play PPO: sb3-contrib's MaskablePPO, fed with our rollouts instead of its own."""
+"""`SelfPlayPPO`: sb3-contrib's MaskablePPO, with its rollouts from a `Collector`."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import torch
-from gymnasium import spaces
 from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
-from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.type_aliases import MaybeCallback
+from stable_baselines3.common.utils import explained_variance
+from torch import Tensor, nn
 
-from sellsword.adapters.spaces import observation_box
-from sellsword.agents.neural import NetworkAgent
+from sellsword.agents.neural import NeuralAgent
 from sellsword.agents.protocol import Agent
-from sellsword.engine.batch import Batch
 from sellsword.support.arrays import Array
-from sellsword.support.checks import InputError, quote
-from sellsword_training.collection.collector import Collector, Experience
-from sellsword_training.collection.opponents import Opponents
-from sellsword_training.ppo.optimiser import MuonWithAdam
-from sellsword_training.ppo.policy import Policy, to_network
-from sellsword_training.recipe import SNAPSHOTS, Recipe
+from sellsword.support.checks import InputError, integer, whole
+from sellsword.support.files import PathLike
+from sellsword_training.collection.collector import Collector, Groups
+from sellsword_training.ppo.building import build_network, find_device, seeded_torch
+from sellsword_training.ppo.files import file_to_save, save_agent, saved_file, saved_settings
+from sellsword_training.ppo.frozen import Freezer, on_device
+from sellsword_training.ppo.plan import Plan, make_plan
+from sellsword_training.ppo.policy import Policy
+from sellsword_training.ppo.rollout import Minibatch, Rollout
+from sellsword_training.ppo.threads import torch_threads
+from sellsword_training.recipe import MAX_STEPS, SNAPSHOTS, RecipeLike
+from sellsword_training.sb3.vec_env import SB3VecEnv
 
 
-class Minibatches:
-    """What `MaskablePPO.train` needs of a rollout buffer."""
+class SelfPlayPPO(MaskablePPO):
+    """`config` is a recipe's name, file or settings, and `settings` replace its own, as in `train`.
 
-    def __init__(self, experience: Experience, rng: np.random.Generator, device: torch.device) -> None:
-        self._rng, self._closed, self._device = rng, experience.closed, device
-        returns = experience.values + experience.advantages
-        self.values, self.returns = experience.values[self._closed], returns[self._closed]
-        self._columns = MaskableRolloutBufferSamples(
-            observations=torch.from_numpy(experience.observations),
-            actions=torch.from_numpy(experience.actions),
-            old_values=torch.from_numpy(experience.values),
-            old_log_prob=torch.from_numpy(experience.log_probs),
-            advantages=torch.from_numpy(experience.advantages),
-            returns=torch.from_numpy(returns),
-            action_masks=torch.from_numpy(experience.masks.view(np.bool_)),
+    Override `loss` to change what is learnt. `network` is the torch module. `env` is the recipe's table, with one
+    learner among the default opponents, for SB3's tools to evaluate on: training plays the `collector`'s tables.
+    """
+
+    env: SB3VecEnv
+    policy: Policy
+    rollout_buffer: Rollout
+
+    def __init__(
+        self,
+        config: RecipeLike | Plan,
+        *,
+        verbose: int = 0,
+        tensorboard_log: str | None = None,
+        **settings: Any,
+    ) -> None:
+        plan = config if isinstance(config, Plan) else make_plan(config, settings)
+        self.recipe = recipe = plan.recipe
+        self.spec, device = recipe.spec, find_device(plan.device)
+        self.steps = 0  # Played in all. Unlike `num_timesteps`, it is never reset.
+        self.after_update: Callable[[], bool] = lambda: True  # It may stop `learn`, with False.
+        self._threads = plan.threads or torch.get_num_threads()
+        self._options = recipe.table_options(done=0)
+        self._figures: dict[str, list[Tensor]] = defaultdict(list)
+        frozen = {id(agent): on_device(agent, device) for agent in plan.opponents}
+        self.collector = Collector(
+            self.spec,
+            recipe.tables,
+            recipe.seed,
+            [
+                *(frozen[id(agent)] for agent in plan.opponents),
+                *[SNAPSHOTS] * recipe.opponents.count(SNAPSHOTS),
+            ],
+            recipe.opponent_share,
+            pool_snapshots=recipe.pool_snapshots,
+            history=recipe.history,
+            as_team=self.spec.cooperative,
+            stage_reward=recipe.stage_reward,
+            critic_sees=recipe.critic_sees,
+            threads=1
+            if device.type == "cpu"
+            else self._threads,  # On the CPU, torch's threads have the cores.
+            **self._options_by_table(),
         )
-
-    def get(self, batch_size: int) -> Iterator[MaskableRolloutBufferSamples]:
-        # Equal parts: a short last one would get a full step on a noisy gradient.
-        parts = max(1, round(len(self._closed) / batch_size) if batch_size > 2 else len(self._closed) // 2)
-        for places in np.array_split(self._rng.permutation(self._closed), parts):
-            rows = torch.from_numpy(places)
-            yield MaskableRolloutBufferSamples(
-                *(column.index_select(0, rows).to(self._device) for column in self._columns)
-            )
-
-
-class Learner:
-    """The policy, and the gradient steps on it."""
-
-    def __init__(self, recipe: Recipe, device: str) -> None:
-        self.device = find_device(device)
-        self._learn_share = recipe.learn_share
-        self._ppo = ppo = MaskablePPO(
+        super().__init__(
             Policy,
-            env=None,  # type: ignore[arg-type]
+            SB3VecEnv(self.spec, recipe.tables, recipe.seed, **recipe.options),
             learning_rate=lambda remaining: recipe.learning_rate * remaining,
-            n_steps=1,
+            n_steps=recipe.rollout_steps,
             batch_size=recipe.minibatch,
             n_epochs=recipe.epochs,
+            gamma=recipe.gamma,
+            gae_lambda=recipe.gae_lambda,
             clip_range=recipe.clip_range,
+            ent_coef=recipe.entropy,
             vf_coef=recipe.value_weight,
             max_grad_norm=recipe.max_grad_norm,
-            policy_kwargs={"recipe": recipe},
-            device=self.device,
-            _init_setup_model=False,
+            rollout_buffer_class=Rollout,
+            rollout_buffer_kwargs={"learn_share": recipe.learn_share, "rng": self.collector.rng},
+            tensorboard_log=tensorboard_log,
+            policy_kwargs={"network": build_network(plan, self._threads).to(device), "recipe": recipe},
+            verbose=verbose,
+            device=device,
         )
-        ppo.observation_space = observation_box(recipe.spec)
-        ppo.action_space = spaces.Discrete(len(recipe.spec.actions))
-        ppo.n_envs = 1
-        with torch.random.fork_rng(devices=[]):  # The caller's global generator stays as it was.
-            torch.default_generator.manual_seed(recipe.seed)
-            ppo._setup_model()
-        assert isinstance(ppo.policy, Policy)
-        self.policy = ppo.policy
-        hidden = self.policy.hidden_weights() if recipe.optimiser == "muon" else []
-        self.policy.optimizer = MuonWithAdam(list(self.policy.parameters()), hidden)
-
-    def logits_and_values(self, observations: Array) -> tuple[Array, Array]:
-        with torch.inference_mode():
-            logits, values = self.policy.logits_and_values(torch.from_numpy(observations).to(self.device))
-        return logits.numpy(force=True), values.numpy(force=True)
-
-    def update(
-        self, experience: Experience, done: float, entropy: float, rng: np.random.Generator
-    ) -> dict[str, float]:
-        """One PPO update, when the share `done` of the run has been played. Returns its diagnostics."""
-        if len(experience.closed) * self._learn_share < 2:
-            return {}
-        ppo, experience = self._ppo, experience.with_largest_advantages(self._learn_share)
-        ppo.rollout_buffer = Minibatches(experience, rng, self.device)  # type: ignore[assignment]
-        ppo._current_progress_remaining, ppo.ent_coef = 1 - done, entropy
-        ppo.set_logger(Logger(None, []))
-        ppo.train()
-        logged = ppo.logger.name_to_value
-        kept = (
-            "learning_rate",
-            "entropy_loss",
-            "value_loss",
-            "approx_kl",
-            "clip_fraction",
-            "explained_variance",
-        )
-        return {f"train/{name}": float(logged[f"train/{name}"]) for name in kept}
-
-    def state_dict(self) -> dict[str, Array]:
-        arrays = {}
-        for name, weights in self.policy.named_parameters():
-            arrays[f"weights.{name}"] = weights.numpy(force=True)
-            for moment, values in self.policy.optimizer.state.get(weights, {}).items():
-                arrays[f"{moment}.{name}"] = values.numpy(force=True)
-        return arrays
-
-    def load_state_dict(self, arrays: Mapping[str, Array]) -> None:
-        moments: dict[int, Any] = {}
-        for number, (name, weights) in enumerate(self.policy.named_parameters()):
-            own = {
-                key.partition(".")[0]: torch.tensor(arrays[key])
-                for key in arrays
-                if key.partition(".")[2] == name
-            }
-            weights.data.copy_(own.pop("weights"))
-            moments[number] = own
-        optimizer = self.policy.optimizer
-        optimizer.load_state_dict(
-            {**optimizer.state_dict(), "state": {key: own for key, own in moments.items() if own}}
-        )
-
-
-class Trainer:
-    """All that changes during a run, and one update of it. It knows of no files."""
-
-    def __init__(self, recipe: Recipe, opponents: Sequence[Agent], device: str) -> None:
-        self.recipe = recipe
-        self.steps = 0
-        self._rng = np.random.default_rng(recipe.seed)
-        self._options = recipe.table_options(done=0)
-        self._batch = Batch(
-            recipe.spec, recipe.tables, int(self._rng.integers(2**63)), **self._spread_options()
-        )
-        self.opponents = Opponents(
-            self._batch,
-            opponents,
-            recipe.opponent_share,
-            recipe.opponents.count(SNAPSHOTS),
-            recipe.pool_snapshots,
-        )
-        self.opponents.draw_line_ups(np.arange(recipe.tables), self._rng)
-        self.learner = Learner(recipe, device)
-        self.collector = Collector(
-            self.opponents,
-            self.learner.logits_and_values,
-            recipe.rollout_length(),
-            recipe.gamma,
-            recipe.gae_lambda,
-            recipe.stage_reward,
-            recipe.secret_columns(),
-        )
+        self.seed = recipe.seed  # Given any earlier, SB3 would seed the caller's global generators.
+        self._freezer = Freezer(self.policy, recipe)
 
     @property
-    def is_finished(self) -> bool:
-        return self.steps >= self.recipe.total_steps
+    def network(self) -> Any:
+        return self.policy.network
 
-    def update(self) -> dict[str, float]:
-        """Play one rollout and learn from it. Returns figures for the log."""
-        recipe = self.recipe
-        done = self.steps / recipe.total_steps
-        if (options := recipe.table_options(done)) != self._options:
-            self._options = options
-            self._batch.set_options(**self._spread_options())
+    def learn(  # type: ignore[override]
+        self,
+        total_timesteps: int | None = None,
+        callback: MaybeCallback = None,
+        log_interval: int | None = 1,
+        tb_log_name: str = "SelfPlayPPO",
+        reset_num_timesteps: bool = True,
+        use_masking: bool = True,
+        progress_bar: bool = False,
+    ) -> Self:
+        """By default for the recipe's `total_steps`. The schedules stretch over the steps that are asked for."""
+        if not use_masking:
+            raise InputError("use_masking can't be False: the games refuse illegal actions")
+        asked = self.recipe.total_steps if total_timesteps is None else whole(total_timesteps)
+        total_timesteps, callback = self._setup_learn(
+            integer(asked, "total_timesteps", 0, MAX_STEPS),
+            callback,
+            reset_num_timesteps,
+            tb_log_name,
+            progress_bar,
+        )
+        callback.on_training_start(locals(), globals())
+        iteration, goes_on = 0, True
+        with torch_threads(self._threads):
+            while goes_on and self.num_timesteps < total_timesteps:
+                before, iteration = self.steps, iteration + 1
+                self._follow_the_schedules(total_timesteps)
+                steps = self.recipe.rollout_length(total_timesteps - self.num_timesteps)
+                if not self.collect_rollouts(self.env, callback, self.rollout_buffer, steps):
+                    break
+                with seeded_torch(self.recipe.seed ^ self.steps, self.device):  # For dropout and the like.
+                    self.train()
+                if not all(weights.isfinite().all() for weights in self.policy.parameters()):
+                    raise InputError(f"training diverged after {before:,} steps: lower the learning_rate")
+                is_due = passes_a_multiple(before, self.steps, self.recipe.snapshot_every)
+                if is_due and self.num_timesteps < total_timesteps:
+                    self.collector.opponents.add_snapshot(self.steps, on_device(self.agent(), self.device))
+                if log_interval and iteration % log_interval == 0:
+                    self.dump_logs(iteration)
+                goes_on = self.after_update()
+        callback.on_training_end()
+        return self
 
-        steps = recipe.rollout_length(self.steps)
-        shaping = _blend(recipe.shaping, recipe.final_shaping, done)
-        entropy = _blend(recipe.entropy, recipe.final_entropy, done)
-        experience, played = self.collector.collect(steps, shaping, self._rng)
-        learnt = self.learner.update(experience, done, entropy, self._rng)
-        if not all(weights.isfinite().all() for weights in self.learner.policy.parameters()):
-            raise InputError(f"training diverged after {self.steps:,} steps: lower the learning_rate")
+    def collect_rollouts(  # type: ignore[override]
+        self,
+        env: Any,
+        callback: BaseCallback,
+        rollout_buffer: Rollout,
+        n_rollout_steps: int,
+        use_masking: bool = True,
+    ) -> bool:
+        collector, batch = self.collector, self.collector.batch
+        games, truncated, seats = (
+            collector.games,
+            collector.truncated_games,
+            collector.opponents.learners_seats(),
+        )
 
-        before, self.steps = self.steps, self.steps + steps * recipe.tables
-        if passes_a_multiple(before, self.steps, recipe.snapshot_every) and not self.is_finished:
-            self.opponents.add_snapshot(self.steps, self.agent())
-        return {**played, **learnt}
+        def on_step(actions: Array) -> bool:
+            """Callbacks see each table as one environment, whose rewards are those of the learner's first seat."""
+            self.num_timesteps, self.steps = self.num_timesteps + len(batch), self.steps + len(batch)
+            dones, rewards = batch.terminated | batch.truncated, np.zeros(len(batch), np.float32)
+            ended, infos = dones.nonzero()[0], [dict[str, Any]()] * len(batch)
+            rewards[ended] = batch.rewards[ended, seats[ended]]
+            seats[ended] = collector.opponents.learners_seats(ended)
+            for table, length in zip(ended.tolist(), batch.final_steps().tolist(), strict=True):
+                infos[table] = {"episode": {"r": float(rewards[table]), "l": length}}
+            self._update_info_buffer([infos[table] for table in ended])
+            step = {"actions": actions, "rewards": rewards, "dones": dones, "infos": infos}
+            callback.update_locals({**step, "new_obs": batch.observations, "rollout_buffer": rollout_buffer})
+            nonlocal goes_on
+            return (goes_on := callback.on_step())
 
-    def agent(self) -> NetworkAgent:
-        """A frozen copy of the policy."""
-        return NetworkAgent(self.recipe.spec, to_network(self.learner.policy), "the learner")
+        goes_on = True
+        self.policy.set_training_mode(False)
+        rollout_buffer.reset()
+        callback.on_rollout_start()
+        decisions = collector.collect(self.policy.in_numpy, n_rollout_steps, on_step)
+        if goes_on:
+            rollout_buffer.fill(decisions)
+            self.logger.record("rollout/games", collector.games - games)
+            self.logger.record("rollout/truncated", collector.truncated_games - truncated)
+            self.logger.record("rollout/learnt", len(decisions))
+            callback.on_rollout_end()
+        return goes_on
 
-    def state_dict(self) -> tuple[dict[str, dict[str, Array]], dict[str, Any]]:
-        """Groups of arrays, and JSON-ready data. Neither grows in the course of a run."""
-        tables, variants = self._batch.state_dict()
-        line_ups, snapshots = self.opponents.state()
-        arrays = {
-            "learner": self.learner.state_dict(),
-            "tables": tables,
-            "carried": self.collector.carried,
-            "pool": {"line_ups": line_ups},
-        }
-        rng = self._rng.bit_generator.state
-        return arrays, {"steps": self.steps, "snapshots": snapshots, "rng": rng, "variants": variants}
+    def loss(self, minibatch: Minibatch) -> Tensor:
+        """PPO's clipped loss, with those of the value and the entropy."""
+        values, log_probs, entropy = self.policy.evaluate_actions(
+            minibatch.observations, minibatch.actions, minibatch.masks, minibatch.history, minibatch.secrets
+        )
+        advantages, log_ratio = minibatch.advantages, log_probs - minibatch.log_probs
+        if self.normalize_advantage:
+            advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+        ratio, clip = log_ratio.exp(), self._now(self.clip_range)
+        policy_loss = -torch.min(advantages * ratio, advantages * ratio.clamp(1 - clip, 1 + clip)).mean()
+        if self.clip_range_vf is not None:
+            reach = self._now(self.clip_range_vf)
+            values = minibatch.values + (values - minibatch.values).clamp(-reach, reach)
+        value_loss, entropy_loss = nn.functional.mse_loss(minibatch.returns, values), -entropy.mean()
+        self.record(
+            policy_gradient_loss=policy_loss,
+            entropy_loss=entropy_loss,
+            value_loss=value_loss,
+            approx_kl=(ratio.detach() - 1 - log_ratio.detach()).mean(),
+            clip_fraction=((ratio.detach() - 1).abs() > clip).float().mean(),
+        )
+        return policy_loss + self.ent_coef * entropy_loss + self.vf_coef * value_loss
+
+    def record(self, **figures: Tensor | float) -> None:
+        """From `loss`: the log gets each figure's mean over the update, as `train/NAME`."""
+        for name, figure in figures.items():
+            self._figures[name].append(torch.as_tensor(figure).detach().float())
+
+    def train(self) -> None:
+        """As MaskablePPO's, which has its loss written into the loop."""
+        if not self.rollout_buffer.size():
+            return
+        self.policy.set_training_mode(True)
+        self._update_learning_rate(self.policy.optimizer)
+        for minibatch in (
+            one for _ in range(self.n_epochs) for one in self.rollout_buffer.get(self.batch_size)
+        ):
+            self.record(loss=(loss := self.loss(minibatch)))
+            if self.target_kl is not None and self._figures["approx_kl"][-1] > 1.5 * self.target_kl:
+                break
+            self.policy.optimizer.zero_grad()
+            loss.backward()
+            nn.utils.clip_grad_norm_(self.policy.parameters(), self.max_grad_norm)
+            self.policy.optimizer.step()
+        self.record(
+            explained_variance=explained_variance(self.rollout_buffer.values, self.rollout_buffer.returns)
+        )
+        for name, figures in self._figures.items():
+            self.logger.record(f"train/{name}", torch.stack(figures).mean().item())
+        self._figures.clear()
+
+    def agent(self) -> NeuralAgent:
+        """A frozen copy of the policy, which plays without torch."""
+        return self._freezer.agent(self.steps)
+
+    def save(self, path: PathLike) -> Path:  # type: ignore[override]
+        """Write `agent()` as PATH.safetensors, or with a network of your own as PATH.onnx. Nothing is pickled."""
+        save_agent(file := file_to_save(path, self.recipe), self.agent())
+        return file
+
+    @classmethod
+    def load(cls, path: PathLike, **settings: Any) -> Self:  # type: ignore[override]
+        """A model with the recipe and the weights of a saved one, or of a run. Its optimiser starts afresh."""
+        file = saved_file(path)
+        return cls(saved_settings(file, settings), **{"start_from": file, **settings})
+
+    def state_dict(self) -> tuple[Groups, dict[str, Any]]:
+        """Groups of arrays, and JSON-ready data, from which training goes on exactly."""
+        arrays, data = self.collector.state_dict()
+        return {"learner": self.policy.arrays(), **arrays}, {"steps": self.steps, **data}
 
     def load_state_dict(
-        self,
-        arrays: Mapping[str, dict[str, Array]],
-        data: Mapping[str, Any],
-        load_snapshot: Callable[[int], Agent],
+        self, arrays: Groups, data: Mapping[str, Any], load_snapshot: Callable[[int], Agent]
     ) -> None:
-        self.learner.load_state_dict(arrays["learner"])
-        self._batch.load_state_dict(arrays["tables"], data["variants"])
+        self.policy.load_arrays(arrays["learner"])
+        self.collector.load_state_dict(
+            arrays, data, lambda steps: on_device(load_snapshot(steps), self.device)
+        )
+        self.steps = self.num_timesteps = data["steps"]
         self._options = []  # The next update sets them again.
-        self.collector.carried = arrays["carried"]
-        self.opponents.load_state(arrays["pool"]["line_ups"], data["snapshots"], load_snapshot)
-        self.steps, self._rng.bit_generator.state = data["steps"], data["rng"]
 
-    def _spread_options(self) -> dict[str, Any]:
-        """The options as `Batch` takes them, with a value for each table."""
-        distinct = [self.recipe.spec.parse_options(options).plain() for options in self._options]
+    def _follow_the_schedules(self, total_timesteps: int) -> None:
+        """They are read as a rollout starts, so that the last update still has a learning rate."""
+        recipe, done = self.recipe, self.num_timesteps / total_timesteps
+        self._update_current_progress_remaining(self.num_timesteps, total_timesteps)
+        self.ent_coef = _blend(recipe.entropy, recipe.final_entropy, done)
+        self.collector.shaping = _blend(recipe.shaping, recipe.final_shaping, done)
+        if (options := recipe.table_options(done)) != self._options:
+            self._options = options
+            self.collector.batch.set_options(**self._options_by_table())
+
+    def _options_by_table(self) -> dict[str, Any]:
+        distinct = [self.spec.parse_options(options).plain() for options in self._options]
         tables = range(self.recipe.tables)
         return {name: [distinct[table % len(distinct)][name] for table in tables] for name in distinct[0]}
+
+    def _now(self, schedule: Any) -> float:
+        return float(schedule(self._current_progress_remaining) if callable(schedule) else schedule)
 
 
 def passes_a_multiple(before: int, after: int, every: int) -> bool:
@@ -230,14 +296,3 @@ def passes_a_multiple(before: int, after: int, every: int) -> bool:
 
 def _blend(start: float, end: float | None, done: float) -> float:
     return start if end is None else start + (end - start) * done
-
-
-def find_device(name: str) -> torch.device:
-    if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    try:
-        device = torch.device(name)
-        torch.zeros(1, device=device).cpu()
-    except Exception as error:  # torch raises five kinds, depending on the backend.
-        raise InputError(f'device {quote(name)} is not available here: use "auto" or "cpu"') from error
-    return device

@@ -25,7 +25,8 @@ class MuonWithAdam(torch.optim.Adam):
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         for weights in self._hidden:
             gradient, weights.grad = weights.grad, None  # Adam skips what has no gradient.
-            assert gradient is not None
+            if gradient is None:
+                continue
             state = self.state[weights]
             if not state:  # Adam expects a step count in every state that it loads.
                 state.update(step=torch.zeros(()), momentum=torch.zeros_like(weights))

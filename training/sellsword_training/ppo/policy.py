@@ -1,152 +1,144 @@
-"""The network that is trained: Stable-Baselines3's masked actor-critic, with a shared trunk."""
+"""Any network, built in or a user's own, as a policy of sb3-contrib's."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import pairwise
+from collections.abc import Mapping
 from typing import Any
 
 import torch
 from gymnasium import spaces
+from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from sellsword.agents.network import NORM_EPSILON, Layer, Network, SeatColumns, SeatEncoder
+from sellsword.support.arrays import Array
+from sellsword.support.checks import InputError
+from sellsword_training.ppo.network import ActorCritic
+from sellsword_training.ppo.optimiser import MuonWithAdam
 from sellsword_training.recipe import Recipe
 
 _ILLEGAL = -1e9
 
-# One decision in this many is learnt without the secrets, so that a checkpoint's value can do without them.
-_BLIND_EVERY = 8
-
-
-class SeatReader(nn.Module):
-    def __init__(self, columns: SeatColumns, width: int) -> None:
-        super().__init__()
-        self.columns = columns
-        self.layer = nn.Linear(columns.by_seat.shape[1], width)
-        self.by_seat = nn.Buffer(torch.from_numpy(columns.by_seat.ravel()), persistent=False)
-        self.rest = nn.Buffer(torch.from_numpy(columns.rest), persistent=False)
-
-    def forward(self, observations: Tensor) -> Tensor:
-        rows = len(observations)
-        by_seat = observations.gather(1, self.by_seat.expand(rows, -1))
-        codes = self.layer(by_seat.view(-1, self.layer.in_features)).relu_()
-        codes = codes.view(rows, len(self.columns.by_seat), self.layer.out_features)
-        rest = observations.gather(1, self.rest.expand(rows, -1))
-        return torch.cat([rest, codes.flatten(1), codes.mean(dim=1)], dim=1)
-
-
-class Block(nn.Module):
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.layers = nn.Sequential(_normaliser(width), *_dense([width, width]), nn.Linear(width, width))
-
-    def forward(self, values: Tensor) -> Any:
-        return values + self.layers(values)
-
-
-class Trunk(BaseFeaturesExtractor):
-    """All that policy and value share. `sellsword.agents.network.Network` computes the same without torch."""
-
-    def __init__(self, observation_space: spaces.Box, recipe: Recipe) -> None:
-        sizes = recipe.trunk_sizes()
-        super().__init__(observation_space, sizes[-1])
-        self.encoder = SeatReader(recipe.seat_columns(), recipe.seat_encoder) if recipe.seat_encoder else None
-        self.layers = nn.Sequential(*_dense(sizes))
-        self.blocks = nn.Sequential(*(Block(sizes[-1]) for _ in range(recipe.blocks)))
-        if recipe.blocks:
-            self.blocks.append(_normaliser(sizes[-1]))
-
-    def forward(self, observations: Tensor) -> Any:
-        return self.blocks(self.layers(self.encoder(observations) if self.encoder else observations))
-
-
-def _dense(sizes: Sequence[int]) -> list[nn.Module]:
-    return [part for pair in pairwise(sizes) for part in (nn.Linear(*pair), nn.ReLU(inplace=True))]
-
-
-def _normaliser(width: int) -> nn.Module:
-    return nn.LayerNorm(width, NORM_EPSILON, elementwise_affine=False)
-
 
 class Policy(MaskableActorCriticPolicy):
-    """Its input is an observation, followed by any secrets, which reach only the value's first own layer."""
+    def __init__(
+        self,
+        observed: spaces.Box,
+        actions: spaces.Discrete,
+        rate: Schedule,
+        network: nn.Module,
+        recipe: Recipe,
+    ) -> None:
+        super().__init__(observed, actions, rate)
+        self.network, self._history = network, recipe.history
+        hidden = _hidden_weights(network, int(actions.n)) if recipe.optimiser == "muon" else []
+        self.optimizer = MuonWithAdam(list(network.parameters()), hidden)
 
-    def __init__(self, *spaces_and_schedule: Any, recipe: Recipe) -> None:
-        super().__init__(  # type: ignore[misc]
-            *spaces_and_schedule,
-            net_arch={"pi": list(recipe.policy_layers), "vf": list(recipe.value_layers)},
-            activation_fn=nn.ReLU,
-            features_extractor_class=Trunk,
-            features_extractor_kwargs={"recipe": recipe},
-        )
-        self._observed = recipe.spec.layout.size
-        self.secrets_layer = (
-            nn.Linear(recipe.secrets_size, recipe.value_layers[0], bias=False) if recipe.critic_sees else None
-        )
+    def _build(self, lr_schedule: Schedule) -> None:
+        """The network comes ready made."""
 
-    def hidden_weights(self) -> list[Tensor]:
-        return [part.weight for part in _linear_parts(self.features_extractor, self.mlp_extractor)]
+    def logits_and_values(
+        self, observations: Tensor, history: Tensor | None = None, secrets: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        if self._history and history is None:
+            raise InputError("this network reads a history, which an observation lacks: play `model.agent()`")
+        logits, values = self.network(observations, *(one for one in (history, secrets) if one is not None))[
+            :2
+        ]
+        return logits, values.flatten()
 
-    @torch.no_grad()
-    def take_weights(self, network: Network) -> None:
-        """From a network of the same shape. It holds none for the secrets, so the value starts blind."""
-        heads = self.mlp_extractor
-        parts = _linear_parts(
-            self.features_extractor, heads.policy_net, self.action_net, heads.value_net, self.value_net
-        )
-        encoder = [network.encoder.layer] if network.encoder else []
-        layers = [*encoder, *network.trunk, *network.blocks, *network.policy, *network.value]
-        for part, layer in zip(parts, layers, strict=True):
-            part.weight.copy_(torch.from_numpy(layer.weight))
-            part.bias.copy_(torch.from_numpy(layer.bias))
-        if self.secrets_layer is not None:
-            self.secrets_layer.weight.zero_()
+    def in_numpy(
+        self, observations: Array, masks: Array, history: Array | None = None, secrets: Array | None = None
+    ) -> tuple[Array, Array]:
+        """As a `Collector` calls it."""
+        inputs = (None if one is None else to_device(one, self.device) for one in (history, secrets))
+        with torch.no_grad():
+            logits, values = self.logits_and_values(to_device(observations, self.device), *inputs)
+        return logits.numpy(force=True), values.numpy(force=True)
 
-    def logits_and_values(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        seen = self._observed
-        shared, heads = self.features_extractor(inputs[:, :seen]), self.mlp_extractor
-        if self.secrets_layer is None:
-            for_value = heads.value_net(shared)
-        else:
-            for_value = heads.value_net[1:](heads.value_net[0](shared) + self.secrets_layer(inputs[:, seen:]))
-        return self.action_net(heads.policy_net(shared)), self.value_net(for_value).flatten()
-
-    def evaluate_actions(
-        self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
+    def evaluate_actions(  # type: ignore[override]
+        self,
+        obs: Tensor,
+        actions: Tensor,
+        action_masks: Tensor | None = None,
+        history: Tensor | None = None,
+        secrets: Tensor | None = None,
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """As the inherited method, which builds and validates two distributions and knows of no secrets."""
-        obs[::_BLIND_EVERY, self._observed :] = 0
-        logits, values = self.logits_and_values(obs)
+        """As the inherited method, which builds and validates two distributions."""
+        logits, values = self.logits_and_values(obs, history, secrets)
         if action_masks is not None:
-            logits = torch.where(action_masks, logits, _ILLEGAL)
+            logits = torch.where(action_masks.bool(), logits, _ILLEGAL)
         log_probs = logits.log_softmax(dim=1)
         entropy = -(logits.softmax(dim=1) * log_probs).sum(dim=1)
         return values, log_probs.gather(1, actions[:, None]).flatten(), entropy
 
+    def get_distribution(self, obs: Any, action_masks: Array | None = None) -> MaskableDistribution:
+        distribution = self.action_dist.proba_distribution(
+            action_logits=self.logits_and_values(obs.float())[0]
+        )
+        distribution.apply_masking(action_masks)
+        return distribution
 
-def to_network(policy: MaskableActorCriticPolicy, activation: str = "relu") -> Network:
-    """A copy of the weights that runs without torch."""
-    heads = Network(
-        trunk=[],
-        policy=_layers_of(policy.mlp_extractor.policy_net, policy.action_net),
-        value=_layers_of(policy.mlp_extractor.value_net, policy.value_net),
-        activation=activation,
+    def predict_values(self, obs: Any) -> Tensor:
+        return self.logits_and_values(obs.float())[1][:, None]
+
+    def forward(
+        self, obs: Tensor, deterministic: bool = False, action_masks: Array | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        distribution = self.get_distribution(obs, action_masks)
+        actions = distribution.get_actions(deterministic)
+        return actions, self.predict_values(obs), distribution.log_prob(actions)
+
+    def arrays(self) -> dict[str, Array]:
+        """The weights and buffers, and the optimiser's moments."""
+        tensors = {f"weights.{name}": values for name, values in _by_short_name(self.state_dict()).items()}
+        for name, weights in _by_short_name(dict(self.named_parameters())).items():
+            tensors |= {f"{kind}.{name}": one for kind, one in self.optimizer.state.get(weights, {}).items()}
+        return {key: values.numpy(force=True) for key, values in tensors.items()}
+
+    def load_arrays(self, arrays: Mapping[str, Array]) -> None:
+        saved: dict[str, dict[str, Tensor]] = {}
+        for key, values in arrays.items():
+            kind, _, name = key.partition(".")
+            saved.setdefault(name, {})[kind] = torch.tensor(values)
+        load_weights(
+            _by_short_name(self.state_dict()), {name: own.pop("weights") for name, own in saved.items()}
+        )
+        moments = {one: saved[name] for name, one in _by_short_name(dict(self.named_parameters())).items()}
+        trained = (one for group in self.optimizer.param_groups for one in group["params"])
+        state = {number: moments[one] for number, one in enumerate(trained) if moments[one]}
+        self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": state})
+
+
+def load_weights(own: Mapping[str, Tensor], saved: Mapping[str, Tensor]) -> None:
+    """Copy `saved` into `own`, if they have the same names and shapes."""
+    for name in {**own, **saved}:
+        shapes = [tuple(side[name].shape) if name in side else "missing" for side in (own, saved)]
+        if shapes[0] != shapes[1]:
+            raise InputError(
+                f"the network does not fit the saved weights: {name} is {shapes[0]}, and was {shapes[1]}"
+            )
+    for name, values in own.items():
+        values.copy_(saved[name])
+
+
+def to_device(values: Array | Tensor, device: torch.device) -> Tensor:
+    tensor = torch.as_tensor(values)
+    # Torch's threads fill the pinned copy, and from there the transfer is several times faster.
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
+
+
+def _by_short_name(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {name.removeprefix("network."): values for name, values in tensors.items()}
+
+
+def _hidden_weights(network: nn.Module, actions: int) -> list[Tensor]:
+    """What Muon updates: the matrices, but for embeddings and the layers that give logits or a value."""
+    if isinstance(network, ActorCritic):
+        return network.hidden_weights()
+    kinds = nn.Linear, nn.RNNBase, nn.RNNCellBase, nn.MultiheadAttention
+    matrices = (
+        one for part in network.modules() if isinstance(part, kinds) for one in part.parameters(False)
     )
-    shared = policy.features_extractor
-    if not isinstance(shared, Trunk):
-        return heads
-    encoder = SeatEncoder(shared.encoder.columns, *_layers_of(shared.encoder)) if shared.encoder else None
-    return replace(heads, encoder=encoder, trunk=_layers_of(shared.layers), blocks=_layers_of(shared.blocks))
-
-
-def _layers_of(*modules: nn.Module) -> list[Layer]:
     return [
-        Layer(*(values.numpy(force=True).copy() for values in (part.weight, part.bias)))
-        for part in _linear_parts(*modules)
+        one for one in dict.fromkeys(matrices) if one.ndim == 2 and len(one) not in (1, actions, actions + 1)
     ]
-
-
-def _linear_parts(*modules: nn.Module) -> list[nn.Linear]:
-    return [part for module in modules for part in module.modules() if isinstance(part, nn.Linear)]

@@ -20,7 +20,7 @@ from sellsword.engine.state import new_game
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError
 from sellsword.support.files import PathLike, as_path, check_writable, refuse_to_replace
-from sellsword_training.ppo.policy import to_network
+from sellsword_training.sb3.weights import heads_of
 
 TRUST_WARNING = "Reading an SB3 .zip runs the pickled code inside it. Import only a file that you trust."
 
@@ -57,7 +57,7 @@ def import_sb3(model: PathLike, out: PathLike | None = None, game: str | GameSpe
         problem = f"could be {ids}: name one with --game" if fitting else f"is not {ids}"
         raise InputError(f"{source} takes {found[0]} and gives {found[1]}, which {problem}")
     _check_not_normalised(source, data)
-    agent = NetworkAgent(fitting[0], to_network(policy, activation), str(target))
+    agent = NetworkAgent(fitting[0], heads_of(policy, activation), str(target))
     _check_same_policy(source, policy, agent)
     save_checkpoint(target, agent.spec, agent.network, data["num_timesteps"], {"imported_from": source.name})
     return target

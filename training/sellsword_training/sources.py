@@ -6,10 +6,11 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 
-from sellsword.agents.checkpoint import RUN_AGENT
+from sellsword.agents.checkpoint import agent_file
 from sellsword.agents.names import versioned_name
 from sellsword.support.checks import InputError
 from sellsword.support.files import as_path, exists
+from sellsword.support.importing import is_installed
 from sellsword_training.run_folder import Source, read_manifest, sha256_of
 
 
@@ -18,7 +19,7 @@ def source_of(name: str, folder: Path) -> Source | None:
     if (file := _file_of(name)) is None:
         return None
     places = []
-    if _module_of(name) is None or not {"site-packages", "dist-packages"} & set(file.parts):
+    if (module := _module_of(name)) is None or not is_installed(sys.modules[module]):
         with suppress(ValueError):  # On Windows no relative path leads to another drive.
             places.append(Path(os.path.relpath(file, folder.resolve())).as_posix())
         places.append(file.as_posix())
@@ -50,23 +51,23 @@ def locate(name: str, source: Source | None, folder: Path) -> str:
     return f"{file}:{name.rpartition(':')[2]}" if file.suffix == ".py" else str(file)
 
 
-def locate_game(game: str, folder: Path) -> str:
+def locate_in_run(name: str, folder: Path) -> str:
     manifest = read_manifest(folder)
-    return locate(game, manifest.sources.get(game) if manifest else None, folder)
+    return locate(name, manifest.sources.get(name) if manifest else None, folder)
 
 
 def _file_of(name: str) -> Path | None:
     if versioned_name(name, None):
         return None
     if module := _module_of(name):
-        is_ours = module.partition(".")[0] == "sellsword"
+        is_ours = module.partition(".")[0] in ("sellsword", "sellsword_training")
         path = None if is_ours else getattr(sys.modules.get(module), "__file__", None)
     else:
         path = name if exists(name) else name.rpartition(":")[0]
     if not path:
         return None
     file = as_path(path).resolve()
-    file = file / RUN_AGENT if file.is_dir() else file
+    file = agent_file(file) if file.is_dir() else file
     return file if file.is_file() else None
 
 

@@ -1,0 +1,269 @@
+"""A run with a user's own network, loss, callback or opponents."""
+
+import shutil
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from stable_baselines3.common.callbacks import BaseCallback
+from torch import nn
+
+import sellsword
+import sellsword_training
+from sellsword import InputError, load_agent
+from sellsword_training import Collector, SelfPlayPPO
+from sellsword_training.experiments.sweep import combinations
+from sellsword_training.ppo.own_code import OwnCode
+from sellsword_training.run_folder import read_log
+from tests.helpers import as_flags, first_legal, run_python
+from tests.training import nets
+from tests.training.runs import MODEL, QUIET, paused, resume, train, weights
+
+OWN = {
+    **{key: value for key, value in QUIET.items() if key != "trunk"},
+    "network": "nets.py:Remembering",
+    "algorithm": "nets.py:Guessing",
+    "network_options.width": 6,
+    "history": 4,
+    "total_steps": 2048,
+    "opponent_share": 0.5,
+    "opponents": ["snapshots", "nets.py:last_legal"],
+    "save_seconds": 0,
+}
+WITHOUT_TORCH = """
+import sys
+sys.modules["torch"] = None
+import gymnasium, sellsword
+env = gymnasium.make("sellsword/Condottiere-v0", opponents="run")
+info, over = env.reset(seed=0)[1], False
+while not over:
+    _, _, over, _, info = env.step(info["action_mask"].argmax())
+print("nets" in sys.modules)
+"""
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    home = tmp_path_factory.mktemp("own")
+    shutil.copy(nets.__file__, home)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(home)
+        return sellsword_training.train("condottiere-quick", home / "run", quiet=True, overrides=OWN)
+
+
+def test_a_killed_run_resumes_from_elsewhere_to_the_same_agent_which_needs_neither_torch_nor_its_code(
+    unbroken, tmp_path, monkeypatch
+):
+    shutil.copy(nets.__file__, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    with paused(6, "train", "condottiere-quick", "--out", "run", *as_flags(OWN)) as process:
+        process.send_signal(signal.SIGKILL)
+    assert load_agent("run").steps == 5 * 256
+    monkeypatch.chdir("/")
+    run = sellsword_training.train(tmp_path / "run", resume=True, quiet=True)
+    assert (
+        run.checkpoint.name == "agent.onnx"
+        and run.checkpoint.read_bytes() == unbroken.checkpoint.read_bytes()
+    )
+    (tmp_path / "nets.py").unlink()
+    assert run_python("-c", WITHOUT_TORCH, cwd=tmp_path) == "False"
+    with pytest.raises(InputError, match=r"needs nets\.py"):
+        sellsword_training.train(tmp_path / "run", resume=True, quiet=True)
+
+
+def test_its_snapshots_are_agents_its_figures_are_logged_and_no_file_quotes_its_code(unbroken):
+    names = [player.name for player in sellsword_training.tournament("condottiere", [unbroken], 4).agents]
+    assert [Path(name).name for name in names[1:3]] == ["step-000000000512.onnx", "step-000000001024.onnx"]
+    assert all("train/guess" in row for row in read_log(unbroken.folder))
+    assert b"self.policy(" not in unbroken.checkpoint.read_bytes()
+
+
+def test_a_start_brings_its_network_and_all_its_weights(unbroken, tmp_path):
+    model = SelfPlayPPO("condottiere-quick", start_from=unbroken, tables=4, seed=5)
+    assert (type(model.network).__name__, model.recipe.history) == ("Remembering", 4)
+    saved = sellsword_training.experiments.saves.read_state(unbroken.folder)[0]["learner"]
+    for key, values in model.network.state_dict().items():
+        assert np.array_equal(values, saved[f"weights.{key}"]), key
+
+    lone = shutil.copy(unbroken.checkpoint, tmp_path)
+    for settings, complaint in [
+        ({"start_from": lone}, "give that as `network`"),
+        ({"start_from": unbroken, "network_options": {"width": 7}}, r"is \(78, 7\), and was \(78, 6\)"),
+        ({"start_from": unbroken, "network": nets.Small}, "does not fit the saved weights"),
+        ({"start_from": "ppo-v0", "network": nets.Small}, "is of the built-in network"),
+    ]:
+        with pytest.raises(InputError, match=complaint):
+            SelfPlayPPO("condottiere-quick", tables=4, **settings)
+    assert SelfPlayPPO.load(lone, network=nets.Remembering, opponents=[]).recipe.network_options == {
+        "width": 6
+    }
+
+
+def test_the_agent_reads_the_games_last_moves_as_an_opponent_in_an_environment(unbroken):
+    agent, seen = load_agent(unbroken), []
+    inputs = agent.inputs
+    agent.inputs = lambda turns: seen.append(inputs(turns)[1][0]) or inputs(turns)
+    env = sellsword.adapters.single.SeatEnv("condottiere", opponents=agent, seat=0, num_players=2)
+    info = env.reset(seed=0)[1]
+    for _ in range(10):
+        info = env.step(info["action_mask"].argmax())[4]
+    game, expected = sellsword.new_game("condottiere", env.game.record()["seed"], num_players=2), []
+    for move in env.game.history:
+        expected += [game.turn().last_moves(4)] * move.seat
+        game.apply(move.action)
+    assert len(seen) > 4 and np.array_equal(seen, expected)
+
+
+def test_neither_the_hidden_cards_nor_a_secret_action_reach_a_networks_inputs():
+    """Two tables that differ in the card that one seat keeps, and then in all that the next can't see."""
+    rng, compared = np.random.default_rng(0), 0
+    for seed in range(40):
+        game = sellsword.new_game("condottiere", seed, num_players=3)
+        while not game.is_over:
+            kept = [
+                action for action in game.legal_actions() if game.action_name(action) in game.spec.secrets
+            ]
+            if len(kept) > 1:
+                compared += check_that_the_inputs_agree(game, kept[:2])
+            game.apply(rng.choice(game.legal_actions()))
+    assert compared > 5
+
+
+def check_that_the_inputs_agree(game, secret_actions):
+    inputs = []
+    for number, action in enumerate(secret_actions):
+        collector = Collector("condottiere", 1, seed=0, history=3, num_players=3)
+        collector.batch.start_from({0: game})
+        collector.collect(
+            lambda seen, masks, history, action=action: (99.0 * np.eye(masks.shape[1])[[action]], None), 1
+        )
+        after = collector.batch.game(0)
+        if not any(after.action_name(one) in game.spec.secrets for one in after.legal_actions()):
+            return False  # The next hands have been dealt, from a pile that lacks the kept card.
+        collector.batch.start_from({0: after.resample(after.current_seat, number) if number else after})
+        collector.collect(lambda *seen: inputs.append([one.copy() for one in seen]) or (seen[1], None), 1)
+    first, second = inputs[1], inputs[3]  # Each call first judges the open decision again.
+    assert all(map(np.array_equal, first, second))
+    assert game.action_name(first[2][0, -1, 1]) in game.spec.secrets and first[2][0, -1, 0] > 0
+    return True
+
+
+def test_muon_takes_the_hidden_matrices_of_any_network(name):
+    model = SelfPlayPPO({"game": name, "tables": 32}, network=nets.Remembering, history=2, rollout_steps=8)
+    model.learn(256)
+    state, parameters = model.policy.optimizer.state, dict(model.network.named_parameters())
+    assert [key for key, one in parameters.items() if "momentum" in state[one]] == ["trunk.0.weight"]
+    assert "exp_avg" in state[parameters["moves.weight"]]
+    with pytest.raises(InputError, match="reads a history"):
+        model.predict(model.collector.batch.observations)
+
+
+def test_a_sweep_varies_a_networks_options_and_needs_no_file_of_it(tmp_path):
+    class Local(nets.Small):
+        pass
+
+    settings = {key: value for key, value in QUIET.items() if key != "trunk"}
+    overrides = {"network_options.width": [3], "network_options.layers": [1, 2]}
+    [(label, run)] = sellsword_training.sweep(
+        "samurai_spirit-quick", tmp_path, quiet=True, overrides=overrides, network=Local, **settings
+    ).items()
+    assert (label, run.recipe.network, load_agent(run).steps) == ("network_options.width=3", "<Local>", 1024)
+    code = OwnCode()
+    changes = code.name_objects({"network": [nets.Small, Local], "network_options.layers": [[1], [2]]})
+    assert len(combinations({"game": "condottiere"}, changes, code)) == 4
+
+
+class StopAt(BaseCallback):
+    def __init__(self, steps):
+        super().__init__()
+        self.steps = steps
+
+    def _on_step(self):
+        self.logger.record("mine/calls", self.n_calls)
+        return self.num_timesteps < self.steps
+
+
+def test_a_callback_stops_and_saves_a_run_which_goes_on_as_if_unbroken(name, tmp_path):
+    settings = {"game": name, **QUIET, "total_steps": 2048}
+    stopped = sellsword_training.train(settings, tmp_path / "stopped", quiet=True, callback=StopAt(600))
+    assert stopped.steps == load_agent(stopped).steps == 768
+    assert [row["mine/calls"] for row in read_log(stopped.folder)] == [8, 16, 19]
+    assert weights(resume(stopped.folder)) == weights(train(tmp_path / "whole", name, total_steps=2048))
+
+
+def test_opponents_may_be_any_objects_and_those_without_a_name_must_be_given_again(name, tmp_path):
+    class Counting:
+        calls = 0
+
+        def act(self, turn, rng):
+            Counting.calls += len(turn.history)
+            return turn.legal_actions()[len(turn.history) % len(turn.legal_actions())]
+
+    agents = [
+        Counting(),
+        Counting(),
+        lambda *turns: first_legal(*turns),
+        first_legal,
+        load_agent("ppo-v0", name),
+    ]
+    settings = {"opponents": agents, "opponent_share": 1, "total_steps": 2048}
+    whole = train(tmp_path / "whole", name, **settings)
+    names = ("<Counting>", "<Counting #2>", "<lambda>", "tests.helpers:first_legal", "ppo-v0")
+    assert whole.recipe.opponents == names and Counting.calls
+    asked = {"game": name, **QUIET, **settings}
+    sellsword_training.train(asked, tmp_path / "run", quiet=True, callback=StopAt(600))
+    with pytest.raises(InputError, match=r"<Counting> was given as a Python object.*resume=True"):
+        resume(tmp_path / "run")
+    assert weights(sellsword_training.train(asked, tmp_path / "run", resume=True, quiet=True)) == weights(
+        whole
+    )
+
+
+class OneOutput(nets.Small):
+    def forward(self, observations):
+        return super().forward(observations)[0]
+
+
+class Branching(nets.Small):
+    def forward(self, observations):
+        return super().forward(observations if observations.sum().item() > 0 else -observations)
+
+
+class NotANumber(nets.Small):
+    def forward(self, observations):
+        return super().forward(observations * torch.nan)
+
+
+@pytest.mark.parametrize(
+    ("settings", "complaint"),
+    [
+        ({"network": "Small"}, r"must be file\.py:name"),
+        ({"network": "tests.training.nets:Smal"}, "Did you mean 'Small'"),
+        ({"network": nn.Linear(1, 1)}, "must be a subclass of Module"),
+        ({"network": "os:getcwd"}, "must be a subclass of Module"),
+        ({"algorithm": nets.Small}, "must be a subclass of SelfPlayPPO"),
+        ({"network": nets.Small, "network_options": {"depth": 2}}, "unexpected keyword argument 'depth'"),
+        ({"network": nets.Small, "network_options": {"width": nn.ReLU}}, "a recipe holds only"),
+        ({"network": nets.Small, "history": 3}, "must take observations and history"),
+        ({"network": nets.Remembering}, "unless you set history"),
+        ({"network": OneOutput}, r"values of shape \(3,\), not \(3, 77\)"),
+        ({"network": NotANumber}, "returns NaN"),
+        ({"network": Branching}, "can't be exported to ONNX"),
+        ({"history": 3}, "set network too"),
+        ({"network": nets.Small, "critic_sees": ["hand"]}, "critic_sees is for the built-in network"),
+        ({"callback": StopAt}, "callback must be an instance"),
+    ],
+)
+def test_what_cannot_work_is_refused_before_anything_is_written(settings, complaint, tmp_path):
+    with pytest.raises(InputError, match=complaint):
+        sellsword_training.train("condottiere-quick", tmp_path / "run", tables=4, **settings)
+    assert not (tmp_path / "run").exists()
+
+
+def test_settings_that_would_have_no_effect_are_pointed_out():
+    with pytest.warns(UserWarning, match="trunk can't shape a network of your own"):
+        SelfPlayPPO({"game": "condottiere", **MODEL}, network=nets.Small)
+    with pytest.warns(UserWarning, match="eval_games can have an effect only in a run"):
+        SelfPlayPPO({"game": "condottiere", **MODEL}, eval_games=5)

@@ -1,0 +1,105 @@
+"""What a `Collector` returns."""
+
+from functools import cached_property
+
+import numpy as np
+
+from sellsword.engine.hidden import others_observations
+from sellsword.kernel.spec import GameSpec
+from sellsword.kernel.table import NONE
+from sellsword.support.arrays import Array
+from sellsword.support.checks import fraction
+from sellsword_training.collection.advantages import NO_PLACE, Trajectories
+
+Columns = dict[str, Array]
+
+
+def new_columns(spec: GameSpec, rows: int, history: int, secrets: int) -> Columns:
+    """Room for decisions, and a last row for what follows a game's end."""
+    layout = {
+        "observations": ((spec.layout.size,), np.float32),
+        "masks": ((len(spec.actions),), np.int8),
+        "history": ((history, 2), np.int16),
+        "secrets": ((secrets,), np.float32),
+        "states": ((spec.dtype.itemsize,), np.uint8),  # The whole table, as bytes, which copy fastest.
+        "tables": ((), np.int64),
+        "seats": ((), np.int64),
+        "actions": ((), np.int64),
+        "log_probs": ((), np.float32),
+    }
+    columns = {name: np.zeros((rows + 1, *shape), kind) for name, (shape, kind) in layout.items()}
+    columns["masks"][NO_PLACE], columns["history"][NO_PLACE] = 1, NONE
+    return columns
+
+
+def as_tables(spec: GameSpec, states: Array) -> Array:
+    return np.ndarray(len(states), spec.dtype, states)
+
+
+def hidden_at(spec: GameSpec, states: Array) -> Array:
+    return others_observations(spec, as_tables(spec, states), np.arange(spec.layout.size))
+
+
+class Decisions:
+    """Closed decisions, oldest first. Every array has a row for each.
+
+    - `observations`, `masks`, `history`: what the seat saw. `tables` and `seats` say who it was.
+    - `actions`, `log_probs`, `values`: what the policy made of that.
+    - `rewards`: what the seat earned until its next decision, or until the game was `done`.
+    - `next_observations`, `next_masks`, `next_history`, `next_values`: those of that next decision.
+      Where `done`, they are zeros, a mask of ones, padding and zero.
+    """
+
+    def __init__(self, spec: GameSpec, columns: Columns, trajectories: Trajectories) -> None:
+        self.spec = spec
+        # The large arrays are gathered on first use. Our own trainer reads `columns` at `places` instead.
+        self.columns, self.places = columns, trajectories.closed_places()
+        self._trajectories, self._next = trajectories, trajectories.next[self.places]
+        self.tables, self.seats, self.actions, self.log_probs = (
+            columns[name][self.places] for name in ("tables", "seats", "actions", "log_probs")
+        )
+        self.values, self.next_values = trajectories.values[self.places], trajectories.values[self._next]
+        self.rewards, self.done = trajectories.rewards[self.places], self._next == NO_PLACE
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __repr__(self) -> str:
+        return f"<Decisions: {len(self):,} of {self.spec.id}>"
+
+    @cached_property
+    def observations(self) -> Array:
+        return self._gather("observations", self.places)
+
+    @cached_property
+    def next_observations(self) -> Array:
+        return self._gather("observations", self._next)
+
+    @cached_property
+    def masks(self) -> Array:
+        return self._gather("masks", self.places)
+
+    @cached_property
+    def next_masks(self) -> Array:
+        return self._gather("masks", self._next)
+
+    @cached_property
+    def history(self) -> Array:
+        return self._gather("history", self.places).astype(np.int64)
+
+    @cached_property
+    def next_history(self) -> Array:
+        return self._gather("history", self._next).astype(np.int64)
+
+    @cached_property
+    def hidden(self) -> Array:
+        """The other seats' observations at that moment, clockwise from this one. Absent seats are zero."""
+        return hidden_at(self.spec, self._gather("states", self.places))
+
+    def advantages(self, gamma: float = 1.0, gae_lambda: float = 0.9) -> Array:
+        """Generalised advantage estimates along each seat's own decisions. Add `values` for the returns."""
+        by_place = self._trajectories.advantages(fraction(gamma, "gamma"), fraction(gae_lambda, "gae_lambda"))
+        return by_place.take(self.places)
+
+    def _gather(self, name: str, places: Array) -> Array:
+        return self.columns[name].take(places, axis=0)

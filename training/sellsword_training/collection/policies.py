@@ -1,0 +1,77 @@
+"""What a `Collector` can play by: a function that gives logits and values, or any agent."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from sellsword.agents.names import AgentLike, load_agent
+from sellsword.agents.neural import NeuralAgent
+from sellsword.agents.protocol import Agent
+from sellsword.agents.scripted import RandomAgent
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.arrays import Array
+from sellsword.support.checks import InputError, quote
+from sellsword_training.collection.decisions import Columns
+
+PolicyLike = Callable[..., tuple[Any, Any]] | AgentLike
+Judge = Callable[[Columns], tuple[Array, Array]]  # The logits and values for some rows of decisions.
+
+
+def judge_or_agent(policy: PolicyLike, spec: GameSpec, history: int) -> Judge | Agent:
+    """An agent comes back as such only if it has no logits to give."""
+    if callable(policy) and _gives_logits(policy, history):
+        return _judge_by_function(policy)
+    agent = load_agent(policy, spec)  # type: ignore[arg-type]
+    if isinstance(agent, RandomAgent):
+        return _judge_by_function(lambda _, masks, *history: (np.zeros(masks.shape), None))
+    if not isinstance(agent, NeuralAgent):
+        return agent
+    if agent.history > history:
+        raise InputError(
+            f"agent {agent.name} reads a history: make the collector with history={agent.history}"
+        )
+
+    def forward(observations: Array, masks: Array, moves: Any = None) -> tuple[Array, Array | None]:
+        logits, values = agent.forward(observations, moves[:, -agent.history :] if agent.history else None)
+        if agent.greedy:
+            best = np.where(masks, logits, -np.inf).argmax(axis=1, keepdims=True)
+            logits = np.where(np.arange(masks.shape[1]) == best, 0, -np.inf)
+        return logits, values
+
+    return _judge_by_function(forward)
+
+
+def _gives_logits(function: Callable[..., Any], history: int) -> bool:
+    """An agent can be a function too: `f(observations, masks, rng) -> actions`."""
+    if isinstance(function, type | Agent):
+        return False
+    parameters = inspect.signature(function).parameters.values()
+    needed = [
+        one.name for one in parameters if one.default is one.empty and one.kind <= one.POSITIONAL_OR_KEYWORD
+    ]
+    if needed[2:] == ["history"] and not history:
+        raise InputError("the policy takes a history: make the collector with history=K")
+    return len(needed) != 3 or needed[2] == "secrets" or (history > 0 and needed[2] != "rng")
+
+
+def _judge_by_function(function: Callable[..., Any]) -> Judge:
+    def judge(rows: Columns) -> tuple[Array, Array]:
+        history = [rows["history"].astype(np.int64)] if rows["history"].size else []
+        secrets = {"secrets": rows["secrets"]} if rows["secrets"].size else {}
+        outputs = function(rows["observations"], rows["masks"], *history, **secrets)
+        if not isinstance(outputs, tuple | list) or len(outputs) != 2:
+            raise InputError(f"a policy must return (logits, values), not {quote(outputs)}")
+        count, logits = len(rows["masks"]), np.ascontiguousarray(outputs[0], np.float32)
+        values = np.zeros(count, np.float32) if outputs[1] is None else np.asarray(outputs[1], np.float32)
+        if logits.shape != rows["masks"].shape or values.shape not in ((count,), (count, 1)):
+            raise InputError(
+                f"for {count} observations, a policy must return logits of shape {rows['masks'].shape} and "
+                f"values of shape ({count},) or None, not {logits.shape} and {values.shape}"
+            )
+        if not np.isfinite(values).all():
+            raise InputError("the policy returned NaN or infinite values")
+        return logits, values.reshape(count)
+
+    return judge

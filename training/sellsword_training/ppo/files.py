@@ -1,0 +1,62 @@
+"""A model's `save` and `load`. SB3 would pickle it into a zip. Here the file is the agent, with its recipe."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from sellsword.agents.checkpoint import save_checkpoint
+from sellsword.agents.names import load_agent, versioned_name, with_each_part
+from sellsword.agents.neural import NetworkAgent, NeuralAgent
+from sellsword.agents.onnx import OnnxAgent
+from sellsword.support.checks import InputError
+from sellsword.support.files import PathLike, as_path, exists, write_whole
+from sellsword_training.recipe import BUILT_IN_NETWORK, Recipe
+
+_SUFFIXES = (".safetensors", ".onnx")  # With the built-in network, and with a user's own.
+
+
+def save_agent(path: PathLike, agent: NeuralAgent) -> None:
+    if isinstance(agent, OnnxAgent):
+        write_whole(path, agent.content)
+    else:
+        assert isinstance(agent, NetworkAgent)
+        save_checkpoint(path, agent.spec, agent.network, agent.steps, agent.config)
+
+
+def file_to_save(path: PathLike, recipe: Recipe) -> Path:
+    suffix, stem = _SUFFIXES[bool(recipe.network)], _without_zip(path)
+    if stem.endswith(_SUFFIXES) and not stem.endswith(suffix):
+        raise InputError(f"this model is saved as a {suffix} file, not as {path}")
+    return Path(stem.removesuffix(suffix) + suffix)
+
+
+def saved_file(path: PathLike) -> Path:
+    """`path` as it was given to `save`, or any agent's."""
+    return as_path(next(filter(exists, (_without_zip(path) + suffix for suffix in _SUFFIXES)), path))
+
+
+def saved_settings(file: Path, given: Mapping[str, Any]) -> dict[str, Any]:
+    """A file must never cause an import, so any settings that name code must be `given` again."""
+
+    def refuse_code(name: str) -> str:
+        if ":" in name and not (exists(name) or versioned_name(name, None)):
+            raise InputError(f"{file} was trained among {name}, which is code: give opponents= as well")
+        return name
+
+    config = getattr(load_agent(file), "config", {})
+    if "game" not in config:
+        raise InputError(f"{file} holds no recipe: give it to a new model as start_from")
+    for name in () if "opponents" in given else config.get("opponents", ()):
+        with_each_part(name, refuse_code)
+    left_out = (
+        *BUILT_IN_NETWORK,
+        "network",
+        "algorithm",
+    )  # The weights bring the first, and the class is the last.
+    return {key: config[key] for key in config if key not in left_out} | {
+        "game": config["game"].rpartition(":")[2]
+    }
+
+
+def _without_zip(path: PathLike) -> str:
+    return str(as_path(path)).removesuffix(".zip")

@@ -1,0 +1,121 @@
+"""The built-in network in torch. `sellsword.agents.network.Network` computes the same without it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import torch
+from stable_baselines3.common.policies import BasePolicy
+from stable_baselines3.common.torch_layers import MlpExtractor
+from torch import Tensor, nn
+
+from sellsword.agents.network import NORM_EPSILON, Network, SeatColumns, SeatEncoder
+from sellsword_training.recipe import Recipe
+from sellsword_training.sb3.weights import heads_of, layers_of, linear_parts
+
+
+class SeatReader(nn.Module):
+    def __init__(self, columns: SeatColumns, width: int) -> None:
+        super().__init__()
+        self.columns = columns
+        self.layer = nn.Linear(columns.by_seat.shape[1], width)
+        self.by_seat = nn.Buffer(torch.from_numpy(columns.by_seat.ravel()), persistent=False)
+        self.rest = nn.Buffer(torch.from_numpy(columns.rest), persistent=False)
+
+    def forward(self, observations: Tensor) -> Tensor:
+        rows = len(observations)
+        by_seat = observations.gather(1, self.by_seat.expand(rows, -1))
+        codes = self.layer(by_seat.view(-1, self.layer.in_features)).relu_()
+        codes = codes.view(rows, len(self.columns.by_seat), self.layer.out_features)
+        rest = observations.gather(1, self.rest.expand(rows, -1))
+        return torch.cat([rest, codes.flatten(1), codes.mean(dim=1)], dim=1)
+
+
+class Block(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(_normaliser(width), *_dense([width, width]), nn.Linear(width, width))
+
+    def forward(self, values: Tensor) -> Any:
+        return values + self.layers(values)
+
+
+class Trunk(nn.Module):
+    """All that policy and value share."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__()
+        sizes = recipe.trunk_sizes()
+        self.encoder = SeatReader(recipe.seat_columns(), recipe.seat_encoder) if recipe.seat_encoder else None
+        self.layers = nn.Sequential(*_dense(sizes))
+        self.blocks = nn.Sequential(*(Block(sizes[-1]) for _ in range(recipe.blocks)))
+        if recipe.blocks:
+            self.blocks.append(_normaliser(sizes[-1]))
+
+    def forward(self, observations: Tensor) -> Any:
+        return self.blocks(self.layers(self.encoder(observations) if self.encoder else observations))
+
+
+def _dense(sizes: Sequence[int]) -> list[nn.Module]:
+    return [part for pair in pairwise(sizes) for part in (nn.Linear(*pair), nn.ReLU(inplace=True))]
+
+
+def _normaliser(width: int) -> nn.Module:
+    return nn.LayerNorm(width, NORM_EPSILON, elementwise_affine=False)
+
+
+class ActorCritic(nn.Module):
+    """Its parts are named, and begin, as those of SB3's actor-critic. Saved runs hold them by these names."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__()
+        widths = {"pi": list(recipe.policy_layers), "vf": list(recipe.value_layers)}
+        self.features_extractor = Trunk(recipe)
+        self.mlp_extractor = heads = MlpExtractor(recipe.trunk_sizes()[-1], widths, nn.ReLU, "cpu")
+        self.action_net = nn.Linear(heads.latent_dim_pi, len(recipe.spec.actions))
+        self.value_net = nn.Linear(heads.latent_dim_vf, 1)
+        for part, gain in zip(self.children(), (math.sqrt(2), math.sqrt(2), 0.01, 1), strict=True):
+            part.apply(partial(BasePolicy.init_weights, gain=gain))
+        self.secrets_layer = (
+            nn.Linear(recipe.secrets_size, recipe.value_layers[0], bias=False) if recipe.critic_sees else None
+        )
+
+    def forward(self, observations: Tensor, secrets: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Any secrets reach only the value's first own layer."""
+        shared, heads = self.features_extractor(observations), self.mlp_extractor
+        if secrets is None or self.secrets_layer is None:
+            for_value = heads.value_net(shared)
+        else:
+            for_value = heads.value_net[1:](heads.value_net[0](shared) + self.secrets_layer(secrets))
+        return self.action_net(heads.policy_net(shared)), self.value_net(for_value).flatten()
+
+    def hidden_weights(self) -> list[Tensor]:
+        return [part.weight for part in linear_parts(self.features_extractor, self.mlp_extractor)]
+
+    def without_torch(self) -> Network:
+        shared = self.features_extractor
+        encoder = SeatEncoder(shared.encoder.columns, *layers_of(shared.encoder)) if shared.encoder else None
+        trunk, blocks = layers_of(shared.layers), layers_of(shared.blocks)
+        return replace(heads_of(self, "relu"), encoder=encoder, trunk=trunk, blocks=blocks)
+
+    @torch.no_grad()
+    def take_weights(self, network: Network) -> None:
+        """From a network of the same shape, or with fewer blocks. The others begin by adding nothing.
+
+        It holds no weights for the secrets, so the value starts blind.
+        """
+        heads, blocks = self.mlp_extractor, linear_parts(self.features_extractor.blocks)
+        added = blocks[len(network.blocks) :]
+        parts = linear_parts(
+            self.features_extractor, heads.policy_net, self.action_net, heads.value_net, self.value_net
+        )
+        encoder = [network.encoder.layer] if network.encoder else []
+        layers = [*encoder, *network.trunk, *network.blocks, *network.policy, *network.value]
+        for part, layer in zip((part for part in parts if part not in added), layers, strict=True):
+            part.weight.copy_(torch.from_numpy(layer.weight))
+            part.bias.copy_(torch.from_numpy(layer.bias))
+        for part in [*added[1::2], *filter(None, [self.secrets_layer])]:
+            part.weight.zero_()

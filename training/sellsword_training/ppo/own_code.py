@@ -1,0 +1,105 @@
+"""A user's own classes and agents in a recipe. A recipe holds only names, so each object is given one."""
+
+import inspect
+import pickle
+import sys
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import cloudpickle
+
+from sellsword.agents.names import load_agent, versioned_name
+from sellsword.agents.protocol import Agent, identity_of, is_built_in, name_of
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.checks import InputError, quote
+from sellsword.support.files import exists
+from sellsword.support.importing import import_name, is_installed
+from sellsword_training.evaluation.naming import told_apart
+
+T = TypeVar("T")
+
+_MAY_BE_OBJECTS = ("network", "algorithm", "opponents", "baselines", "start_from")
+
+
+class OwnCode:
+    """Finds what a recipe names: among the objects that were given for it, or else by loading."""
+
+    def __init__(self) -> None:
+        self.objects: dict[str, Any] = {}
+
+    def name_objects(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            key: self._named(value) if key in _MAY_BE_OBJECTS else value for key, value in settings.items()
+        }
+
+    def agent(self, name: str, spec: GameSpec) -> Agent:
+        return load_agent(self._find(name), spec)
+
+    def subclass(self, name: str, base: type[T], what: str) -> type[T]:
+        found = self._find(name)
+        found = import_name(found, what) if isinstance(found, str) else found
+        if not (isinstance(found, type) and issubclass(found, base)):
+            raise InputError(f"{what} must be a subclass of {base.__name__}, not {quote(found)}")
+        return found
+
+    def _find(self, name: str) -> Any:
+        if is_nameless(name) and name not in self.objects:
+            raise InputError(
+                f"{name} was given as a Python object that can't be imported, so give it again: "
+                "call train with the same arguments, and resume=True"
+            )
+        return self.objects.get(name, name)
+
+    def _named(self, value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [self._named(one) for one in value]
+        if not (callable(value) or isinstance(value, Agent)):
+            return value
+        for name, known in self.objects.items():
+            if known is value:
+                return name
+        name = _loadable_name(value)
+        if name is None or name in self.objects:
+            word = getattr(value, "__name__", None) or name_of(value)
+            taken = [(name[1:-1], name) for name in self.objects if is_nameless(name)]
+            name = f"<{told_apart([*taken, (word.strip('<>'), None)])[-1]}>"
+        self.objects[name] = value
+        return name
+
+
+def is_nameless(name: str) -> bool:
+    """Whether it stands for an object that only the program that made it has."""
+    return name.startswith("<") and name.endswith(">")
+
+
+def _loadable_name(value: Any) -> str | None:
+    if not (inspect.isclass(value) or inspect.isfunction(value)):
+        if not is_built_in(value) or (who := identity_of(value)).get("greedy"):
+            return None
+        has_file = who.get("sha256") and exists(who["name"])
+        return who["name"] if has_file or versioned_name(who["name"], None) else None
+    module = sys.modules.get(value.__module__)
+    file = getattr(module, "__file__", None)
+    if module is None or not file or not exists(file) or vars(module).get(value.__name__) is not value:
+        return None
+    if module.__name__ == "__main__" and "__main__" not in inspect.getsource(module):
+        return None  # Importing a script without that guard would run it again.
+    is_plain = module.__name__ != "__main__" and not module.__name__.startswith("user_file_")
+    return f"{module.__name__ if is_plain else file}:{value.__name__}"
+
+
+class ByValue:
+    """Unpickles as `value`. A class from a user's file takes its code along, so no other machine needs the file."""
+
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        module = sys.modules.get(getattr(self._value, "__module__", ""))
+        if module is None or is_installed(module):
+            return pickle.loads, (cloudpickle.dumps(self._value),)
+        cloudpickle.register_pickle_by_value(module)
+        try:
+            return pickle.loads, (cloudpickle.dumps(self._value),)
+        finally:
+            cloudpickle.unregister_pickle_by_value(module)

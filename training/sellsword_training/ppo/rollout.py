@@ -1,0 +1,108 @@
+"""A collector's decisions as SB3's rollout buffer, and the minibatches that a loss gets from it."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
+from torch import Tensor
+
+from sellsword.support.arrays import Array
+from sellsword_training.collection.decisions import Decisions, hidden_at
+from sellsword_training.ppo.policy import to_device
+
+# One decision in this many is learnt without the secrets, so that a checkpoint's value can do without them.
+_BLIND_EVERY = 8
+
+
+class Minibatch:
+    """Tensors with a row for each decision.
+
+    - `observations`, `masks` (booleans), `history` (None unless the recipe has one): what the seat saw.
+    - `actions`, `log_probs`, `values`: what the policy made of that, when it played.
+    - `advantages`, `returns`: along the seat's own decisions.
+    - `hidden`: the other seats' observations, of shape (rows, most seats - 1, size), clockwise from this seat.
+    """
+
+    def __init__(self, rollout: "Rollout", rows: Array) -> None:
+        decisions = rollout.decisions
+        assert decisions is not None
+        self._decisions, self._places, self._device = decisions, rollout.places[rows], rollout.device
+        self.observations, self.masks = self._gather("observations"), self._gather("masks").view(torch.bool)
+        self.history = self._gather("history").long() if decisions.columns["history"].size else None
+        self.secrets = self._gather("secrets") if decisions.columns["secrets"].size else None
+        if self.secrets is not None:
+            self.secrets[::_BLIND_EVERY] = 0
+        self.actions, self.log_probs, self.values, self.advantages, self.returns = (
+            to_device(column[rows], self._device)
+            for column in (
+                rollout.actions,
+                rollout.log_probs,
+                rollout.values,
+                rollout.advantages,
+                rollout.returns,
+            )
+        )
+        # The same, as SB3 calls them.
+        self.action_masks, self.old_log_prob, self.old_values = self.masks, self.log_probs, self.values
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    @cached_property
+    def hidden(self) -> Tensor:
+        states = self._decisions.columns["states"].take(self._places, axis=0)
+        return to_device(hidden_at(self._decisions.spec, states), self._device)
+
+    def _gather(self, name: str) -> Tensor:
+        column = torch.from_numpy(self._decisions.columns[name])
+        return to_device(column.index_select(0, torch.from_numpy(self._places)), self._device)
+
+
+class Rollout(MaskableRolloutBuffer):
+    """Seats decide at their own pace, so this has a row for each decision, and no axis for the tables."""
+
+    decisions: Decisions | None
+
+    def __init__(
+        self, *arguments: Any, learn_share: float, rng: np.random.Generator, **keywords: Any
+    ) -> None:
+        super().__init__(*arguments, **keywords)
+        self._learn_share, self._rng = learn_share, rng
+
+    def __getattr__(self, name: str) -> Array:
+        """The large arrays are gathered only if a callback asks."""
+        if name not in ("observations", "action_masks") or self.decisions is None:
+            raise AttributeError(f"the rollout has no {name}")
+        return self.decisions.columns[name.removeprefix("action_")].take(self.places, axis=0)
+
+    def reset(self) -> None:
+        self.decisions, self.full, self.pos = None, False, 0
+
+    def fill(self, decisions: Decisions) -> None:
+        """With that share of the decisions whose advantages are largest, for good or ill."""
+        advantages = decisions.advantages(self.gamma, self.gae_lambda)
+        sizes, is_enough = np.abs(advantages), len(decisions) * self._learn_share >= 2
+        least = np.quantile(sizes, 1 - self._learn_share, method="lower") if is_enough else np.inf
+        rows = np.flatnonzero(sizes >= least)
+        self.decisions, self.places = decisions, decisions.places[rows]
+        self.actions, self.log_probs, self.values, self.rewards, self.advantages = (
+            column[rows]
+            for column in (
+                decisions.actions,
+                decisions.log_probs,
+                decisions.values,
+                decisions.rewards,
+                advantages,
+            )
+        )
+        self.returns, self.pos = self.values + self.advantages, len(rows)
+
+    def get(self, batch_size: int | None = None) -> Iterator[Minibatch]:  # type: ignore[override]
+        # Equal parts: a short last one would get a full step on a noisy gradient.
+        size = batch_size or self.pos
+        parts = max(1, round(self.pos / size) if size > 2 else self.pos // 2)
+        for rows in np.array_split(self._rng.permutation(self.pos), parts):
+            yield Minibatch(self, rows)

@@ -1,0 +1,69 @@
+"""`start_from`: the agent whose weights a run begins with, and the network that it brings."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from sellsword.agents.network import Layer
+from sellsword.agents.neural import NetworkAgent, NeuralAgent
+from sellsword.agents.protocol import Agent
+from sellsword.support.checks import InputError, quote
+from sellsword_training.recipe import OWN_NETWORK, Recipe
+from sellsword_training.run_folder import read_manifest
+from sellsword_training.sources import locate_in_run
+
+
+def network_settings(agent: Agent) -> dict[str, Any]:
+    """Those of a recipe that builds the agent's network. There are none if no run of ours has trained it."""
+    if isinstance(agent, NetworkAgent):
+        network = agent.network
+        return {
+            "seat_encoder": len(network.encoder.layer.bias) if network.encoder else 0,
+            "trunk": _widths(*network.trunk),
+            "blocks": len(network.blocks) // 2,
+            "policy_layers": _widths(*network.policy[:-1]),
+            "value_layers": _widths(*network.value[:-1]),
+        }
+    config = agent.config if isinstance(agent, NeuralAgent) else {}
+    return {key: config[key] for key in OWN_NETWORK if key in config} if config.get("network") else {}
+
+
+def brought_settings(agent: Agent, given: Mapping[str, Any]) -> dict[str, Any]:
+    """What a recipe that starts from `agent` takes from it, unless the `given` settings say otherwise."""
+    settings = network_settings(agent)
+    if "network" not in settings:
+        return {} if given.get("network") else settings
+    if given.get("network"):
+        is_same_class = (
+            str(given["network"]).rpartition(":")[2] == str(settings["network"]).rpartition(":")[2]
+        )
+        return settings if is_same_class else {}
+    assert isinstance(agent, NeuralAgent)
+    if read_manifest(run := Path(agent.name).parent) is None:  # A lone file must never cause an import.
+        raise InputError(f"{agent.name} is of the network {settings['network']}: give that as `network`")
+    return settings | {"network": locate_in_run(settings["network"], run)}
+
+
+def check_start(agent: Agent, recipe: Recipe) -> NeuralAgent:
+    """Whether a user's own module fits the weights shows when they are loaded."""
+    what, settings = f"start_from = {quote(recipe.start_from)}", network_settings(agent)
+    if not settings or not isinstance(agent, NeuralAgent):
+        raise InputError(f"{what} has no weights to train: name a checkpoint, a run folder or `ppo`")
+    if ("network" in settings) != bool(recipe.network):
+        theirs, ours = (one or "the built-in network" for one in (settings.get("network"), recipe.network))
+        raise InputError(f"{what} is of {theirs}, and the recipe trains {ours}")
+    if isinstance(agent, NetworkAgent):
+        network, planned = agent.network, recipe.plain()
+        if network.activation != "relu":
+            raise InputError(f"{what} uses {network.activation}, and training needs relu")
+        if network.encoder and network.encoder.columns.pieces != recipe.seat_columns().pieces:
+            raise InputError(f"{what} reads other pieces by seat than {recipe.spec.id} has")
+        if 0 < settings["blocks"] < recipe.blocks:  # More can be added behind them.
+            del settings["blocks"]
+        if needed := [f"{key} = {value}" for key, value in settings.items() if value != planned[key]]:
+            raise InputError(f"{what} has another network than the recipe: set {', '.join(needed)}")
+    return agent
+
+
+def _widths(*layers: Layer) -> list[int]:
+    return [len(layer.bias) for layer in layers]
