@@ -67,9 +67,13 @@ def play_out(
             rows, actions = rows[~done], actions[~done]
     end = worlds.facts
     returns = np.where(end["choices"] == 0, rewards + end["payoff"], verdicts.returns())
-    if network.spec.cooperative:
-        return Playouts(returns, rewards, spent)
-    return Playouts((1 + (end["num_players"] - 1) * returns) / end["num_players"], rewards, spent)
+    return Playouts(as_worths(returns, worlds), rewards, spent)
+
+
+def as_worths(returns: Array, worlds: Worlds) -> Array:
+    """On the scale on which a loss is 0 and a win is 1."""
+    seats = worlds.facts["num_players"]
+    return returns if worlds.spec.cooperative else (1 + (seats - 1) * returns) / seats
 
 
 def evaluate(network: NeuralAgent, worlds: Worlds, rows: Array) -> tuple[Array, Array, Array]:

@@ -8,7 +8,7 @@ from scipy import special
 
 from sellsword.agents.lookahead import LOWEST_LOG_PROB, Contest, best_actions, ranked_actions
 from sellsword.agents.neural import NeuralAgent
-from sellsword.agents.playouts import added_rewards, play_out
+from sellsword.agents.playouts import added_rewards, as_worths, evaluate, play_out
 from sellsword.agents.worlds import Worlds
 from sellsword.engine.turn import Turn
 from sellsword.kernel.chance import scramble
@@ -41,7 +41,7 @@ def judge(
     roots = Worlds.of([turn.as_batch() for turn in turns], network.history)
     actions, logs = ranked_actions(network, roots)
     logs[np.isfinite(logs) & (logs < LOWEST_LOG_PROB)] = LOWEST_LOG_PROB  # No legal action is left out.
-    found = best_actions(network, roots, actions, logs, seeds, budget // 2 - 1)
+    found = best_actions(network, roots, actions, logs, seeds, budget // 2 - 2)
 
     duel = Contest(network, roots, np.column_stack([played, found]), ~seeds, budget // 2, _DEPTH)
     playing = np.column_stack([np.ones(len(roots), np.bool_), found != played])
@@ -51,7 +51,10 @@ def judge(
     costs = np.where(found != played, worths[:, 1] - worths[:, 0], 0).clip(0)
     errors = duel.errors(np.zeros(len(roots), np.int64))[:, 1]
     margins = special.stdtrit((duel.worlds - 1).clip(1), TAILS[1]) * errors + CRITIC_ERROR
-    chances = worths[:, 0] - _rewards_to_come(network, roots, played, seeds)
+    at_a_glance = as_worths(evaluate(network, roots, np.arange(len(roots)))[1], roots)
+    chances = np.where(duel.worlds, worths[:, 0], at_a_glance) - _rewards_to_come(
+        network, roots, played, seeds
+    )
     return Judgements(np.where(costs > 0, found, played), costs, margins * (costs > 0), chances.clip(0, 1))
 
 
