@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -116,38 +117,48 @@ def test_the_agent_reads_the_games_last_moves_as_an_opponent_in_an_environment(u
     assert len(seen) > 4 and np.array_equal(seen, expected)
 
 
-def test_neither_the_hidden_cards_nor_a_secret_action_reach_a_networks_inputs():
-    """Two tables that differ in the card that one seat keeps, and then in all that the next can't see."""
-    rng, compared = np.random.default_rng(0), 0
-    for seed in range(40):
+def secret_choices(seeds):
+    """Games in which a seat is about to keep a card, with two that it could keep."""
+    rng = np.random.default_rng(0)
+    for seed in seeds:
         game = sellsword.new_game("condottiere", seed, num_players=3)
         while not game.is_over:
-            kept = [
-                action for action in game.legal_actions() if game.action_name(action) in game.spec.secrets
-            ]
+            kept = [one for one in game.legal_actions() if game.action_name(one) in game.spec.secrets]
             if len(kept) > 1:
-                compared += check_that_the_inputs_agree(game, kept[:2])
+                yield game.clone(), kept[:2]
             game.apply(rng.choice(game.legal_actions()))
-    assert compared > 5
 
 
-def check_that_the_inputs_agree(game, secret_actions):
-    inputs = []
-    for number, action in enumerate(secret_actions):
-        collector = Collector("condottiere", 1, seed=0, history=3, num_players=3)
-        collector.batch.start_from({0: game})
-        collector.collect(
-            lambda seen, masks, history, action=action: (99.0 * np.eye(masks.shape[1])[[action]], None), 1
-        )
-        after = collector.batch.game(0)
-        if not any(after.action_name(one) in game.spec.secrets for one in after.legal_actions()):
-            return False  # The next hands have been dealt, from a pile that lacks the kept card.
-        collector.batch.start_from({0: after.resample(after.current_seat, number) if number else after})
-        collector.collect(lambda *seen: inputs.append([one.copy() for one in seen]) or (seen[1], None), 1)
-    first, second = inputs[1], inputs[3]  # Each call first judges the open decision again.
-    assert all(map(np.array_equal, first, second))
-    assert game.action_name(first[2][0, -1, 1]) in game.spec.secrets and first[2][0, -1, 0] > 0
-    return True
+def inputs_in_training(game, action, table):
+    """What the policy gets after `action`, if the collector's table is then replaced by `table`."""
+    collector, inputs = Collector("condottiere", 1, seed=0, history=3, num_players=3), []
+    collector.batch.start_from({0: game})
+    collector.collect(lambda seen, masks, history: (99 * np.eye(masks.shape[1])[[action]], None), 1)
+    collector.batch.start_from({0: table})
+    collector.collect(lambda *seen: inputs.append([one.copy() for one in seen]) or (seen[1], None), 1)
+    return inputs[-1]
+
+
+def test_neither_the_hidden_cards_nor_a_secret_action_reach_a_networks_inputs(unbroken):
+    agent, compared = load_agent(unbroken), Counter()
+    for game, actions in secret_choices(range(20)):
+        keeper, (one, other) = game.current_seat, (game.clone(), game.clone())
+        one.apply(actions[0]), other.apply(actions[1])
+        assert not np.array_equal(one.turn(keeper).last_moves(1), other.turn(keeper).last_moves(1))
+        if one.view(keeper)["phase"] == other.view(keeper)["phase"] == "keep":
+            watcher = (keeper + 1) % 3
+            turns = one.turn(watcher), other.resample(watcher, seed=1).turn(watcher)
+            assert np.array_equal(*(turn.last_moves(4) for turn in turns))
+            assert agent.value(turns[0]) == agent.value(turns[1])
+            compared["as an agent"] += 1
+        elif one.current_seat != keeper and len(one.legal_actions()) > 1:
+            # The next hands come from a pile that lacks the kept card, so both go on with the first table's.
+            first = inputs_in_training(game, actions[0], one)
+            second = inputs_in_training(game, actions[1], one.resample(one.current_seat, seed=1))
+            assert all(map(np.array_equal, first, second))
+            assert game.action_name(first[2][0, -1, 1]) in game.spec.secrets
+            compared["in training"] += 1
+    assert len(compared) == 2 and min(compared.values()) > 5, compared
 
 
 def test_muon_takes_the_hidden_matrices_of_any_network(name):
