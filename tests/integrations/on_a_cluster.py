@@ -71,6 +71,7 @@ def stored(folder):
     """All of a run folder but for what holds the time."""
     files = [
         *Path(folder).rglob("*.safetensors"),
+        *Path(folder).rglob("*.onnx"),
         *Path(folder).rglob("*.json"),
         *Path(folder).rglob("*.toml"),
     ]
@@ -98,6 +99,16 @@ def test_records_come_back(connected):
     sellsword_training.evaluate("condottiere", "rival", games=20, records="remote", ray=connected)
     assert len(stored("remote")) == 20
     assert stored("remote") == stored("local")
+
+
+def test_a_network_and_a_loss_of_ones_own_need_no_file_on_the_nodes(connected):
+    shutil.copy(ROOT / "tests" / "training" / "nets.py", "own_nets.py")
+    recipe = {key: value for key, value in RECIPE.items() if key != "trunk"}
+    recipe |= {"network": "own_nets.py:Remembering", "algorithm": "own_nets.py:Guessing", "history": 4}
+    remote = sellsword_training.train(recipe, "remote", quiet=True, ray=connected)
+    local = sellsword_training.train(recipe, "local", quiet=True)
+    assert remote.checkpoint.read_bytes() == local.checkpoint.read_bytes()
+    assert len(list(Path("remote", "snapshots").glob("*.onnx"))) == 1
 
 
 def test_a_run_with_a_checkpoint_for_a_rival_and_a_start_comes_back_and_resumes(connected):

@@ -8,10 +8,20 @@ import tomllib
 import pytest
 
 from tests.integrations.commands import ROOT, run
+from tests.training.runs import paused
 
 PINS = ROOT / "constraints.txt"
 CHECKPOINT = "checkpoints/condottiere.ppo-v0.safetensors"
 SHORT = ["--set=total_steps=20_000", "--set=tables=64", "--set=eval_games=0", "--set=final_eval_games=40"]
+OWN = [f"--set=network={ROOT}/tests/training/nets.py:Remembering", "--set=history=4"]
+AS_OPPONENTS = """
+import importlib.util, sys, gymnasium, sellsword
+assert not importlib.util.find_spec("torch")
+env, over = gymnasium.make("sellsword/Condottiere-v0", opponents=sys.argv[1]), False
+env.reset(seed=0)
+while not over:
+    over = env.step(env.action_space.sample())[2]
+"""
 
 
 class Install:
@@ -70,12 +80,27 @@ def assert_the_base_install_works(install):
         assert "Traceback" not in error
 
 
+def killed_and_resumed(folder):
+    """A run with a network of its own, trained in the tests' environment."""
+    with paused(
+        3, "train", "condottiere-quick", "--out", folder, *SHORT, *OWN, "--set=save_seconds=0"
+    ) as process:
+        process.kill()
+    run(sys.executable, "-m", "sellsword_training.cli", "train", folder, "--resume")
+    return folder
+
+
 def test_the_wheel_plays_without_torch_and_trains_with_the_extra(tree, install):
     install("pip", "wheel", "--quiet", "--no-deps", tree)
     [wheel] = install.folder.glob("*.whl")
     install.add(wheel)
     assert_the_base_install_works(install)
     assert '"duel"' in install("sellsword", "suite", tree / CHECKPOINT, "--json")
+
+    own_run = killed_and_resumed(install.folder / "own")
+    assert "sellsword[onnx]" in install("sellsword", "eval", "condottiere", own_run, status=2)
+    install.add(f"{wheel}[onnx]")
+    install("python", "-c", AS_OPPONENTS, own_run)
 
     install.add(f"{wheel}[train]")
     install("sellsword", "train", "condottiere-quick", *SHORT, "--set=opponents=ppo")
@@ -106,4 +131,5 @@ def test_a_git_url_at_the_lowest_declared_versions_keeps_the_contract_and_trains
 
     install.add(f"sellsword[train] @ {url}", pins=pins)
     install("sellsword", "train", "condottiere-quick", *SHORT)
+    install("sellsword", "train", "condottiere-quick", "--out=own", *SHORT, *OWN)
     install("sellsword", "report", "runs/condottiere-quick", "--out=report.html")

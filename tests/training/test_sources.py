@@ -8,6 +8,7 @@ import pytest
 
 from sellsword import InputError
 from sellsword_training import exploit
+from sellsword_training.cli.arguments import key_values
 from tests.helpers import ROOT
 from tests.training.runs import resume, train, weights
 
@@ -111,3 +112,13 @@ def test_exploit_knows_its_target_by_its_weights(go_to):
         exploit("condottiere", "ppo", 768, out="../home/run", resume=True, **common)
     with pytest.raises(InputError, match="resume needs out"):
         exploit("condottiere", "ppo", resume=True)
+
+
+def test_the_files_in_a_pool_and_behind_a_lookahead_are_found_from_another_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    train("rival")
+    words = key_values(["opponents=rival+lookahead:2,pool:rival,heuristic@2", "opponent_share=1"])
+    run = train("run", **words)
+    assert run.recipe.opponents == ("rival+lookahead-v0:2", "pool:rival,heuristic-v0@2")
+    monkeypatch.chdir("/")
+    assert resume(tmp_path / "run").steps == 2048

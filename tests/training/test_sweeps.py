@@ -111,7 +111,7 @@ def test_a_task_for_a_cluster_reserves_any_gpu_and_carries_only_our_files(recipe
         sellsword_training.train(recipe, tmp_path / folder, quiet=True, threads=1, final_eval_games=4)
     sellsword_training.train(tmp_path / "local", resume=True, quiet=True, total_steps=8192)
     job = train._plan(tmp_path / "remote", None, True, {"total_steps": 8192}, None, shares_a_machine=True)
-    on_gpu = train._plan(tmp_path / "remote", None, True, {"device": "cuda"}, shares_a_machine=True)
+    on_gpu = train._plan(tmp_path / "remote", None, True, {"device": "cuda"}, None, shares_a_machine=True)
     (notes := tmp_path / "remote" / "notes.txt").write_text("before")
     task = launch.as_task(job, train.run)
     assert (task.gpus, launch.as_task(on_gpu, train.run).gpus) == (0, 1)

@@ -98,6 +98,11 @@ def _value(text: str) -> Any:
         return tomllib.loads(f"value = {text}")["value"]
     except (tomllib.TOMLDecodeError, RecursionError):
         bracketed = text.startswith("[") and text.endswith("]")
-        if bracketed or "," in text:
-            return [_value(item.strip()) for item in (text[1:-1] if bracketed else text).split(",")]
+        # A pool's commas are its own, up to the next pool.
+        items = re.split(r",(?=\s*pool:)", text[1:-1] if bracketed else text)
+        items = [
+            one for item in items for one in ([item] if item.strip().startswith("pool:") else item.split(","))
+        ]
+        if bracketed or len(items) > 1:
+            return [_value(item.strip()) for item in items]
         return {"true": True, "false": False}.get(text.lower(), text)

@@ -227,7 +227,11 @@ class Collector:
     def _note_what_is_seen(self, rows: Columns, tables: Array, where: Array) -> None:
         batch = self.batch
         rows["tables"][:], rows["seats"][:] = tables, batch.seats[tables]
-        sources = {"observations": batch.observations, "masks": batch.masks, "states": batch.table_bytes}
+        sources: Columns = {
+            "observations": batch.observations,
+            "masks": batch.masks,
+            "states": batch.table_bytes,
+        }
         take_rows([(source, rows[name]) for name, source in sources.items()], tables, batch.threads)
         if self.history:
             rows["history"][:] = self.opponents.line_up.turns(where).history(self.history)

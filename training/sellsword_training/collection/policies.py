@@ -23,7 +23,7 @@ def judge_or_agent(policy: PolicyLike, spec: GameSpec, history: int) -> Judge | 
     """An agent comes back as such only if it has no logits to give."""
     if callable(policy) and _gives_logits(policy, history):
         return _judge_by_function(policy)
-    agent = load_agent(policy, spec)  # type: ignore[arg-type]
+    agent = load_agent(policy, spec)
     if isinstance(agent, RandomAgent):
         return _judge_by_function(lambda _, masks, *history: (np.zeros(masks.shape), None))
     if not isinstance(agent, NeuralAgent):

@@ -20,12 +20,13 @@ from sellsword.support.files import exists
 from sellsword_training import run_folder
 from sellsword_training.evaluation.results import Evaluation
 from sellsword_training.ppo.algorithm import SelfPlayPPO
+from sellsword_training.ppo.callbacks import as_callbacks
 from sellsword_training.ppo.own_code import ByValue, OwnCode
 from sellsword_training.ppo.plan import Plan
 from sellsword_training.ppo.threads import default_threads
 from sellsword_training.ppo.warm_start import check_start
 from sellsword_training.recipe import BUILT_IN_NETWORK, OWN_NETWORK, Recipe, parse_recipe, parse_stored
-from sellsword_training.run_folder import STATE, Manifest
+from sellsword_training.run_folder import STATE, Manifest, Source
 from sellsword_training.sources import locate, source_of
 
 T = TypeVar("T")
@@ -51,15 +52,17 @@ class Job(Plan):
 
     spec: GameSpec  # Unpickling it imports a user's own game.
     algorithm: type[SelfPlayPPO]
-    callback: MaybeCallback
+    callbacks: tuple[BaseCallback, ...]
     baselines: Mapping[str, Agent | None]  # Who else sits at the table in evaluations, by the log's words.
     manifest: Manifest
     folder: Path
     resume: bool
 
     def __getstate__(self) -> dict[str, Any]:
-        own_code = {name: ByValue(getattr(self, name)) for name in ("network", "algorithm", "callback")}
-        return {"spec": self.spec} | vars(self) | own_code
+        own_code = {"network": ByValue(self.network), "algorithm": ByValue(self.algorithm)}
+        return (
+            {"spec": self.spec} | vars(self) | own_code | {"callbacks": tuple(map(ByValue, self.callbacks))}
+        )
 
 
 @dataclass(frozen=True)
@@ -146,73 +149,90 @@ def make_job(
     `target` is the recipe's only opponent, already loaded.
     """
     run_folder.check_usable(folder, resume)
-    spec, agents = recipe.spec, {} if loaded is None else loaded
+    spec, callbacks = recipe.spec, as_callbacks(callback)
     earlier = earlier or Manifest(baselines=recipe.named_baselines)
-    sources = {}
-
-    def note_source(name: str, found_as: str) -> None:
-        then = earlier.sources.get(name)
-        if now := source_of(found_as, folder) or then:
-            sources[name] = now
-            # Code may have been mended since it stopped the run. An opponent's weights are the state's to check.
-            is_code = not now.places or now.places[-1].endswith(".py")
-            if then and then.sha256 != now.sha256 and (is_code or name not in recipe.opponents):
-                _warn(
-                    f"the file of {name} has changed since {folder} last ran, which goes on with the new one"
-                )
-
-    def find(name: str) -> str:
-        return name if name in code.objects else locate(name, earlier.sources.get(name), folder)
-
-    def load(name: str, place: int = 0) -> Agent:
-        parts: dict[str, str] = {}
-        found_as = (
-            name
-            if name in code.objects
-            else with_each_part(name, lambda one: parts.setdefault(one, find(one)))
-        )
-        if (found_as, place) not in agents:
-            agents[found_as, place] = code.agent(found_as, spec)
-        for part in (parts or {name: name}).items():
-            note_source(*part)
-        return agents[found_as, place]
-
-    def load_class(name: str, base: type[T], what: str) -> type[T]:
-        found = code.subclass(found_as := find(name), base, what)
-        note_source(name, found_as)
-        return found
-
+    loader = _Loader(recipe, folder, earlier, code, {} if loaded is None else loaded)
     if ":" in recipe.game:
-        note_source(recipe.game, locate(recipe.game, earlier.sources.get(recipe.game), folder))
+        loader.note_source(recipe.game, loader.find(recipe.game))
     if target:
         who, name = identity_of(target), recipe.opponents[0]
-        note_source(name, who["name"] if who.get("sha256") else name)
-    opponents = [target] if target else [load(name, at) for at, name in enumerate(recipe.named_opponents)]
-    named = zip(earlier.baselines, recipe.named_baselines, strict=False)
+        loader.note_source(name, who["name"] if who.get("sha256") else name)
+    opponents = (
+        [target] if target else [loader.agent(name, at) for at, name in enumerate(recipe.named_opponents)]
+    )
     baselines: dict[str, Agent | None] = {"as the whole team": None} if spec.cooperative else {}
-    baselines |= {f"{'beside' if spec.cooperative else 'against'} {word}": load(name) for word, name in named}
+    for word, name in zip(earlier.baselines, recipe.named_baselines, strict=False):
+        baselines[f"{'beside' if spec.cooperative else 'against'} {word}"] = loader.agent(name)
     # A run that has saved has its own weights, so the agent that it began with may be gone.
     start = None
     if recipe.start_from is not None and not exists(folder / STATE):
-        start = check_start(load(recipe.start_from), recipe)
-    network = load_class(recipe.network, nn.Module, "network") if recipe.network else None
-    algorithm = load_class(recipe.algorithm, SelfPlayPPO, "algorithm") if recipe.algorithm else SelfPlayPPO
-    for one in callback if isinstance(callback, list) else [callback]:
-        if not (
-            one is None or isinstance(one, BaseCallback) or (callable(one) and not isinstance(one, type))
-        ):
-            raise InputError(
-                f"callback must be an instance of an SB3 callback, or a list of them, not {quote(one)}"
-            )
+        start = check_start(loader.agent(recipe.start_from), recipe)
+    network = loader.subclass(recipe.network, nn.Module, "network") if recipe.network else None
+    algorithm = (
+        loader.subclass(recipe.algorithm, SelfPlayPPO, "algorithm") if recipe.algorithm else SelfPlayPPO
+    )
 
     threads = recipe.threads or earlier.default_threads or default_threads()
     manifest = Manifest(
-        sources=sources, baselines=earlier.baselines, default_threads=None if recipe.threads else threads
+        sources=loader.sources,
+        baselines=earlier.baselines,
+        default_threads=None if recipe.threads else threads,
     )
     return Job(
-        *(recipe.pinned(), tuple(opponents), network, start, recipe.device, threads),
-        *(spec, algorithm, callback, baselines, manifest, folder, resume),
+        recipe=recipe.pinned(),
+        opponents=tuple(opponents),
+        network=network,
+        start=start,
+        device=recipe.device,
+        threads=threads,
+        spec=spec,
+        algorithm=algorithm,
+        callbacks=tuple(callbacks),
+        baselines=baselines,
+        manifest=manifest,
+        folder=folder,
+        resume=resume,
     )
+
+
+class _Loader:
+    """Loads what a recipe names, and notes the `sources` that it came from."""
+
+    def __init__(
+        self, recipe: Recipe, folder: Path, earlier: Manifest, code: OwnCode, loaded: Loaded
+    ) -> None:
+        self.sources: dict[str, Source] = {}
+        self._recipe, self._folder, self._earlier = recipe, folder, earlier.sources
+        self._code, self._loaded = code, loaded
+
+    def find(self, name: str) -> str:
+        return name if name in self._code.objects else locate(name, self._earlier.get(name), self._folder)
+
+    def agent(self, name: str, place: int = 0) -> Agent:
+        parts: dict[str, str] = {}
+        found_as = with_each_part(name, lambda part: parts.setdefault(part, self.find(part)))
+        key = name if name in self._code.objects else found_as, place
+        if key not in self._loaded:
+            self._loaded[key] = self._code.agent(key[0], self._recipe.spec)
+        for part in parts.items():
+            self.note_source(*part)
+        return self._loaded[key]
+
+    def subclass(self, name: str, base: type[T], what: str) -> type[T]:
+        found = self._code.subclass(found_as := self.find(name), base, what)
+        self.note_source(name, found_as)
+        return found
+
+    def note_source(self, name: str, found_as: str) -> None:
+        then = self._earlier.get(name)
+        if now := source_of(found_as, self._folder) or then:
+            self.sources[name] = now
+            # Code may have been mended since it stopped the run. An opponent's weights are the state's to check.
+            is_code = not now.places or now.places[-1].endswith(".py")
+            if then and then.sha256 != now.sha256 and (is_code or name not in self._recipe.opponents):
+                _warn(
+                    f"the file of {name} has changed since {self._folder} last ran, which goes on with the new one"
+                )
 
 
 def _warn(text: str) -> None:

@@ -124,7 +124,7 @@ def _is_list_option(settings: Mapping[str, Any], key: str, code: OwnCode) -> boo
     """By the annotation or the default that a user's network has for it."""
     names = settings.get("network") or []
     for name in names if is_list(names) else [names]:
-        parameters = inspect.signature(code.subclass(name, nn.Module, "network")).parameters
+        parameters = inspect.signature(code.subclass(str(name), nn.Module, "network")).parameters
         own = parameters.get(key.removeprefix("network_options."))
         if own and (is_list(own.default) or re.search("list|tuple|sequence", str(own.annotation).lower())):
             return True

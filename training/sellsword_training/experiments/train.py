@@ -10,7 +10,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback
 from stable_baselines3.common.type_aliases import MaybeCallback
 
 from sellsword.agents.names import AgentLike
@@ -26,6 +25,7 @@ from sellsword_training.experiments.monitor import Monitor
 from sellsword_training.experiments.saves import Saves
 from sellsword_training.ppo.algorithm import SelfPlayPPO, passes_a_multiple
 from sellsword_training.ppo.building import find_device
+from sellsword_training.ppo.callbacks import StoppingLate
 from sellsword_training.ppo.own_code import OwnCode, is_nameless
 from sellsword_training.ppo.plan import new_recipe, read_request
 from sellsword_training.recipe import RecipeLike
@@ -122,21 +122,8 @@ def run(job: Job, quiet: bool = True, signals: Sequence[int] = (signal.SIGINT, s
     return Run(folder, recipe, model.steps, round(saves.seconds, 2), final)
 
 
-class _StoppingLate(CallbackList):
-    """When a callback asks to stop, the update is still finished, so that the run can go on as if unbroken."""
-
-    has_asked = False
-
-    def _on_step(self) -> bool:
-        self.has_asked = self.has_asked or not super()._on_step()
-        return True
-
-
 def _learn(job: Job, model: SelfPlayPPO, saves: Saves, monitor: Monitor, stop: threading.Event) -> None:
-    recipe, given = job.recipe, job.callback if isinstance(job.callback, list) else [job.callback]
-    callbacks = _StoppingLate(
-        [one if isinstance(one, BaseCallback) else ConvertCallback(one) for one in given]
-    )
+    recipe, callbacks = job.recipe, StoppingLate(list(job.callbacks))
     saves.save()
     before, started, last_save = model.steps, time.perf_counter(), time.monotonic()
 
@@ -167,7 +154,7 @@ def _learn(job: Job, model: SelfPlayPPO, saves: Saves, monitor: Monitor, stop: t
     )
     if stop.is_set():
         names = [recipe.network, recipe.algorithm, *recipe.opponents, *recipe.named_baselines]
-        needs_python = job.callback is not None or any(is_nameless(name) for name in names if name)
+        needs_python = job.callbacks or any(is_nameless(name) for name in names if name)
         command = command_line("sellsword", "train", job.folder, "--resume")
         advice = "make the same call with resume=True" if needs_python else command
         raise Interrupted(f"Stopped and saved at {model.steps:,} steps. To go on: {advice}")

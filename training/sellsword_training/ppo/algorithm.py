@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
@@ -20,6 +19,7 @@ from sellsword.support.checks import InputError, integer, whole
 from sellsword.support.files import PathLike
 from sellsword_training.collection.collector import Collector, Groups
 from sellsword_training.ppo.building import build_network, find_device, seeded_torch
+from sellsword_training.ppo.callbacks import TablesAsEnvs
 from sellsword_training.ppo.files import file_to_save, save_agent, saved_file, saved_settings
 from sellsword_training.ppo.frozen import Freezer, on_device
 from sellsword_training.ppo.plan import Plan, make_plan
@@ -155,29 +155,17 @@ class SelfPlayPPO(MaskablePPO):
         n_rollout_steps: int,
         use_masking: bool = True,
     ) -> bool:
-        collector, batch = self.collector, self.collector.batch
-        games, truncated, seats = (
-            collector.games,
-            collector.truncated_games,
-            collector.opponents.learners_seats(),
-        )
+        collector, view, goes_on = self.collector, TablesAsEnvs(self.collector), True
+        games, truncated = collector.games, collector.truncated_games
 
         def on_step(actions: Array) -> bool:
-            """Callbacks see each table as one environment, whose rewards are those of the learner's first seat."""
-            self.num_timesteps, self.steps = self.num_timesteps + len(batch), self.steps + len(batch)
-            dones, rewards = batch.terminated | batch.truncated, np.zeros(len(batch), np.float32)
-            ended, infos = dones.nonzero()[0], [dict[str, Any]()] * len(batch)
-            rewards[ended] = batch.rewards[ended, seats[ended]]
-            seats[ended] = collector.opponents.learners_seats(ended)
-            for table, length in zip(ended.tolist(), batch.final_steps().tolist(), strict=True):
-                infos[table] = {"episode": {"r": float(rewards[table]), "l": length}}
-            self._update_info_buffer([infos[table] for table in ended])
-            step = {"actions": actions, "rewards": rewards, "dones": dones, "infos": infos}
-            callback.update_locals({**step, "new_obs": batch.observations, "rollout_buffer": rollout_buffer})
             nonlocal goes_on
+            self.num_timesteps, self.steps = self.num_timesteps + self.n_envs, self.steps + self.n_envs
+            step = view.after(actions)
+            self._update_info_buffer([step["infos"][table] for table in step["dones"].nonzero()[0]])
+            callback.update_locals({**step, "rollout_buffer": rollout_buffer})
             return (goes_on := callback.on_step())
 
-        goes_on = True
         self.policy.set_training_mode(False)
         rollout_buffer.reset()
         callback.on_rollout_start()

@@ -55,9 +55,8 @@ class OwnCode:
             return [self._named(one) for one in value]
         if not (callable(value) or isinstance(value, Agent)):
             return value
-        for name, known in self.objects.items():
-            if known is value:
-                return name
+        if known := [name for name, one in self.objects.items() if one is value]:
+            return known[0]
         name = _loadable_name(value)
         if name is None or name in self.objects:
             word = getattr(value, "__name__", None) or name_of(value)
@@ -78,14 +77,15 @@ def _loadable_name(value: Any) -> str | None:
             return None
         has_file = who.get("sha256") and exists(who["name"])
         return who["name"] if has_file or versioned_name(who["name"], None) else None
-    module = sys.modules.get(value.__module__)
-    file = getattr(module, "__file__", None)
-    if module is None or not file or not exists(file) or vars(module).get(value.__name__) is not value:
+    if (module := sys.modules.get(value.__module__)) is None:
+        return None
+    file, name = getattr(module, "__file__", None), getattr(value, "__name__", "")
+    if not file or not exists(file) or vars(module).get(name) is not value:
         return None
     if module.__name__ == "__main__" and "__main__" not in inspect.getsource(module):
         return None  # Importing a script without that guard would run it again.
     is_plain = module.__name__ != "__main__" and not module.__name__.startswith("user_file_")
-    return f"{module.__name__ if is_plain else file}:{value.__name__}"
+    return f"{module.__name__ if is_plain else file}:{name}"
 
 
 class ByValue:

@@ -55,7 +55,7 @@ class Policy(MaskableActorCriticPolicy):
             logits, values = self.logits_and_values(to_device(observations, self.device), *inputs)
         return logits.numpy(force=True), values.numpy(force=True)
 
-    def evaluate_actions(  # type: ignore[override]
+    def evaluate_actions(
         self,
         obs: Tensor,
         actions: Tensor,

@@ -1,0 +1,56 @@
+"""What SB3's callbacks see of self-play, and how a run treats them."""
+
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback
+from stable_baselines3.common.type_aliases import MaybeCallback
+
+from sellsword.support.arrays import Array
+from sellsword.support.checks import InputError, quote
+from sellsword_training.collection.collector import Collector
+
+
+class TablesAsEnvs:
+    """Each table as one environment, whose rewards are those of the learner's first seat."""
+
+    def __init__(self, collector: Collector) -> None:
+        self._batch, self._opponents = collector.batch, collector.opponents
+        self._seats = self._opponents.learners_seats()
+
+    def after(self, actions: Array) -> dict[str, Any]:
+        """The `locals` of the step that has just been played."""
+        batch = self._batch
+        dones, rewards = batch.terminated | batch.truncated, np.zeros(len(batch), np.float32)
+        ended, infos = dones.nonzero()[0], [dict[str, Any]()] * len(batch)
+        rewards[ended] = batch.rewards[ended, self._seats[ended]]
+        self._seats[ended] = self._opponents.learners_seats(ended)
+        for table, length in zip(ended.tolist(), batch.final_steps().tolist(), strict=True):
+            infos[table] = {"episode": {"r": float(rewards[table]), "l": length}}
+        return {
+            "actions": actions,
+            "new_obs": batch.observations,
+            "rewards": rewards,
+            "dones": dones,
+            "infos": infos,
+        }
+
+
+class StoppingLate(CallbackList):
+    """When a callback asks to stop, the update is still finished, so that a run can go on as if unbroken."""
+
+    has_asked = False
+
+    def _on_step(self) -> bool:
+        self.has_asked = self.has_asked or not super()._on_step()
+        return True
+
+
+def as_callbacks(given: MaybeCallback) -> list[BaseCallback]:
+    listed: list[Any] = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+    for one in listed:
+        if isinstance(one, type) or not (isinstance(one, BaseCallback) or callable(one)):
+            raise InputError(
+                f"callback must be an instance of an SB3 callback, or a list of them, not {quote(one)}"
+            )
+    return [one if isinstance(one, BaseCallback) else ConvertCallback(one) for one in listed]
