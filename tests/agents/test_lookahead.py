@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import pickle
+import tomllib
 
 import gymnasium
 import numpy as np
@@ -24,6 +25,7 @@ from tests import toy
 from tests.condottiere import tables as condottiere
 from tests.helpers import GYM_IDS, OTHERS, ROOT, played, write_random_checkpoint
 from tests.samurai_spirit import tables as samurai
+from tests.training import runs
 
 # These never change. A change in how lookahead plays is a new version.
 PINS = {"condottiere": "3ffc5c9bed0397ab", "samurai_spirit": "5d5f1bd028ee7202"}
@@ -223,3 +225,15 @@ def test_greedy_reaches_the_network():
     agent = load_agent(load_agent("ppo+lookahead", "condottiere"), greedy=True)
     assert agent.network.greedy
     assert agent.identity()["greedy"]
+
+
+def test_a_run_among_lookaheads_stores_their_versions_and_resumes_from_any_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_random_checkpoint("rival.safetensors", find_game("condottiere"))
+    opponents = ["rival.safetensors+lookahead:20", "ppo-v0+lookahead:20"]
+    runs.train("run", opponents=opponents, opponent_share=0.5, total_steps=256)
+    stored = tomllib.loads((tmp_path / "run" / "config.toml").read_text())["opponents"]
+    assert stored == ["rival.safetensors+lookahead-v0:20", "ppo-v0+lookahead-v0:20"]
+    monkeypatch.chdir(tmp_path / "run")
+    runs.resume(tmp_path / "run", total_steps=512)
+    assert load_agent(tmp_path / "run").steps == 512

@@ -104,7 +104,9 @@ def _choose(network: NeuralAgent, logits: Array, masks: Array, luck: Array) -> A
         return likeliest
     spec, draws = network.spec, (luck >> np.uint64(11)) / 2**53
     actions, unused = np.empty(len(logits), np.int64), np.empty(len(logits), np.float32)
-    spec.compiled(sample_actions)(logits, masks, draws, sampling_room(spec), actions, unused)
+    spec.compiled(sample_actions)(
+        np.arange(len(logits)), logits, masks, draws, sampling_room(spec), actions, unused
+    )
     return actions
 
 
