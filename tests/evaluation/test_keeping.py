@@ -173,6 +173,17 @@ def test_a_checkpoint_may_move_but_not_change(name, checkpoint, keep):
     assert "has changed since" in refusal(keep, lambda: evaluate(name, checkpoint, games=4, keep=keep))
 
 
+def test_lookahead_goes_on_from_the_middle_of_its_games_but_not_with_another_budget(name, keep):
+    def run(budget, **how):
+        return evaluate(name, f"ppo-v0+lookahead:{budget}", games=8, num_players=2, max_steps=30, **how)
+
+    whole = run(40, keep=keep, threads=1)
+    keep.write_bytes(keep.read_bytes()[: int(0.4 * keep.stat().st_size)])
+    assert "not by 'ppo-v0+lookahead-v0:41'" in refusal(keep, lambda: run(41, keep=keep))
+    moves = len(keep.read_bytes().splitlines())
+    assert moves > 10 and run(40, keep=keep) == whole
+
+
 def test_a_network_that_is_only_in_memory_is_known_by_its_weights(name, checkpoint, keep):
     agent = sellsword.load_agent(checkpoint)
     agent.sha256 = None

@@ -34,17 +34,19 @@ def test_the_time_left_is_known_before_any_game_has_ended(name, clock, capsys, m
     assert not out and 0.6 < int(first[1]) * (60 if first[2] == "min" else 1) / (clock.now - 5) < 1.6
 
 
-def test_each_match_goes_at_its_own_pace_and_kept_games_took_no_time(clock):
+def test_each_match_goes_at_its_own_pace_which_kept_games_and_compiling_leave_alone(clock):
     slow, quick = (make_match("condottiere", "random", None, None, 400, 0, False, {}) for _ in range(2))
     shown = progress.Progress([*slow.parts(), *quick.parts()], is_shown=False)
     shown.finished(0, is_kept=True)
+    clock.now += 1000
+    shown.finished(1)
     assert shown.seconds_left() is None
     clock.now += 100
-    shown.finished(1)
-    assert shown.seconds_left() == pytest.approx(600)
+    shown.finished(2)
+    assert shown.seconds_left() == pytest.approx(500)
     clock.now += 1
     shown.finished(4)
-    assert shown.seconds_left() == pytest.approx(203)
+    assert shown.seconds_left() == pytest.approx(103)
 
 
 def test_a_library_call_says_nothing_unless_asked(clock, capsys):

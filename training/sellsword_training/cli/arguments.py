@@ -23,7 +23,10 @@ def count_option(meaning: str) -> Any:
     return Option(parser=_count, metavar="N", help=meaning)
 
 
-AGENT_FORMS = "random, heuristic, search[:PLAYOUTS], ppo, a checkpoint, a run folder or package.module:name"
+AGENT_FORMS = (
+    "random, heuristic, search[:PLAYOUTS], ppo, a checkpoint, an .onnx file, a run folder, "
+    "NETWORK+lookahead[:BUDGET], pool:AGENT,AGENT... or package.module:name"
+)
 
 Game = Annotated[str, Argument(help="A name from `sellsword list`, or file.py:name for a game of your own.")]
 Agent = Annotated[str, Argument(help=f"{AGENT_FORMS}.")]

@@ -30,8 +30,10 @@ class Progress:
         self._parts, self._is_shown = parts, is_shown
         self._sizes = np.array([len(part.games) for part in parts])
         self._matches = np.unique([id(part.match) for part in parts], return_inverse=True)[1]
-        # In games. `done` counts a running game in part, and `kept` is what an earlier run had done of that.
-        self._ended, self._done, self._kept, self._seconds = np.zeros((4, len(parts)))
+        # In games. `done` counts a running game in part, and `untimed` is the share of it that sets no pace.
+        self._ended, self._done, self._untimed = np.zeros((3, len(parts)))
+        self._seconds = np.zeros(len(parts))
+        self._is_starting = True  # The time up to the first report may have gone into compiling.
         self._typical_lengths: dict[object, float] = {}
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
         self._bar = progress.Progress(
@@ -69,21 +71,22 @@ class Progress:
             self._report(part, ended, ended + share * (len(games) - ended), is_kept)
 
     def seconds_left(self) -> float | None:
-        """Each match goes at its own pace, and one that has not begun at the average."""
+        """Each match goes at its own pace, and one that has not begun at the median."""
         by_match = partial(np.bincount, self._matches)
         played, seconds, left = map(
-            by_match, (self._done - self._kept, self._seconds, self._sizes - self._done)
+            by_match, (self._done - self._untimed, self._seconds, self._sizes - self._done)
         )
-        if not played.any():
+        if not (has_begun := played > 0).any():
             return None
-        paces = np.full(len(played), seconds.sum() / played.sum())
-        return float(np.divide(seconds, played, out=paces, where=played > 0) @ left)
+        paces = seconds[has_begun] / played[has_begun]
+        return float(paces @ left[has_begun] + np.median(paces) * left[~has_begun].sum())
 
     def _report(self, part: int, ended: int, done: float, is_kept: bool) -> None:
         with self._lock:
             self._ended[part], self._done[part], now = ended, done, time.monotonic()
-            if is_kept:
-                self._kept[part] = done
+            if is_kept or self._is_starting:
+                self._untimed[part] = done
+                self._is_starting &= is_kept
             else:
                 self._seconds[part] += now - self._last_report
             self._last_report = now

@@ -10,14 +10,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from sellsword.agents.neural import NetworkAgent, NeuralAgent
+from sellsword.agents.lookahead import LookaheadAgent
+from sellsword.agents.neural import NeuralAgent
 from sellsword.agents.pool import Pool
 from sellsword.agents.protocol import Agent, FunctionAgent, identity_of, name_of
-from sellsword.kernel.fingerprint import Fingerprint
 from sellsword.support.checks import Model, quote
 from sellsword_training.evaluation.match import Match
 
 _HASHED_FACTS = ("rules", "positions")
+_PROBES = 8
 _PLAIN = int, float, str, np.generic, np.ndarray
 
 
@@ -78,13 +79,24 @@ def _facts_of(match: Match) -> dict[str, Any]:
 def _mark_of(agent: Agent) -> str:
     if isinstance(agent, Pool):
         return digest_of([[*map(_mark_of, agent.members)], agent.shares])
-    if isinstance(agent, NeuralAgent) and agent.sha256:  # Without its name, so that its file may move.
-        return digest_of([agent.sha256, agent.greedy])
-    if isinstance(agent, NetworkAgent):
-        return digest_of([Fingerprint(agent.network).digest, agent.greedy])
+    if isinstance(agent, LookaheadAgent):
+        return digest_of([_mark_of(agent.network), agent.name.removeprefix(agent.network.name)])
+    if isinstance(agent, NeuralAgent):  # Without its name, so that its file may move.
+        return digest_of([agent.sha256 or _outputs_of(agent), agent.greedy])
     settings = _settings_of(agent.policy if isinstance(agent, FunctionAgent) else agent)
-    plain = {name: value for name, value in settings.items() if isinstance(value, _PLAIN)}
-    return digest_of([identity_of(agent), Fingerprint(*plain.items()).digest])
+    plain = {name: _text_of(value) for name, value in settings.items() if isinstance(value, _PLAIN)}
+    return digest_of([identity_of(agent), plain])
+
+
+def _outputs_of(network: NeuralAgent) -> list[str]:
+    """One that is only in memory has no hash, so it is known by what it makes of some fixed inputs."""
+    observations = np.random.default_rng(0).random((_PROBES, network.spec.layout.size), np.float32)
+    history = np.full((_PROBES, network.history, 2), -1) if network.history else None
+    return [*map(_text_of, network.forward(observations, history))]
+
+
+def _text_of(value: object) -> str:
+    return repr(np.asarray(value).tolist())
 
 
 def _settings_of(own: Any) -> dict[str, Any]:
