@@ -11,7 +11,7 @@ import pytest
 import sellsword
 from sellsword.games.condottiere.artwork import outline
 from sellsword.games.condottiere.italy import REGION_NAMES, neighbours_of
-from sellsword.kernel.canvas import Box, Polygon, Text
+from sellsword.kernel.canvas import Area, Box, Polygon, Text
 from tests.watching.games import GAMES, decisions, finished, strip_to_text
 
 
@@ -105,3 +105,19 @@ def test_a_game_without_a_drawing_refuses_pictures(monkeypatch):
 def test_importing_loads_no_pillow_and_no_tkinter():
     check = "import sys, sellsword; assert not {'PIL', 'tkinter'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+@pytest.mark.parametrize(("name", "seats"), [(GAMES[0], 2), (GAMES[0], 6), (GAMES[1], 2), (GAMES[1], 7)])
+def test_a_narrow_picture_has_the_same_spots_and_each_explains_itself(name, seats):
+    for game, _ in islice(decisions(name, 2, num_players=seats), 0, None, 9):
+        spec, view = game.spec, game.view(game.current_seat)
+        wide, narrow = spec.draw(view, []), spec.draw_narrow(view, [])
+        assert [spot[1:5] for _, spot in wide.spots] == [spot[1:5] for _, spot in narrow.spots]
+        for _, spot in narrow.spots:
+            corners = (
+                [spot.outline.at(0, 0), spot.outline.at(1, 1)]
+                if isinstance(spot.outline, Area)
+                else spot.outline
+            )
+            assert all(0 <= x <= narrow.width and 0 <= y <= narrow.height for x, y in corners)
+            assert set(spot.topics) <= set(spec.glossary)

@@ -1,12 +1,13 @@
 """A canvas as pixels, or as SVG. Only this module needs Pillow, so import it where it is used."""
 
 import html
+import json
 from functools import lru_cache
 from typing import cast
 
 from PIL import Image, ImageDraw, ImageFont
 
-from sellsword.kernel.canvas import PAPER, Box, Canvas, Point, Polygon, Shape, Text
+from sellsword.kernel.canvas import PAPER, Area, Box, Canvas, Point, Polygon, Shape, Spot, Text
 
 _SUPERSAMPLING = 3  # Pillow draws shapes with hard edges.
 _BASELINE = 0.35  # Below the middle of a capital, in font sizes.
@@ -21,8 +22,15 @@ def paint(canvas: Canvas) -> Image.Image:
     return image.reduce(_SUPERSAMPLING)
 
 
-def svg_element(shape: Shape) -> str:
-    """For a page that sets its text in `font_file`."""
+def svg_element(shape: Shape | Spot) -> str:
+    """For a page that sets its text in `font_file`. A spot is unseen until the page styles it."""
+    if isinstance(shape, Spot):
+        outline, *_ = shape
+        edge = (
+            Box(outline, None, None, 0, 5) if isinstance(outline, Area) else Polygon(outline, None, None, 0)
+        )
+        facts = {field: value for field, value in shape._asdict().items() if field != "outline"}
+        return f'<g class="spot" data-spot="{html.escape(json.dumps(facts))}">{svg_element(edge)}</g>'
     if isinstance(shape, Text):
         (x, y), size = _setting(shape)
         anchor = {"left": "start", "middle": "middle", "right": "end"}[shape.align]

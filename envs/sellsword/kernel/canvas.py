@@ -1,7 +1,7 @@
 """A picture as a list of shapes, and the style that all games share. `painting` turns it into pixels or SVG."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 Point = tuple[float, float]
@@ -14,6 +14,7 @@ RED, GOLD, GREEN, BLUE = "#a8322a", "#94690a", "#3d7347", "#2f6694"
 SEAT_COLOURS = ("#b5402f", "#2f6694", "#3d7d4b", "#a9770b", "#77499a", "#16807f", "#a8457c")
 
 MARGIN, HEADING = 16, 60
+NARROW = 534  # The width of a picture that is laid out for a narrow window.
 
 
 class Area(NamedTuple):
@@ -67,12 +68,49 @@ class Text(NamedTuple):
 Shape = Box | Polygon | Text
 
 
+class Spot(NamedTuple):
+    """A thing in the picture that a person can ask about, and perhaps click. Only a web page shows it."""
+
+    outline: Area | tuple[Point, ...]
+    name: str
+    note: str
+    topics: tuple[str, ...]  # Keys of the game's glossary.
+    actions: tuple[tuple[str, str], ...]  # Each with a caption, or "". A click plays the first that is legal.
+    caption_at: Point
+
+
 class Canvas:
     """Later shapes cover earlier ones. Colours are `#rrggbb`, and y runs down."""
 
     def __init__(self, width: int = 1024, height: int = 672) -> None:
         self.width, self.height = width, height
         self.shapes: list[Shape] = []
+        self.spots: list[tuple[int, Spot]] = []  # Each with the number of shapes beneath it.
+
+    def layers(self) -> list[Shape | Spot]:
+        """The shapes and the spots, in the order in which they were drawn."""
+        layers: list[Shape | Spot] = list(self.shapes)
+        for beneath, spot in reversed(self.spots):
+            layers.insert(beneath, spot)
+        return layers
+
+    def spot(
+        self,
+        outline: Area | Iterable[Point],
+        name: str,
+        *topics: str,
+        note: str = "",
+        actions: Mapping[str, str] | None = None,
+        caption_at: Point | None = None,
+    ) -> None:
+        """`actions` are those that the thing can stand for, legal or not, each with its caption.
+
+        A caption, and a hint's probability, go at `caption_at`: by default at the foot of the outline.
+        """
+        outline = outline if isinstance(outline, Area) else tuple(outline)
+        x, y = outline.at(0.5, 1) if isinstance(outline, Area) else max(outline, key=lambda point: point[1])
+        spot = Spot(outline, name, note, topics, tuple((actions or {}).items()), caption_at or (x, y + 6))
+        self.spots.append((len(self.shapes), spot))
 
     def box(
         self, area: Area, fill: str | None, outline: str | None = None, stroke: float = 1, radius: float = 6

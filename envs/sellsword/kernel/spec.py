@@ -72,10 +72,13 @@ class GameSpec:
 
     # For people. These get views and never the table, so they can't show what is hidden.
     draw: Callable[[Facts, Sequence[Facts]], Canvas] | None = None  # A view; to show all hands, every seat's.
+    draw_narrow: Callable[[Facts, Sequence[Facts]], Canvas] | None = None  # The same, for a narrow window.
     narrate: Callable[[Facts, Move, Facts], list[str]] | None = None  # A move between two views.
     narrate_report: Callable[[Facts, Report], str] | None = None  # The view before it, and one `report`.
     annotate: Callable[[Facts, str], str] | None = None  # A note on a legal action, or "".
+    prompt: Callable[[Facts], str] | None = None  # What the seat to act is asked to decide.
     glossary: Mapping[str, str] = field(default_factory=dict)  # Help by topic, in lower case.
+    guide: Mapping[str, str] = field(default_factory=dict)  # How to play: paragraphs, by their headings.
 
     module: str = field(default="", init=False)  # The one that registered it.
 

@@ -60,7 +60,7 @@ def _is_shown(state: State, seat: int) -> dict[str, Any]:
         "history": state.turn(seat).history,
     }
     if state.spec.draw:
-        shown["picture"] = state.canvas(seat).shapes
+        shown["picture"] = state.canvas(seat).layers()
     if seat == state.current_seat:
         shown["search"] = SearchAgent(playouts=4).act(Turn(state, seat), np.random.default_rng(0))
         shown["lookahead"] = _looks_ahead(Turn(state, seat))

@@ -36,8 +36,11 @@ SPEC = GameSpec(
     describe=view.describe,
     outcome=view.outcome,
     draw=drawing.draw,
+    draw_narrow=drawing.draw_narrow,
     narrate=narration.narrate,
     narrate_report=narration.narrate_report,
     annotate=narration.annotate,
+    prompt=narration.prompt,
     glossary=glossary.GLOSSARY,
+    guide=glossary.GUIDE,
 )

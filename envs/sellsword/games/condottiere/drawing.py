@@ -1,4 +1,4 @@
-"""A view as a picture: the map on the left, and the lines and the hand on the right."""
+"""A view as a picture: the map on the left, and the lines and the hand on the right, or else above it."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ from sellsword.kernel.canvas import (
     INK,
     MARGIN,
     MUTED,
+    NARROW,
     PANEL,
     RED,
     WHITE,
@@ -24,11 +25,12 @@ from sellsword.kernel.canvas import (
     seat_colour,
     tint,
 )
-from sellsword.support.wording import counted, verdict
+from sellsword.support.wording import counted, joined, verdict
 
 _MAP = Area(MARGIN, HEADING, 472, 596)
 _SEATS = Area(506, HEADING, 502, 596)
-_HAND = Area(506, 562, 502, 94)
+_HAND_HEIGHT, _GAP = 94, 10
+_FROM_HAND, _FROM_LINE = ("play", "keep"), ("take back",)
 _SEA, _LAND, _BORDER = "#d3e0e0", "#f7f0dc", "#9a8e76"
 _CARD_COLOURS = {
     "heroine": RED,
@@ -41,15 +43,28 @@ _CARD_COLOURS = {
 
 
 def draw(view: Facts, revealed: Sequence[Facts]) -> Canvas:
-    canvas = Canvas()
+    return _draw_table(Canvas(), _MAP, _SEATS, view, revealed)
+
+
+def draw_narrow(view: Facts, revealed: Sequence[Facts]) -> Canvas:
+    height = 136 * len(revealed) if revealed else 80 * len(view["lines"]) + _GAP + _HAND_HEIGHT
+    seats = Area(MARGIN, HEADING, NARROW - 2 * MARGIN, height)
+    italy = seats._replace(y=seats.bottom + _GAP, height=_MAP.height)
+    return _draw_table(Canvas(NARROW, int(italy.bottom) + MARGIN), italy, seats, view, revealed)
+
+
+def _draw_table(canvas: Canvas, italy: Area, seats: Area, view: Facts, revealed: Sequence[Facts]) -> Canvas:
     piles = f"{view['draw_pile_size']} to draw", f"{len(view['discards'])} discarded"
     canvas.heading(_title(view), piles)
-    _draw_map(canvas, view)
-    seats = _SEATS if revealed else _SEATS._replace(height=_HAND.y - _SEATS.y - 10)
-    for seat, area in enumerate(seats.rows(len(view["lines"]))):
+    unseen = ", ".join(f"{card.title()} x{copies}" for card, copies in view["unseen"].items() if copies)
+    canvas.spot(Area(canvas.width - 216, 16, 206, 28), "The cards that you have not seen", note=unseen)
+    _draw_map(canvas, italy, view)
+    hand = seats._replace(y=seats.bottom - _HAND_HEIGHT, height=_HAND_HEIGHT)
+    lines = seats if revealed else seats._replace(height=hand.y - seats.y - _GAP)
+    for seat, area in enumerate(lines.rows(len(view["lines"]))):
         _draw_seat(canvas, area, view, seat, revealed[seat]["hand"] if revealed else None)
     if not revealed:
-        _draw_hand(canvas, view)
+        _draw_hand(canvas, hand, view)
     return canvas
 
 
@@ -63,17 +78,29 @@ def _title(view: Facts) -> str:
     return "Between battles" if view["refill_due"] else f"Battle for {view['battle'].title()}"
 
 
-def _draw_map(canvas: Canvas, view: Facts) -> None:
-    canvas.box(_MAP, _SEA)
+def _draw_map(canvas: Canvas, area: Area, view: Facts) -> None:
+    def on_map(point: Point) -> Point:
+        return area.x + 8 + 4.38 * point[0], area.y + 7 + 4.38 * point[1]
+
+    canvas.box(area, _SEA)
     owners = {region: seat for seat, regions in enumerate(view["regions"]) for region in regions}
     for region in REGION_NAMES:
         fill = tint(seat_colour(owners[region]), 0.42) if region in owners else _LAND
-        canvas.polygon(map(_on_map, outline(region)), fill, _BORDER, 1.3)
+        canvas.polygon(map(on_map, outline(region)), fill, _BORDER, 1.3)
     if view["battle"]:
-        canvas.polygon(map(_on_map, outline(view["battle"])), WHITE, INK, 3)
+        canvas.polygon(map(on_map, outline(view["battle"])), WHITE, INK, 3)
     for region in REGION_NAMES:
-        x, y = _on_map(middle(region))
+        x, y = on_map(middle(region))
         marker = "battle" if region == view["battle"] else "pope" if region == view["pope"] else None
+        canvas.spot(
+            map(on_map, outline(region)),
+            region.title(),
+            region,
+            *(["pope"] if marker == "pope" else []),
+            note=f"Seat {owners[region]} owns it." if region in owners else "",
+            actions={f"attack {region}": "", f"pope {region}": ""},
+            caption_at=(x, y + 20),
+        )
         if region in owners:
             canvas.badge((x, y - 10), owners[region], 10)
         elif marker:
@@ -86,17 +113,16 @@ def _draw_map(canvas: Canvas, view: Facts) -> None:
         "pope": f"Pope: {pope.title() if pope else 'off the board'}",
     }
     for row, (marker, words) in enumerate(key.items()):
-        y = _MAP.bottom - 56 + 30 * row
-        _draw_marker(canvas, (_MAP.x + 26, y), marker)
-        canvas.text((_MAP.x + 44, y), words, 14)
+        y = area.bottom - 56 + 30 * row
+        _draw_marker(canvas, (area.x + 26, y), marker)
+        canvas.text((area.x + 44, y), words, 14)
+        canvas.spot(Area(area.x + 10, y - 14, 180, 28), marker.title(), marker)
     if season := view["season"]:
-        canvas.disc((_MAP.right - 52, _MAP.y + 130), 30, WHITE, _CARD_COLOURS[season])
-        canvas.icon((_MAP.right - 52, _MAP.y + 130), ICONS[season], 20, _CARD_COLOURS[season])
-        canvas.text((_MAP.right - 52, _MAP.y + 176), season.title(), 16, INK, "middle", bold=True)
-
-
-def _on_map(point: Point) -> Point:
-    return _MAP.x + 8 + 4.38 * point[0], _MAP.y + 7 + 4.38 * point[1]
+        x, y = area.right - 52, area.y + 130
+        canvas.disc((x, y), 30, WHITE, _CARD_COLOURS[season])
+        canvas.icon((x, y), ICONS[season], 20, _CARD_COLOURS[season])
+        canvas.text((x, y + 46), season.title(), 16, INK, "middle", bold=True)
+        canvas.spot(Area(x - 34, y - 34, 68, 92), season.title(), season)
 
 
 def _draw_marker(canvas: Canvas, at: Point, marker: str) -> None:
@@ -119,36 +145,53 @@ def _draw_seat(canvas: Canvas, area: Area, view: Facts, seat: int, hand: list[st
         ("winner", GREEN): view["result"] and seat in view["result"]["winners"],
     }
     canvas.tags((area.x + 296, y), (tag for tag, holds in tags.items() if holds))
+    topics = {"token": seat == view["token"], "pass": passed, "known": known}
+    canvas.spot(
+        area._replace(width=area.width - 60, height=28),
+        f"Seat {seat}",
+        *(topic for topic, holds in topics.items() if holds),
+        note=_standing(view, seat),
+    )
 
     strength, strengths = view["strengths"][seat], view["strengths"]
     leads = strength == max(strengths) and strengths.count(strength) == 1
     x, y = area.right - 30, area.at(0, 0.5)[1]
     canvas.text((x, y - 2), strength, 28, INK if leads else MUTED, "middle", bold=leads, room=46)
     canvas.text((x, y + 20), "leads" if leads else "strength", 11, INK if leads else MUTED, "middle")
+    canvas.spot(Area(x - 26, y - 22, 52, 52), "Strength", "strength")
 
     cards = Area(area.x + 10, area.y + 31, area.width - 70, area.height - 36)
     if hand is not None:
         cards, below = cards.rows(2, gap=4)
         canvas.box(Area(below.x - 4, below.y - 2, below.width + 8, below.height + 4), FAINT)
         canvas.text(below.at(0, 0.5), "hand", 11, MUTED)
-        _draw_cards(canvas, below._replace(x=below.x + 30, width=below.width - 30), hand)
-    _draw_cards(canvas, cards, view["lines"][seat])
+        below = below._replace(x=below.x + 30, width=below.width - 30)
+        _draw_cards(canvas, below, hand, _FROM_HAND if seat == view["to_act"] else ())
+    _draw_cards(canvas, cards, view["lines"][seat], _FROM_LINE if seat == view["to_act"] else ())
 
 
-def _draw_hand(canvas: Canvas, view: Facts) -> None:
-    canvas.box(_HAND, PANEL, FAINT)
+def _standing(view: Facts, seat: int) -> str:
+    owned, wanted = ([*map(str.title, view[regions][seat])] for regions in ("regions", "wins_with"))
+    threat = f" It would win the game with {' or '.join(wanted)}." if wanted and not view["result"] else ""
+    return f"It owns {joined(owned or ['no region'])}.{threat}"
+
+
+def _draw_hand(canvas: Canvas, area: Area, view: Facts) -> None:
+    canvas.box(area, PANEL, FAINT)
     keeping = f", keeping {view['kept']}" if view["kept"] else ""
-    canvas.text((_HAND.x + 10, _HAND.y + 15), f"Hand of seat {view['seat']}{keeping}", 14, bold=True)
-    _draw_cards(canvas, Area(_HAND.x + 10, _HAND.y + 30, _HAND.width - 20, _HAND.height - 36), view["hand"])
+    canvas.text((area.x + 10, area.y + 15), f"Hand of seat {view['seat']}{keeping}", 14, bold=True)
+    cards = Area(area.x + 10, area.y + 30, area.width - 20, area.height - 36)
+    _draw_cards(canvas, cards, view["hand"], _FROM_HAND if view["seat"] == view["to_act"] else ())
 
 
-def _draw_cards(canvas: Canvas, area: Area, cards: list[str]) -> None:
-    """Copies share one card, so that the longest line fits."""
+def _draw_cards(canvas: Canvas, area: Area, cards: list[str], verbs: Sequence[str]) -> None:
+    """Copies share one card, so that the longest line fits. `verbs` are what a click on one can do."""
     kinds, height = Counter(cards), min(area.height, 100)
     step = min(max(0.75 * height, 48) + 5, area.width / max(len(kinds), 1))
     for place, (card, copies) in enumerate(kinds.items()):
         face = Area(area.x + place * step, area.y + (area.height - height) / 2, step - 5, height)
         _draw_card(canvas, face, card)
+        canvas.spot(face, card.title(), card.split()[0], actions={f"{verb} {card}": "" for verb in verbs})
         if copies > 1:
             canvas.box(Area(face.right - 16, face.y - 4, 20, 14), INK, radius=7)
             canvas.text((face.right - 6, face.y + 3), f"x{copies}", 11, WHITE, "middle", room=17)

@@ -14,6 +14,19 @@ _ENDINGS = {
     Ending.FINAL_BATTLE: "",  # Its scores say it all.
 }
 
+_PROMPTS = {
+    "attack": "You hold the token. Pick the region of the next battle.",
+    "play": "Play a card from your hand, or pass for the rest of this battle.",
+    "take back": "Your Scarecrow may bring a Mercenary back from your line to your hand.",
+    "pope": "Put the Pope in a free region, where no battle can then be fought.",
+    "discard": "The battle is over. A hand without Mercenaries may be discarded now.",
+    "keep": "Only you have cards left. Pick up to two to keep, and then all hands are refilled.",
+}
+
+
+def prompt(view: Facts) -> str:
+    return _PROMPTS[view["phase"]]
+
 
 def narrate(before: Facts, move: Move, after: Facts) -> list[str]:
     deed = f"Seat {move.seat} {_deed(before, move)}."

@@ -14,6 +14,20 @@ PENALTY_EFFECTS = {
     "lose-defence": "he discards a defence (a wound instead, if he has none)",
 }
 
+GUIDE = {
+    "The goal": "You are samurai who hold a village together. You all win if it still has a farm and a family "
+    "after three rounds of raiders, and nobody has taken a fourth wound.",
+    "Your turn": "First suffer the penalty of the last card in your line, which is written in red. Then fight the "
+    "top raider, support another samurai by lending him your talent, or pass for the rest of the round.",
+    "A fight": "Confront the raider, and it joins your line. Or defend, if it shows a hat, a farm or a doll that "
+    "you still lack. Your samurai's talent may give you another way out.",
+    "Kiai": "When your line adds up to your Kiai value exactly, its oldest card goes and you may use your power. "
+    "Go over, and a barricade falls and you must pass.",
+    "The end of a round": "It comes when the raiders run out or all have passed. Each samurai without a hat is "
+    "wounded, each without a farm costs a farm, and each without a doll a family. Raiders that slipped by are "
+    "intruders: each with flames burns a barricade, or a farm if none is left.",
+}
+
 GLOSSARY = {
     "rules": "Together, keep a farm and a family through three rounds of raiders. In your turn, suffer the penalty "
     "of your line's last card, then fight, support or pass. By a round's end each samurai should have defended a "
@@ -30,6 +44,12 @@ GLOSSARY = {
     "doll": "Each samurai who has defended no doll by the round's end costs a family. With none left, the team loses.",
     "family": "At a round's end, unless the game is heroic, each family gives its bonus: `heal` heals a samurai at "
     "random, `barricade` mends one, and `intruders` discards them all (by the rulebook, one).",
+    "barricades": "They shield the farms: when a barricade should fall and none stands, a farm is lost.",
+    "farms": "With none left, the team loses.",
+    "raiders": "The stack that the samurai fight. The round ends when it is empty.",
+    "discards": "Raiders that are out of this round.",
+    "token": "A samurai who holds another's token has that one's talent too, for one turn.",
+    "wounded": "A second wound turns a samurai into his animal, and a fourth loses the game.",
     "intruders": "Raiders that slipped by unfought. At a round's end, those with flames each cost a barricade.",
     "stack": "`raiders 11 (1: [4 hat])` is a stack of 11, whose first from the top is known.",
     "flames": "At a round's end, each intruder with flames costs a barricade, or a farm if there is none.",

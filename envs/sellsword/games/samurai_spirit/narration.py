@@ -7,6 +7,30 @@ from sellsword.games.samurai_spirit.table import Back
 from sellsword.kernel import Facts, Move, Report
 from sellsword.support.wording import counted, joined
 
+_PROMPTS = {
+    "spare tokens": "Spend a spare token to have its talent in this turn, or decline.",
+    "penalty": "The last card of your line has a penalty.",
+    "lose defence": "A penalty costs you a defence. Pick the one to lose.",
+    "action": "Fight the top raider, support another samurai, or pass for the rest of the round.",
+    "second fight": "You may fight a second time.",
+    "card": "A raider is upon you: [{card}]. What do you do with it?",
+    "add barricade": "Kiai! You may add a barricade.",
+    "heal": "Kiai! You may heal a wounded samurai.",
+    "lift": "Kiai! You may lift the last card of a line, to give it to anyone.",
+    "give card": "Pick the samurai who gets [{card}].",
+    "discard raiders": "Kiai! You may discard raiders off their stack.",
+    "discard intruders": "Kiai! You may discard intruders off their stack.",
+    "lend": "Kiai! You may pick a samurai whose token to lend.",
+    "give token": "Pick the samurai who borrows that token.",
+    "strike": "Kiai! You may strike the last card from a line.",
+    "reveal": "Kiai! You may reveal the top raiders, and order them.",
+    "sink": "Pick the revealed raider that is to come last of those still to order.",
+}
+
+
+def prompt(view: Facts) -> str:
+    return _PROMPTS[view["phase"]].format(card=view["card"])
+
 
 def narrate(before: Facts, move: Move, after: Facts) -> list[str]:
     return [f"{_name(before, move.seat)} {_deed(before, move, after)}."]
