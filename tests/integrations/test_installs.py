@@ -1,14 +1,18 @@
 """Sellsword installed as users do it, in clean environments outside the checkout."""
 
+import os
 import re
 import shutil
+import subprocess
 import sys
+import time
 import tomllib
 
 import pytest
 
 from tests.integrations.commands import ROOT, run
 from tests.training.runs import paused
+from tests.watching.visitor import Visitor
 
 PINS = ROOT / "constraints.txt"
 CHECKPOINT = "checkpoints/condottiere.ppo-v0.safetensors"
@@ -133,3 +137,33 @@ def test_a_git_url_at_the_lowest_declared_versions_keeps_the_contract_and_trains
     install("sellsword", "train", "condottiere-quick", *SHORT)
     install("sellsword", "train", "condottiere-quick", "--out=own", *SHORT, *OWN)
     install("sellsword", "report", "runs/condottiere-quick", "--out=report.html")
+
+
+def test_the_wheel_plays_in_a_browser_with_the_extra_at_its_lowest_versions(tree, install):
+    install("pip", "wheel", "--quiet", "--no-deps", tree)
+    [wheel] = install.folder.glob("*.whl")
+    install.add(wheel)
+    words = ["play", "condottiere", "--players=2", "--seed=0", "--browser", "--no-open"]
+    assert "sellsword[web]" in install("sellsword", *words, status=2)
+
+    web = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]["web"]
+    (install.folder / "lowest.txt").write_text("\n".join(web).replace(">=", "=="))
+    install.add(f"{wheel}[web]", pins=install.folder / "lowest.txt")
+    outside = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    command = [install.folder / "venv" / "bin" / "sellsword", *words]
+    with subprocess.Popen(
+        command, cwd=install.folder, env=outside, stdout=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            visitor = Visitor(server.stdout.readline().split()[-1])
+            assert "A new game" in visitor.send("")[1]
+            visitor.begin()
+            assert "showTable" in visitor.send("")[1]
+            assert (visitor.send("", query="")[0], visitor.send("frame", " " * 20_000)[0]) == (403, 413)
+            assert visitor.play(500)["stage"] == "over"
+            assert "Try again from here" in visitor.send("review")[1]
+            while "markup" not in (findings := visitor.do("findings")[1]):
+                time.sleep(0.5)
+            assert "Chance of winning" in findings
+        finally:
+            server.kill()

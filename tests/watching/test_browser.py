@@ -1,21 +1,18 @@
 """The replay page and the report in real Chromium, with real key presses."""
 
-import shutil
+import re
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 import sellsword
-from sellsword_training import replay, report, tournament
+from sellsword_training import replay, report, review, tournament
+from tests.condottiere import tables
+from tests.helpers import played
 from tests.watching.games import write_checkpoint
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-MARKUP = '</script><img src=x onerror="document.title=1">'
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
+from tests.watching.own_agents import MARKUP
 
 
-def test_the_page(tmp_path):
+def test_the_page(tmp_path, chromium):
     network = tmp_path / "net.safetensors"
     write_checkpoint(network, "condottiere", 0.25)
     hands = [["mercenary 5", "winter"], ["heroine", "bishop"]]
@@ -29,10 +26,7 @@ def test_the_page(tmp_path):
             {**game.record(), "players": [{"name": str(network)}, {"name": MARKUP}]}, tmp_path / "game.html"
         )
 
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(
-            executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"]
-        ).new_page()
+    with chromium.new_page() as page:
         errors, requests = [], []
         page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda request: requests.append(request.url))
@@ -67,15 +61,14 @@ def test_the_page(tmp_path):
         assert (errors, [url for url in requests if not url.startswith("data:")]) == ([], [file.as_uri()])
 
 
-def test_a_long_name_in_a_report_breaks_only_after_a_slash(tmp_path, monkeypatch):
+def test_a_long_name_in_a_report_breaks_only_after_a_slash(tmp_path, monkeypatch, chromium):
     monkeypatch.chdir(tmp_path)
     network = (
         "runs/a-long-study-of-two-settings/learning_rate=0.0003+entropy=0.01/snapshots/step-512.safetensors"
     )
     write_checkpoint(network, "condottiere", 0.25)
     (tmp_path / "result.json").write_text(tournament("condottiere", [network], games=1).model_dump_json())
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"]).new_page()
+    with chromium.new_page() as page:
         page.set_viewport_size({"width": 800, "height": 600})
         page.goto(report(["result.json"], tmp_path / "page.html").as_uri())
         header = page.locator("th[scope=row]").nth(1)
@@ -85,3 +78,29 @@ def test_a_long_name_in_a_report_breaks_only_after_a_slash(tmp_path, monkeypatch
         assert page.evaluate(
             "[...document.querySelectorAll('.heat')].every(c => c.getBoundingClientRect().right < 800)"
         )
+
+
+def test_the_page_jumps_to_a_blunder_and_calls_a_small_cost_noise(tmp_path, chromium):
+    regions = "siena napoli ancona / torino venezia lucca bologna parma"  # Whoever takes Roma wins.
+    decisive = tables.table("10 6 1 / 2 2", lines="3 / 5", passed=[1], regions=regions)
+    blunder = tables.play(decisive, "play mercenary 1", "pass").record()
+    sound = played("condottiere", 8, num_players=2).record()
+    noise = next(move for move in review(sound, "ppo-v0").moves if move.within_noise and move.cost)
+    with chromium.new_page() as page:
+        page.goto(replay(blunder, tmp_path / "blunder.html", "ppo-v0").as_uri())
+        page.wait_for_selector("#moves li")
+        curve = [
+            float(point.split(",")[1]) for point in page.get_attribute("#curve polyline", "points").split()
+        ]
+        assert [1 - depth for depth in curve] == pytest.approx([1, 0, 0], abs=0.1)
+        page.click("#points .jump")
+        assert page.text_content("#count") == "1 / 2"
+        assert re.match(r"“pass” cost \d\d+\.\d% .* Better was “play mercenary", page.text_content("#cost"))
+        assert page.locator(".spot.better").count() == 1
+
+        page.goto(replay(sound, tmp_path / "sound.html", "ppo-v0").as_uri())
+        page.wait_for_selector("#moves li")
+        page.locator("#slider").fill(str(noise.number - 1))
+        assert re.fullmatch(f"“{noise.best}” may be better.* within the noise.", page.text_content("#cost"))
+        assert page.locator("#curve polyline").count() == 2
+    assert 'id="curve"' not in replay(blunder, tmp_path / "quick.html", review=False).read_text("utf-8")

@@ -17,6 +17,7 @@ _EXTRAS = {
         "tomli_w",
         "torch",
     ),
+    "web": ("flask", "werkzeug"),
 }
 
 

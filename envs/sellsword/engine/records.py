@@ -10,6 +10,8 @@ from sellsword.support.files import PathLike, data_or_file
 
 FORMAT = 1
 
+Place = Annotated[int, between(0, 10**9)]
+
 
 class Player(Model):
     """Who played a seat: `human`, or an agent as a report names it."""
@@ -30,6 +32,11 @@ class Record(Model):
     actions: tuple[str, ...]
     forfeited: bool = False
     players: tuple[Player, ...] = ()  # By seat, if known.
+
+    # What a game in the browser notes. A place in `actions` counts from 0.
+    seconds: tuple[Annotated[float, Field(ge=0)] | None, ...] | None = None  # How long each action took.
+    hints: tuple[Place, ...] = ()  # The actions before which a hint was asked for.
+    retried_at: Place | None = None  # The first action of a second try at a finished game.
 
 
 def read_record(record: Record | Mapping[str, Any] | PathLike) -> Record:

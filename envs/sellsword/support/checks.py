@@ -4,6 +4,7 @@ import difflib
 import reprlib
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any, Self, cast, get_args, get_origin
 
 import numpy as np
@@ -122,7 +123,16 @@ def between(low: int, high: int) -> BeforeValidator:
 
 def one_of(what: str, valid: Collection[str], **aliases: str) -> BeforeValidator:
     """Annotates a model's field as a name."""
-    return BeforeValidator(lambda value: choice(value, what, valid, **aliases))
+    return BeforeValidator(partial(choice, what=what, valid=valid, **aliases))
+
+
+def names_in(annotation: object) -> list[str]:
+    """The names that a type allows, by `one_of` or as a `Literal`. Those of a list's items count too."""
+    if isinstance(annotation, BeforeValidator):
+        return list(getattr(annotation.func, "keywords", {}).get("valid", ()))
+    if isinstance(annotation, str):
+        return [annotation]
+    return [name for part in get_args(annotation) for name in names_in(part)]
 
 
 Seed = Annotated[int, between(0, MAX_SEED)]

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 import sellsword_training as library
 from sellsword_training.cli.arguments import Game, GameOptions, Players, count_option, game_options
+from sellsword_training.extras import needing_extra
 
 _DEFAULT = "[default: ppo, if the game has it]"
 
@@ -36,14 +37,21 @@ def play(
     save: Annotated[Path | None, Option(metavar="FILE", help="A new file. [default: GAME-N.json]")] = None,
     resume: Annotated[Path | None, Option(metavar="FILE", help="Go on with a saved game.")] = None,
     window: Annotated[bool, Option("--window", help="Also show the table as a picture.")] = False,
+    browser: Annotated[bool, Option("--browser", help="Play on a web page. Needs the web extra.")] = False,
+    port: Annotated[int | None, count_option("The page's port. [default: 0, which picks a free one]")] = None,
+    no_open: Annotated[bool, Option("--no-open", help="Only print the page's address.")] = False,
 ) -> None:
-    """Play in the terminal, against or beside agents."""
+    """Play in the terminal or in a browser, against or beside agents."""
     from sellsword import InputError, load_agent, new_game
     from sellsword.engine.registry import find_game
     from sellsword_training.watching.advice import default_agent
     from sellsword_training.watching.play import Session
     from sellsword_training.watching.terminal import Terminal
 
+    if browser and window:
+        raise InputError("the page shows the table itself: leave out --window")
+    if not browser and (port is not None or no_open):
+        raise InputError("--port and --no-open go with --browser")
     spec = find_game(game)
     if resume is None:
         session = Session.begin(
@@ -55,6 +63,14 @@ def play(
         raise InputError("a saved game has its own deal: leave out --players, --option and --seed")
     spec = session.game.spec  # A saved game keeps its own version.
     adviser = None if (hints or "").lower() == "none" else load_agent(hints or default_agent(spec), spec)
+    if browser:
+        with needing_extra("web", "--browser"):
+            from sellsword_training.watching.web.server import serve
+        from sellsword_training.watching.web.lobby import Lobby
+
+        lobby = Lobby(game, session, adviser, save, is_resumed=resume is not None, is_seeded=seed is not None)
+        serve(lobby, port or 0, opens=not no_open)
+        return
     if save:
         session.save(save)  # Now, so that a bad name costs no game.
     else:
@@ -80,11 +96,18 @@ def replay(
     all_hands: Annotated[bool, Option("--all-hands", help="Show every seat's cards.")] = False,
     game: Annotated[str | None, Option(metavar="FILE.py:NAME", help="The game, if it is your own.")] = None,
     force: Annotated[bool, Option("--force", help="Replace the file if there is one.")] = False,
+    no_review: Annotated[
+        bool, Option("--no-review", help="Leave out the slow judging of the moves.")
+    ] = False,
 ) -> None:
     """Turn a game record into a self-contained HTML page, or a GIF."""
+    from rich.console import Console
+
     from sellsword_training.watching.play import read_record_of
 
     if game:
         read_record_of(game, record)
     page = out or record.parent / f"{record.stem}.html"
-    print(f"Wrote {library.replay(record, page, agent, seat, all_hands, force)}")
+    with Console(stderr=True).status("Making the replay. A page is quicker with --no-review."):
+        written = library.replay(record, page, agent, seat, all_hands, force, not no_review)
+    print(f"Wrote {written}")

@@ -1,1 +1,1 @@
-"""People and games: playing in a terminal, and replaying records."""
+"""People and games: playing in a terminal or a browser, and replaying records."""

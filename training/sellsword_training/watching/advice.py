@@ -1,14 +1,20 @@
-"""What an agent makes of a decision: for hints, and for replays."""
+"""Help with a decision, for hints and replays: what an agent makes of it, and what the glossary says."""
 
 import inspect
+from collections.abc import Mapping
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from sellsword.agents.lookahead import LookaheadAgent
 from sellsword.agents.names import built_in_agents, default_opponent
+from sellsword.agents.neural import NeuralAgent
 from sellsword.agents.protocol import Agent, fresh_copy, identity_of
 from sellsword.engine.turn import Turn
 from sellsword.kernel.spec import GameSpec
+from sellsword_training.watching.judging import judge
+
+_BUDGET = 1000  # Network evaluations for a hint's chance of winning.
 
 
 class Advice(NamedTuple):
@@ -19,6 +25,12 @@ class Advice(NamedTuple):
 
 def default_agent(spec: GameSpec) -> str:
     return "ppo" if "ppo" in built_in_agents(spec) else default_opponent(spec)
+
+
+def topics_in(words: str, glossary: Mapping[str, str]) -> list[str]:
+    """Those that a move's or a card's name touches on."""
+    topics = [words] if words in glossary else [word.strip("[]") for word in words.replace("+", " ").split()]
+    return [topic for topic in dict.fromkeys(topics) if topic in glossary]
 
 
 def ask(agent: Agent, turn: Turn) -> Advice:
@@ -37,6 +49,23 @@ def ask(agent: Agent, turn: Turn) -> Advice:
         {action: float(probabilities.get(action, 0)) for action in legal},
         float(cast(Any, agent).value(turn)) if _answers(agent, "value") else None,
     )
+
+
+def critic_of(agent: Agent | None) -> NeuralAgent | None:
+    """The agent's network, if it has one that gives values."""
+    network = agent.network if isinstance(agent, LookaheadAgent) else agent
+    return network if isinstance(network, NeuralAgent) and _answers(network, "value") else None
+
+
+def win_chance(agent: Agent, turn: Turn, advice: Advice) -> float | None:
+    """With the move that it likes best. A network's own value may include shaping, so it is judged as in a review."""
+    if network := critic_of(agent):
+        best = turn.spec.action_number(max(advice.probabilities, key=advice.probabilities.__getitem__))
+        return float(judge(network, [turn], np.array([best]), np.zeros(1, np.uint64), _BUDGET).win_chances[0])
+    if advice.value is None:
+        return None
+    loss = 0 if turn.spec.cooperative else -1 / (turn.options.num_players - 1)
+    return min(max((advice.value - loss) / (1 - loss), 0), 1)
 
 
 def _answers(agent: Agent, question: str) -> bool:

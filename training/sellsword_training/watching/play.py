@@ -1,11 +1,12 @@
 """A game that people are playing: who sits where, and the file that it is saved in."""
 
+import sys
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from sellsword.engine.registry import find_game, registered_game
 from sellsword.engine.state import State, from_record
 from sellsword.support.checks import InputError, integer
 from sellsword.support.files import as_path, check_writable, first_free, refuse_to_replace, write_json
+from sellsword.support.shell import command_line
 from sellsword_training.watching.advice import default_agent
 
 HUMAN = "human"
@@ -33,10 +35,32 @@ def read_record_of(game: str, file: Path) -> Record:
 
 
 @dataclass
+class Notes:
+    """What a study wants to know beyond the moves. The numbers are places among the record's actions."""
+
+    seconds: dict[int, float | None] = field(default_factory=dict)
+    hints: set[int] = field(default_factory=set)
+    retried_at: int | None = None
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        return cls(dict(enumerate(record.seconds or ())), set(record.hints), record.retried_at)
+
+    def retrying(self, place: int) -> Self:
+        seconds = {move: time for move, time in self.seconds.items() if move < place}
+        return type(self)(seconds, {move for move in self.hints if move < place}, place)
+
+    def plain(self, moves: int) -> dict[str, Any]:
+        retry = {} if self.retried_at is None else {"retried_at": self.retried_at}
+        return {"seconds": [*map(self.seconds.get, range(moves))], "hints": sorted(self.hints), **retry}
+
+
+@dataclass
 class Session:
     game: State
     agents: dict[int, Agent]  # By seat. People play the others.
     file: Path | None = None  # Saving may replace this file, and no other.
+    notes: Notes | None = None  # A game has them once it has been played in the browser.
 
     @classmethod
     def begin(cls, game: State, humans: Sequence[int], others: Sequence[str]) -> Self:
@@ -67,15 +91,52 @@ class Session:
                     raise InputError(f"{error}. Name an agent with --with or --against") from None
         # A record that no person played in, such as one from an evaluation, is not a saved game.
         session.file = file if recorded else None
+        session.notes = None if record.seconds is None else Notes.of(record)
         return session
 
     @property
     def humans(self) -> list[int]:
         return [seat for seat in range(self.game.num_players) if seat not in self.agents]
 
+    @property
+    def rivals(self) -> list[int]:
+        """The people who share a screen, but must not see each other's cards."""
+        return self.humans if len(self.humans) > 1 and not self.game.spec.cooperative else []
+
     def players(self) -> list[dict[str, str]]:
         seats = range(self.game.num_players)
         return [identity_of(self.agents[seat]) if seat in self.agents else {"name": HUMAN} for seat in seats]
+
+    def record(self) -> dict[str, Any]:
+        notes = self.notes.plain(len(self.game.history)) if self.notes else {}
+        return {**self.game.record(), "players": self.players(), **notes}
+
+    def play(self, action: int, seconds: float) -> None:
+        self.game.apply(action)
+        if self.notes:
+            self.notes.seconds[len(self.game.history) - 1] = round(seconds, 3)
+
+    def note_hint(self) -> None:
+        if self.notes:
+            self.notes.hints.add(len(self.game.history))
+
+    def retry(self, place: int) -> Self:
+        """A new session, with no file yet, that stands before the action at `place` of this one's record."""
+        record = self.game.record()
+        game = from_record({**record, "actions": record["actions"][:place], "forfeited": False})
+        return type(self)(game, self.agents, notes=(self.notes or Notes()).retrying(place))
+
+    def next_step(self, game_name: str, *flags: str) -> str:
+        """The command that goes on with the saved game, or replays it.
+
+        `game_name` is as the user gave it, since the command needs the file of a game of their own.
+        """
+        source, colon, _ = game_name.rpartition(":")
+        name = f"{source}{colon}{self.game.spec.id}"
+        if self.game.is_over:
+            own_game = ["--game", name] if source else []
+            return f"To watch it: {command_line('sellsword', 'replay', self.file, *own_game)}"
+        return f"To go on: {command_line('sellsword', 'play', name, '--resume', self.file, *flags)}"
 
     def agents_action(self, seat: int) -> int:
         """Its random numbers follow from the game so far, so a saved game goes on as it would have."""
@@ -88,23 +149,33 @@ class Session:
         line_up.begin_with(self.game, self.agents)
         return line_up
 
-    def check_saving(self) -> None:
+    def check_saving(self, file: Path | None = None) -> None:
         """Before the first move, so that no game is played that can't be kept."""
-        try:
-            check_writable(self.file or self._default_file())
-        except InputError as error:
-            raise InputError(f"{error}. Choose where to save the game with --save") from None
-
-    def save(self, file: Path | None = None) -> Path:
-        if file is not None and (
-            self.file is None or as_path(file).resolve() != as_path(self.file).resolve()
-        ):
+        if file is None:
+            try:
+                check_writable(self.file or self._default_file())
+            except InputError as error:
+                raise InputError(f"{error}. Choose where to save the game with --save") from None
+        elif self.file is None or as_path(file).resolve() != as_path(self.file).resolve():
             check_writable(file)
             refuse_to_replace(file)
+
+    def save(self, file: Path | None = None) -> Path:
+        if file is not None:
+            self.check_saving(file)
         file = as_path(file or self.file or self._default_file())
-        write_json(file, {**self.game.record(), "players": self.players()})
+        write_json(file, self.record())
         self.file = file
         return file
+
+    def leave(self) -> Path:
+        """Save for the last time: under a new name, if the game's own file can't be written."""
+        try:
+            return self.save()
+        except OSError as error:
+            print(f"Can't save there: {error}", file=sys.stderr)
+            self.file = None
+            return self.save()
 
     def _default_file(self) -> Path:
         return first_free(self.game.spec.name, ".json")

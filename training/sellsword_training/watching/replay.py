@@ -5,22 +5,22 @@ import gzip
 import json
 import textwrap
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
-import jinja2
 import numpy as np
 from PIL import GifImagePlugin, Image
 
 from sellsword.agents.names import AgentLike, load_agent, load_recorded
 from sellsword.agents.protocol import Agent
 from sellsword.engine.narration import narrate
-from sellsword.engine.painting import font_file, paint, svg_element
+from sellsword.engine.painting import paint
 from sellsword.engine.records import Record, read_record
 from sellsword.engine.state import State, from_record
-from sellsword.kernel.canvas import MARGIN, PAPER, Shape
+from sellsword.kernel.canvas import MARGIN
+from sellsword.kernel.spec import Facts
 from sellsword.support.checks import InputError, integer
 from sellsword.support.files import (
     PathLike,
@@ -31,6 +31,8 @@ from sellsword.support.files import (
     write_whole,
 )
 from sellsword_training.watching.advice import ask, default_agent
+from sellsword_training.watching.findings import findings
+from sellsword_training.watching.page import Scenes, legal_moves, render
 from sellsword_training.watching.play import HUMAN
 
 MAX_DECISIONS = 10_000
@@ -40,6 +42,13 @@ _FRAME_MS, _LAST_FRAME_MS = 800, 4000
 _CAPTION_LINES, _LINE_HEIGHT = 3, 18
 
 
+class Position(NamedTuple):
+    game: State
+    mover: int | None  # Whose action led to it.
+    news: Callable[[int], list[str]]  # What a seat saw of that action.
+    played: str | None  # The next action.
+
+
 def replay(
     record: Mapping[str, Any] | PathLike,
     out: PathLike = "replay.html",
@@ -47,11 +56,13 @@ def replay(
     seat: int | None = None,
     all_hands: bool = False,
     force: bool = False,
+    review: bool = True,
 ) -> Path:
     """Write `out`, which ends in .html or .gif. With `force` it may replace a file.
 
     It looks through the eyes of `seat`, by default those of the seat to act. A page shows what `agent` makes
-    of each decision, by default the agent that took it.
+    of each decision, by default the agent that took it. With `review` it also judges the moves of `seat`: by
+    default those of the people, or if none played, all moves.
     """
     out = as_path(out)
     if out.suffix.lower() not in (".html", ".gif"):
@@ -78,19 +89,25 @@ def replay(
         if all_hands and seat is not None:
             warnings.warn("seat has no effect on a page that opens with all hands shown", stacklevel=2)
         eyes = "all" if all_hands else "acting" if seat is None else str(seat)
-        write_whole(out, _page(parsed, last, _advisers(parsed, last, agent), eyes))
+        advisers = _advisers(parsed, last, agent)
+        data = page_data(dict(enumerate(positions_of(parsed, last))), advisers)
+        packed = base64.b64encode(gzip.compress(json.dumps(data).encode(), mtime=0)).decode()
+        judge = None if agent is None else advisers[0]
+        markup = findings(parsed, last, judge, _judged_seats(parsed, last, seat)) if review else ""
+        write_whole(out, replay_page(parsed, last, eyes, packed=packed, findings=markup))
     return out
 
 
-def _positions(record: Record, last: State) -> Iterator[tuple[State, Callable[[int], list[str]]]]:
-    """The one before each action, and `last`. Each comes with what a seat saw of the action that led to it."""
+def positions_of(record: Record, last: State) -> Iterator[Position]:
+    """The one before each action, and `last`."""
     game = from_record(record.model_copy(update={"actions": (), "forfeited": False}))
     news: Callable[[int], list[str]] = lambda _: []  # noqa: E731
+    mover = None
     for action in record.actions:
-        yield game, news
-        news, game = partial(narrate, game, action), game.clone()
+        yield Position(game, mover, news, game.action_name(game.action_number(action)))
+        mover, news, game = game.current_seat, partial(narrate, game, action), game.clone()
         game.apply(action)
-    yield last, news
+    yield Position(last, mover, news, None)
 
 
 def _advisers(record: Record, game: State, agent: AgentLike | None) -> list[Agent | None]:
@@ -114,8 +131,13 @@ def _advisers(record: Record, game: State, agent: AgentLike | None) -> list[Agen
     return [loaded[player] for player in record.players]
 
 
+def _judged_seats(record: Record, game: State, seat: int | None) -> Sequence[int]:
+    people = [place for place, player in enumerate(record.players) if player.name == HUMAN]
+    return people or range(game.num_players) if seat is None else [seat]
+
+
 def _pictures(record: Record, last: State, seat: int | None, all_hands: bool) -> Iterator[Image.Image]:
-    for game, news in _positions(record, last):
+    for game, _, news, _ in positions_of(record, last):
         viewer = (game.current_seat or 0) if seat is None else seat
         canvas = game.canvas(viewer, all_hands)
         caption = textwrap.wrap(" ".join(news(viewer)), canvas.width // 7, max_lines=_CAPTION_LINES)
@@ -144,53 +166,36 @@ def _write_gif(file: BinaryIO, pictures: Iterator[Image.Image], last_step: int) 
     file.write(b";")  # GIF's trailer.
 
 
-def _page(record: Record, last: State, advisers: list[Agent | None], eyes: str) -> str:
-    spec, seats = last.spec, range(last.num_players)
-    # Pictures differ little, so each is a list of places in one list of shapes, and equal lists are shared.
-    shapes: dict[Shape, int] = {}
-    scenes: dict[str | tuple[int, ...], int] = {}
-
-    def scene(game: State, seat: int, all_hands: bool = False) -> int:
-        shown: str | tuple[int, ...]
-        if spec.draw:
-            shown = tuple(
-                shapes.setdefault(shape, len(shapes)) for shape in game.canvas(seat, all_hands).shapes
-            )
-        else:
-            shown = game.describe(seat, all_hands)
-        return scenes.setdefault(shown, len(scenes))
-
-    steps = []
-    for (game, news), action in zip(_positions(record, last), [*record.actions, None], strict=True):
-        acting = game.current_seat
+def page_data(positions: Mapping[int, Position], advisers: Sequence[Agent | None]) -> Facts:
+    """Some steps of a replay, by number, as every seat saw them. `advisers` are by seat."""
+    scenes, steps = Scenes(next(iter(positions.values())).game.spec), {}
+    for number, (game, mover, news, played) in positions.items():
+        acting, views = game.current_seat, [game.view(seat) for seat in range(game.num_players)]
         adviser = None if acting is None else advisers[acting]
-        steps.append(
-            {
-                "seat": acting,
-                "scenes": {"all": scene(game, 0, True), **{str(seat): scene(game, seat) for seat in seats}},
-                "news": [news(seat) for seat in seats],
-                "legal": [game.action_name(legal) for legal in game.legal_actions()],
-                "played": action and game.action_name(spec.action_number(action)),
-                "advice": adviser and ask(adviser, game.turn())._asdict(),
-            }
-        )
-    data = {
-        "cooperative": spec.cooperative,
-        "players": [player.name for player in record.players],
-        "shapes": [svg_element(shape) for shape in shapes],
-        "scenes": list(scenes),
-        "steps": steps,
-    }
-    template = jinja2.Template(Path(__file__).with_name("replay.html").read_text("utf-8"), autoescape=True)
-    page: str = template.render(
-        title=spec.title,
-        options=last.options.plain(),
-        seats=seats,
-        eyes=eyes,
-        canvas=last.canvas(0) if spec.draw else None,
-        paper=PAPER,
-        font=base64.b64encode(font_file()).decode(),
+        steps[number] = {
+            "seat": acting,
+            "scenes": {
+                "all": scenes.add(views[0], views),
+                **{str(view["seat"]): scenes.add(view) for view in views},
+            },
+            "mover": mover,
+            "news": [news(seat) for seat in range(game.num_players)],
+            "moves": [] if acting is None else legal_moves(game, views[acting]),
+            "played": played,
+            "advice": adviser and ask(adviser, game.turn())._asdict(),
+        }
+    return {**scenes.plain(), "steps": steps}
+
+
+def replay_page(record: Record, last: State, eyes: str, **parts: object) -> str:
+    """`parts` are either all that a file holds, or how a page asks a server for it."""
+    players, options = [player.name for player in record.players], last.options.plain()
+    return render(
+        "replay.html",
+        last.spec,
+        players=players,
+        options=options,
         last_step=len(record.actions),
-        data=base64.b64encode(gzip.compress(json.dumps(data).encode(), mtime=0)).decode(),
+        eyes=eyes,
+        **parts,
     )
-    return page

@@ -1,6 +1,6 @@
 """The conversation with the people who play in a terminal."""
 
-import sys
+import time
 import warnings
 from contextlib import suppress
 from pathlib import Path
@@ -13,8 +13,7 @@ from sellsword.adapters.rendering import Screen
 from sellsword.agents.protocol import Agent
 from sellsword.engine.narration import narrate
 from sellsword.support.checks import InputError, quote, unknown
-from sellsword.support.shell import command_line
-from sellsword_training.watching.advice import ask
+from sellsword_training.watching.advice import ask, topics_in
 from sellsword_training.watching.play import Session
 
 COMMANDS = {
@@ -38,15 +37,11 @@ class Terminal:
             warnings.warn(f"{self.game.spec.title} has no pictures, so there is no window", stacklevel=2)
         self.viewer = session.humans[0]  # Whose side of the table is on show.
         self.is_on_show = False
-        # Rivals who share a keyboard each hear the news in their own turn.
-        self.rivals = session.humans if len(session.humans) > 1 and not self.game.spec.cooperative else []
+        self.rivals = session.rivals  # They each hear the news in their own turn.
         self.unread: dict[int, list[str]] = {seat: [] for seat in self.rivals}
 
     def run(self, game_name: str) -> None:
-        """Play until the game ends or the people leave. The game is saved, whatever stops it.
-
-        `game_name` is as the user gave it: the command that goes on needs the file of a game of their own.
-        """
+        """Play until the game ends or the people leave. The game is saved, whatever stops it."""
         seats = " ".join(f"Seat {seat}: {who['name']}." for seat, who in enumerate(self.session.players()))
         self.console.print(f"{self.game.spec.title}. {seats}", style="bold")
         self.console.print(f"Type a move's number or name, or one of: {', '.join(self.commands)}.")
@@ -58,16 +53,18 @@ class Terminal:
 
     def _play(self) -> None:
         while (seat := self.game.current_seat) is not None:
+            asked = time.monotonic()
             action = (
                 self.session.agents_action(seat) if seat in self.session.agents else self._ask_person(seat)
             )
             if action is None:
                 return
+            seconds = time.monotonic() - asked
             for rival in self.rivals:
                 self.unread[rival] += narrate(self.game, action, rival)
             if not self.rivals:
                 self._tell(narrate(self.game, action, self.viewer))
-            self.game.apply(action)
+            self.session.play(action, seconds)
         self._tell(self.unread.get(self.viewer, []))
         self._show_table()
 
@@ -149,6 +146,7 @@ class Terminal:
     def _hint(self) -> None:
         if self.adviser is None:
             raise InputError("Hints are turned off.")
+        self.session.note_hint()
         advice = ask(self.adviser, self.game.turn())
         self.console.print(f"{advice.agent} would play:")
         for number, name in sorted(self._moves().items(), key=lambda move: -advice.probabilities[move[1]]):
@@ -171,27 +169,12 @@ class Terminal:
         if not glossary:
             raise InputError(f"{self.game.spec.title} has no help topics.")
         words = self._moves().get(words, words)
-        topics = (
-            [words] if words in glossary else [word.strip("[]") for word in words.replace("+", " ").split()]
-        )
-        if not (known := [topic for topic in topics if topic in glossary]):
+        if not (topics := topics_in(words, glossary)):
             raise unknown("topic", words, glossary)
-        self.console.print("\n".join(f"{topic.title()}: {glossary[topic]}" for topic in dict.fromkeys(known)))
+        self.console.print("\n".join(f"{topic.title()}: {glossary[topic]}" for topic in topics))
 
     def _save_and_leave(self, game_name: str) -> None:
-        try:
-            file = self.session.save()
-        except OSError as error:
-            print(f"Can't save there: {error}", file=sys.stderr)
-            self.session.file = None
-            file = self.session.save()
-        source, colon, _ = game_name.rpartition(":")
-        name = f"{source}{colon}{self.game.spec.id}"
-        if self.game.is_over:
-            own_game = ["--game", name] if source else []
-            advice = f"To watch it: {command_line('sellsword', 'replay', file, *own_game)}"
-        else:
-            advice = f"To go on: {command_line('sellsword', 'play', name, '--resume', file)}"
-        self.console.print(f"\nSaved in {file}.\n{advice}", soft_wrap=True)
+        file = self.session.leave()
+        self.console.print(f"\nSaved in {file}.\n{self.session.next_step(game_name)}", soft_wrap=True)
         if self.screen:
             self.screen.close()

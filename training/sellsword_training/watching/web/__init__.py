@@ -1,0 +1,1 @@
+"""Playing in a browser: the form that starts a game, the game under way, and the server."""
