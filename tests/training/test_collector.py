@@ -209,3 +209,13 @@ def test_bad_arguments_are_refused(arguments, complaint):
 def test_it_needs_no_torch():
     code = "import sys, sellsword_training as t; t.Collector('condottiere', 4).collect('ppo')"
     assert run_python("-c", f"{code}; print('torch' in sys.modules)") == "False"
+
+
+def test_a_lean_collector_plays_the_same_games_and_says_what_it_lacks(name):
+    lean, full = (Collector(name, 4, seed=0, lean=lean) for lean in (True, False))
+    decisions = lean.collect(uniform)
+    assert np.array_equal(decisions.observations, full.collect(uniform).observations)
+    with pytest.raises(InputError, match="hidden was not kept"):
+        _ = decisions.hidden
+    with pytest.raises(InputError, match="gives no logits"):
+        lean.collect("heuristic")

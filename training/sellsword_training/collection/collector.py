@@ -36,6 +36,7 @@ class Collector:
     - `history`: so many of the last moves are given to the policy, and kept with each decision.
     - `as_team`: in a co-operative game, a decision is followed by the team's next one, and not by the seat's.
     - `shaping`, `stage_reward`, `critic_sees`: as in a recipe. The policy gets the last as `secrets=`.
+    - `lean`: a few percent faster, but the decisions have no `hidden`, and the policy must give logits.
     - `options`: the game's. Each may be a list with one value per table.
     """
 
@@ -53,6 +54,7 @@ class Collector:
         shaping: float = 0.0,
         stage_reward: float = 0.0,
         critic_sees: Sequence[str] = (),
+        lean: bool = False,
         threads: int = 1,
         **options: Any,
     ) -> None:
@@ -67,6 +69,7 @@ class Collector:
             raise InputError(f"as_team needs a co-operative game, and {spec.name} isn't one")
         self._streams = 1 if as_team else spec.max_players
         self._secret_columns = spec.layout.columns(critic_sees)
+        self._is_lean, self._state_size = lean, 0 if lean and not critic_sees else spec.dtype.itemsize
 
         listed = cast(Sequence[AgentLike], opponents if isinstance(opponents, list | tuple) else [opponents])
         named = [load_agent(one, spec) for one in listed if one is not None and one != SNAPSHOTS]
@@ -74,7 +77,15 @@ class Collector:
         if opponents is None and opponent_share:
             warnings.warn("opponent_share has no effect, since there are no opponents", stacklevel=2)
         pool_size = integer(pool_snapshots, "pool_snapshots", 1, 10**6)
-        self.opponents = Opponents(batch, named, share, listed.count(SNAPSHOTS), pool_size, self.rng)
+        self.opponents = Opponents(
+            batch,
+            named,
+            share,
+            listed.count(SNAPSHOTS),
+            pool_size,
+            self.rng,
+            keeps_history=history > 0 or not lean,
+        )
 
         self._columns = self._new_columns(0)
         self._carried = {name: column[:0] for name, column in self._columns.items()} | {
@@ -113,6 +124,8 @@ class Collector:
         if not self._player or policy is not self._player[0]:  # An agent's memory must outlast the call.
             self._player = policy, judge_or_agent(policy, self.spec, self.history)
         player = self._player[1]
+        if self._is_lean and not isinstance(player, Judge):
+            raise InputError("a lean collector can't play by an agent that gives no logits")
         trajectories = self._begin(steps, player)
         actions, everywhere = np.zeros(len(batch), np.int64), np.arange(len(batch))
         progress = batch.progress() if self.shaping else None
@@ -150,8 +163,10 @@ class Collector:
         tables, variants = self.batch.state_dict()
         pool, snapshots = self.opponents.state()
         carried = dict(self._carried)
-        states = as_tables(self.spec, carried.pop("states"))
-        by_field = {name: states[name].copy() for name in self.spec.fields}
+        states = carried.pop("states")
+        by_field = {
+            name: as_tables(self.spec, states)[name].copy() for name in self.spec.fields if states.size
+        }
         arrays = {"tables": tables, "pool": pool, "carried": carried, "carried_tables": by_field}
         return arrays, {"snapshots": snapshots, "rng": self.rng.bit_generator.state, "variants": variants}
 
@@ -174,7 +189,11 @@ class Collector:
 
     def _new_columns(self, rows: int) -> Columns:
         return new_columns(
-            self.spec, rows, self.history, (self.spec.max_players - 1) * len(self._secret_columns)
+            self.spec,
+            rows,
+            self.history,
+            (self.spec.max_players - 1) * len(self._secret_columns),
+            self._state_size,
         )
 
     def _begin(self, steps: int, player: Judge | Agent) -> Trajectories:
@@ -188,7 +207,7 @@ class Collector:
         for name, column in rows.items():
             column[:] = carried[name]
         values = np.zeros(count, np.float32)
-        if count and not isinstance(player, Agent):
+        if count and isinstance(player, Judge):
             logits, values = player(rows)
             rows["log_probs"][:] = log_probs(logits, rows["masks"])[np.arange(count), rows["actions"]]
         trajectories = Trajectories(len(self.batch), self._streams, capacity)
@@ -210,7 +229,7 @@ class Collector:
             return
         rows = self._rows(slice(trajectories.size, trajectories.size + len(tables)))
         self._note_what_is_seen(rows, tables, own & ~forced)
-        if isinstance(player, Agent):
+        if not isinstance(player, Judge):
             self.opponents.line_up.ask(player, actions, own)
             rows["actions"][:], values = actions[tables], np.zeros(len(tables), np.float32)
             rows["log_probs"][:] = 0 if isinstance(player, HeuristicAgent) else np.nan
@@ -230,7 +249,7 @@ class Collector:
         sources: Columns = {
             "observations": batch.observations,
             "masks": batch.masks,
-            "states": batch.table_bytes,
+            "states": batch.table_bytes[:, : self._state_size],
         }
         take_rows([(source, rows[name]) for name, source in sources.items()], tables, batch.threads)
         if self.history:

@@ -8,20 +8,20 @@ from sellsword.engine.hidden import others_observations
 from sellsword.kernel.spec import GameSpec
 from sellsword.kernel.table import NONE
 from sellsword.support.arrays import Array
-from sellsword.support.checks import fraction
+from sellsword.support.checks import InputError, fraction
 from sellsword_training.collection.advantages import NO_PLACE, Trajectories
 
 Columns = dict[str, Array]
 
 
-def new_columns(spec: GameSpec, rows: int, history: int, secrets: int) -> Columns:
+def new_columns(spec: GameSpec, rows: int, history: int, secrets: int, state: int) -> Columns:
     """Room for decisions, and a last row for what follows a game's end."""
     layout = {
         "observations": ((spec.layout.size,), np.float32),
         "masks": ((len(spec.actions),), np.int8),
         "history": ((history, 2), np.int16),
         "secrets": ((secrets,), np.float32),
-        "states": ((spec.dtype.itemsize,), np.uint8),  # The whole table, as bytes, which copy fastest.
+        "states": ((state,), np.uint8),  # The whole table, as bytes, which copy fastest.
         "tables": ((), np.int64),
         "seats": ((), np.int64),
         "actions": ((), np.int64),
@@ -37,6 +37,10 @@ def as_tables(spec: GameSpec, states: Array) -> Array:
 
 
 def hidden_at(spec: GameSpec, states: Array) -> Array:
+    if not states.shape[1]:
+        raise InputError(
+            "hidden was not kept. It is for a subclass of SelfPlayPPO, or a collector that isn't lean"
+        )
     return others_observations(spec, as_tables(spec, states), np.arange(spec.layout.size))
 
 

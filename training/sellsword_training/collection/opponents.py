@@ -25,9 +25,10 @@ class Opponents:
         snapshot_entries: int,
         pool_size: int,
         rng: np.random.Generator,
+        keeps_history: bool,
     ) -> None:
         self.batch = batch
-        self.line_up = LineUp(batch, named, keeps_history=True)
+        self.line_up = LineUp(batch, named, keeps_history)
         self.line_up.draw_from(rng)
         self.snapshot_entries = snapshot_entries
         self.snapshots: dict[int, int] = {}  # The place of each, by the steps at which it was taken.

@@ -16,16 +16,39 @@ from sellsword.support.checks import InputError, quote
 from sellsword_training.collection.decisions import Columns
 
 PolicyLike = Callable[..., tuple[Any, Any]] | AgentLike
-Judge = Callable[[Columns], tuple[Array, Array]]  # The logits and values for some rows of decisions.
+
+
+class Judge:
+    """Gives the logits and values for some rows of decisions, by a policy's function."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def __call__(self, rows: Columns) -> tuple[Array, Array]:
+        history = [rows["history"].astype(np.int64)] if rows["history"].size else []
+        secrets = {"secrets": rows["secrets"]} if rows["secrets"].size else {}
+        outputs = self._function(rows["observations"], rows["masks"], *history, **secrets)
+        if not isinstance(outputs, tuple | list) or len(outputs) != 2:
+            raise InputError(f"a policy must return (logits, values), not {quote(outputs)}")
+        count, logits = len(rows["masks"]), np.ascontiguousarray(outputs[0], np.float32)
+        values = np.zeros(count, np.float32) if outputs[1] is None else np.asarray(outputs[1], np.float32)
+        if logits.shape != rows["masks"].shape or values.shape not in ((count,), (count, 1)):
+            raise InputError(
+                f"for {count} observations, a policy must return logits of shape {rows['masks'].shape} and "
+                f"values of shape ({count},) or None, not {logits.shape} and {values.shape}"
+            )
+        if not np.isfinite(values).all():
+            raise InputError("the policy returned NaN or infinite values")
+        return logits, values.reshape(count)
 
 
 def judge_or_agent(policy: PolicyLike, spec: GameSpec, history: int) -> Judge | Agent:
     """An agent comes back as such only if it has no logits to give."""
     if callable(policy) and _gives_logits(policy, history):
-        return _judge_by_function(policy)
+        return Judge(policy)
     agent = load_agent(policy, spec)
     if isinstance(agent, RandomAgent):
-        return _judge_by_function(lambda _, masks, *history: (np.zeros(masks.shape), None))
+        return Judge(lambda _, masks, *history: (np.zeros(masks.shape), None))
     if not isinstance(agent, NeuralAgent):
         return agent
     if agent.history > history:
@@ -40,7 +63,7 @@ def judge_or_agent(policy: PolicyLike, spec: GameSpec, history: int) -> Judge | 
             logits = np.where(np.arange(masks.shape[1]) == best, 0, -np.inf)
         return logits, values
 
-    return _judge_by_function(forward)
+    return Judge(forward)
 
 
 def _gives_logits(function: Callable[..., Any], history: int) -> bool:
@@ -54,24 +77,3 @@ def _gives_logits(function: Callable[..., Any], history: int) -> bool:
     if needed[2:] == ["history"] and not history:
         raise InputError("the policy takes a history: make the collector with history=K")
     return len(needed) != 3 or needed[2] == "secrets" or (history > 0 and needed[2] != "rng")
-
-
-def _judge_by_function(function: Callable[..., Any]) -> Judge:
-    def judge(rows: Columns) -> tuple[Array, Array]:
-        history = [rows["history"].astype(np.int64)] if rows["history"].size else []
-        secrets = {"secrets": rows["secrets"]} if rows["secrets"].size else {}
-        outputs = function(rows["observations"], rows["masks"], *history, **secrets)
-        if not isinstance(outputs, tuple | list) or len(outputs) != 2:
-            raise InputError(f"a policy must return (logits, values), not {quote(outputs)}")
-        count, logits = len(rows["masks"]), np.ascontiguousarray(outputs[0], np.float32)
-        values = np.zeros(count, np.float32) if outputs[1] is None else np.asarray(outputs[1], np.float32)
-        if logits.shape != rows["masks"].shape or values.shape not in ((count,), (count, 1)):
-            raise InputError(
-                f"for {count} observations, a policy must return logits of shape {rows['masks'].shape} and "
-                f"values of shape ({count},) or None, not {logits.shape} and {values.shape}"
-            )
-        if not np.isfinite(values).all():
-            raise InputError("the policy returned NaN or infinite values")
-        return logits, values.reshape(count)
-
-    return judge

@@ -72,6 +72,7 @@ class SelfPlayPPO(MaskablePPO):
             as_team=self.spec.cooperative,
             stage_reward=recipe.stage_reward,
             critic_sees=recipe.critic_sees,
+            lean=type(self) is SelfPlayPPO,
             threads=1
             if device.type == "cpu"
             else self._threads,  # On the CPU, torch's threads have the cores.

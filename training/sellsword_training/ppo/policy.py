@@ -50,9 +50,10 @@ class Policy(MaskableActorCriticPolicy):
         self, observations: Array, masks: Array, history: Array | None = None, secrets: Array | None = None
     ) -> tuple[Array, Array]:
         """As a `Collector` calls it."""
-        inputs = (None if one is None else to_device(one, self.device) for one in (history, secrets))
+        device = self.device
+        inputs = (None if one is None else to_device(one, device) for one in (history, secrets))
         with torch.no_grad():
-            logits, values = self.logits_and_values(to_device(observations, self.device), *inputs)
+            logits, values = self.logits_and_values(to_device(observations, device), *inputs)
         return logits.numpy(force=True), values.numpy(force=True)
 
     def evaluate_actions(
