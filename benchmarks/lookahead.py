@@ -15,21 +15,19 @@ TABLES: dict[str, tuple[dict[str, Any], dict[str, int]]] = {
         VILLAGE | {"rules": "rulebook"},
         {
             "ppo-v0": 4000,
-            "ppo-v0+lookahead-v0:30": 1000,
-            "ppo-v0+lookahead-v0:100": 500,
+            "ppo-v0+lookahead-v0:30": 600,
+            "ppo-v0+lookahead-v0:100": 400,
             "ppo-v0+lookahead-v0:300": 1000,
-            "ppo-v0+lookahead-v0:1000": 200,
-            "search-v0:100": 500,
-            "search-v0:1000": 200,
+            "search-v0:100": 300,
         },
     ),
     "house": (
         VILLAGE | {"rules": "house"},
-        {"ppo-v0": 4000, "ppo-v0+lookahead-v0:300": 1000, "search-v0:100": 500},
+        {"ppo-v0": 4000, "ppo-v0+lookahead-v0:300": 1000, "search-v0:100": 200},
     ),
     "duel": (
         {"game": "condottiere", "num_players": 2, "against": "ppo-v0"},
-        {"ppo-v0+lookahead-v0:300": 400, "ppo-v0+lookahead-v0:3000": 600, "search-v0:1000": 200},
+        {"ppo-v0+lookahead-v0:3000": 600, "search-v0:100": 200},
     ),
 }
 

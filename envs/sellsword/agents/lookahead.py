@@ -11,9 +11,8 @@ import numpy as np
 from sellsword.agents.neural import NeuralAgent, log_probs
 from sellsword.agents.playouts import evaluate, play_out
 from sellsword.agents.protocol import BatchAgent, random_words
-from sellsword.agents.worlds import Worlds
+from sellsword.agents.worlds import Worlds, scrambled
 from sellsword.engine.turn import Turns
-from sellsword.kernel.chance import scramble
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, integer
@@ -103,7 +102,7 @@ class Contest:
         self, network: NeuralAgent, roots: Worlds, actions: Array, seeds: Array, budget: int, depth: int
     ) -> None:
         self._network, self._roots, self._actions, self._depth = network, roots, actions, depth
-        self._seeds, self._left = scramble(seeds), np.full(len(roots), budget)
+        self._seeds, self._left = scrambled(seeds), np.full(len(roots), budget)
         # A playout goes on until each rival has judged it.
         self._length = depth + (0 if roots.spec.cooperative else roots.facts["num_players"] - 1)
         self._tried = np.zeros(len(roots), np.int64)
@@ -134,7 +133,7 @@ class Contest:
         if not worlds.any():
             return False
         owners, numbers = np.nonzero(np.arange(worlds.max()) < worlds[:, None])
-        seeds = scramble(self._seeds[owners] + (self._tried[owners] + numbers).astype(np.uint64))
+        seeds = scrambled(self._seeds[owners] + (self._tried[owners] + numbers).astype(np.uint64))
         world, place = np.nonzero(playing[owners])
         origins = owners[world]
         playouts = play_out(

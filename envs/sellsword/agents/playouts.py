@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sellsword.agents.neural import NeuralAgent, sample_actions, sampling_room
-from sellsword.agents.worlds import Worlds
-from sellsword.kernel.chance import scramble
+from sellsword.agents.worlds import Worlds, scrambled
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError
 
@@ -55,7 +54,7 @@ def play_out(
         if not len(rows := rows[can_pay[origins[rows]]]):
             break
         logits, values, masks = evaluate(network, worlds, rows)
-        luck = scramble(luck)
+        luck = scrambled(luck)
         actions = _choose(network, logits, masks, luck[rows])
         if depth is not None:
             now = worlds.facts[rows]
@@ -129,7 +128,8 @@ class _Verdicts:
 
     def suffice(self, rows: Array | slice, from_all: bool) -> Array:
         heard = self._counts[rows] > 0
-        return heard.sum(axis=1) == self._sides[rows] if from_all else heard[:, 0]
+        enough: Array = heard.sum(axis=1) == self._sides[rows] if from_all else heard[:, 0]
+        return enough
 
     def returns(self) -> Array:
         """The viewer's. Rivals' returns add up to zero, so what their values add up to is error, and is shared out.

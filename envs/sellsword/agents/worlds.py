@@ -1,13 +1,14 @@
 """Imagined tables, which a seat can't tell from the real one. They advance as one batch."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
 from sellsword.engine import flow
 from sellsword.engine.history import as_seen
 from sellsword.engine.turn import Turns
+from sellsword.kernel.chance import scramble
 from sellsword.kernel.compiler import rule
 from sellsword.kernel.spec import GameSpec
 from sellsword.kernel.table import NONE, Table, is_over, record_dtype
@@ -68,6 +69,11 @@ class Worlds:
             return observations, masks, None
         facts = self.facts[rows]
         return observations, masks, as_seen(spec, self._log[rows], facts["seat"], facts["num_players"])
+
+
+def scrambled(seeds: Array) -> Array:
+    """For each seed, one that seems unrelated."""
+    return cast(Array, scramble(cast(np.uint64, seeds)))
 
 
 def _codes(spec: GameSpec, history: Array, facts: Array) -> Array:

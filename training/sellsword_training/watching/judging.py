@@ -9,9 +9,8 @@ from scipy import special
 from sellsword.agents.lookahead import LOWEST_LOG_PROB, Contest, best_actions, ranked_actions
 from sellsword.agents.neural import NeuralAgent
 from sellsword.agents.playouts import added_rewards, as_worths, evaluate, play_out
-from sellsword.agents.worlds import Worlds
+from sellsword.agents.worlds import Worlds, scrambled
 from sellsword.engine.turn import Turn
-from sellsword.kernel.chance import scramble
 from sellsword.support.arrays import Array
 from sellsword_training.evaluation.statistics import TAILS
 
@@ -64,7 +63,7 @@ def _rewards_to_come(network: NeuralAgent, roots: Worlds, played: Array, seeds: 
         return np.zeros(len(roots))
     origins, numbers = np.divmod(np.arange(len(roots) * _ENDINGS), _ENDINGS)
     allowance = np.full(len(roots), _ENDINGS * _LONGEST_ENDING)
-    own_seeds = scramble(seeds[origins] + numbers.astype(np.uint64))
+    own_seeds = scrambled(seeds[origins] + numbers.astype(np.uint64))
     rewards = play_out(network, roots, origins, own_seeds, played[origins], allowance, None).rewards
     means: Array = rewards.reshape(-1, _ENDINGS).mean(axis=1)
     return means

@@ -81,8 +81,13 @@ def review(
         raise InputError(f"the record is a game of {spec.id}, not {named.id}")
     lookahead = _judge_of(agent, budget, spec, records.values())
     seed, total, done = integer(seed, "seed", 0, MAX_SEED), sum(map(len, movers.values())), 0
-    heading = {"sellsword": sellsword.__version__, "game": spec.name, "version": spec.version, "seed": seed}
-    heading["agent"] = lookahead.identity()
+    heading: dict[str, Any] = {
+        "sellsword": sellsword.__version__,
+        "game": spec.name,
+        "version": spec.version,
+        "agent": lookahead.identity(),
+        "seed": seed,
+    }
 
     reviews, tell = {}, progress or (lambda *_: None)
     tell(0, total)
