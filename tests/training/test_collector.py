@@ -79,6 +79,13 @@ def test_decisions_that_are_kept_never_change_and_a_copy_goes_on_alike(name):
         assert np.array_equal(decisions.next_observations, twin.collect(uniform, 9).next_observations)
 
 
+@pytest.mark.parametrize(("answer", "steps"), [(None, 5), (True, 5), (False, 1), (np.False_, 1)])
+def test_on_step_stops_with_false_and_not_by_returning_nothing(answer, steps):
+    collector = Collector("condottiere", 1, seed=0)
+    collector.collect(uniform, 5, on_step=lambda actions: answer)
+    assert collector.steps == steps
+
+
 def test_threads_change_nothing(name):
     def collect(threads):
         collector = Collector(name, 600, seed=0, threads=threads, critic_sees=["to_act"])

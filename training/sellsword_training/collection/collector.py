@@ -108,7 +108,7 @@ class Collector:
         )
 
     def collect(
-        self, policy: PolicyLike, steps: int = 32, on_step: Callable[[Array], bool] | None = None
+        self, policy: PolicyLike, steps: int = 32, on_step: Callable[[Array], bool | None] | None = None
     ) -> Decisions:
         """Play `steps` decisions at every table, and return those of the policy that have been closed.
 
@@ -149,7 +149,7 @@ class Collector:
                 self.opponents.draw_line_ups(ended)
                 self.steps, self.games = self.steps + len(batch), self.games + len(ended)
                 self.truncated_games += int(batch.truncated.sum())
-                if on_step and not on_step(actions):
+                if on_step and (goes_on := on_step(actions)) is not None and not goes_on:
                     break
         finally:
             self._carry_over(trajectories)

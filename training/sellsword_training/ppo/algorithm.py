@@ -1,5 +1,6 @@
 """`SelfPlayPPO`: sb3-contrib's MaskablePPO, with its rollouts from a `Collector`."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -11,11 +12,12 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.type_aliases import MaybeCallback
 from stable_baselines3.common.utils import explained_variance
 from torch import Tensor, nn
+from torch.optim import Optimizer
 
 from sellsword.agents.neural import NeuralAgent
 from sellsword.agents.protocol import Agent
 from sellsword.support.arrays import Array
-from sellsword.support.checks import InputError, integer, whole
+from sellsword.support.checks import InputError, integer, quote, whole
 from sellsword.support.files import PathLike
 from sellsword_training.collection.collector import Collector, Groups
 from sellsword_training.ppo.building import build_network, find_device, seeded_torch
@@ -165,7 +167,7 @@ class SelfPlayPPO(MaskablePPO):
             step = view.after(actions)
             self._update_info_buffer([step["infos"][table] for table in step["dones"].nonzero()[0]])
             callback.update_locals({**step, "rollout_buffer": rollout_buffer})
-            return (goes_on := callback.on_step())
+            return (goes_on := bool(callback.on_step()))
 
         self.policy.set_training_mode(False)
         rollout_buffer.reset()
@@ -205,7 +207,7 @@ class SelfPlayPPO(MaskablePPO):
     def record(self, **figures: Tensor | float) -> None:
         """From `loss`: the log gets each figure's mean over the update, as `train/NAME`."""
         for name, figure in figures.items():
-            self._figures[name].append(torch.as_tensor(figure).detach().float())
+            self._figures[name].append(torch.as_tensor(figure).detach().float().mean())
 
     def train(self) -> None:
         """As MaskablePPO's, which has its loss written into the loop."""
@@ -216,7 +218,13 @@ class SelfPlayPPO(MaskablePPO):
         for minibatch in (
             one for _ in range(self.n_epochs) for one in self.rollout_buffer.get(self.batch_size)
         ):
-            self.record(loss=(loss := self.loss(minibatch)))
+            loss = self.loss(minibatch)
+            if not isinstance(loss, Tensor) or loss.numel() != 1:
+                given = f"one of shape {tuple(loss.shape)}" if isinstance(loss, Tensor) else quote(loss)
+                raise InputError(f"loss must return a tensor of one number, not {given}")
+            self.record(loss=loss)
+            if self.target_kl is not None and "approx_kl" not in self._figures:
+                raise InputError("target_kl needs a loss that calls self.record(approx_kl=...)")
             if self.target_kl is not None and self._figures["approx_kl"][-1] > 1.5 * self.target_kl:
                 break
             self.policy.optimizer.zero_grad()
@@ -229,6 +237,7 @@ class SelfPlayPPO(MaskablePPO):
         for name, figures in self._figures.items():
             self.logger.record(f"train/{name}", torch.stack(figures).mean().item())
         self._figures.clear()
+        self._warn_of_untrained_layers()
 
     def agent(self) -> NeuralAgent:
         """A frozen copy of the policy, which plays without torch."""
@@ -259,6 +268,18 @@ class SelfPlayPPO(MaskablePPO):
         )
         self.steps = self.num_timesteps = data["steps"]
         self._options = []  # The next update sets them again.
+
+    def _warn_of_untrained_layers(self) -> None:
+        """Such as a head that a subclass keeps beside the network: the loss reaches it, and no optimiser does."""
+        own = [self.policy.optimizer, *(one for one in vars(self).values() if isinstance(one, Optimizer))]
+        trained = {one for optimiser in own for group in optimiser.param_groups for one in group["params"]}
+        for name, part in vars(self).items():
+            weights = part.parameters() if isinstance(part, nn.Module) else ()
+            if any(one.grad is not None and one not in trained for one in weights):
+                warnings.warn(
+                    f"the loss uses layers in self.{name} that nothing trains: make them in the network's __init__",
+                    stacklevel=2,
+                )
 
     def _follow_the_schedules(self, total_timesteps: int) -> None:
         """They are read as a rollout starts, so that the last update still has a learning rate."""

@@ -45,8 +45,8 @@ class OwnCode:
     def _find(self, name: str) -> Any:
         if is_nameless(name) and name not in self.objects:
             raise InputError(
-                f"{name} was given as a Python object that can't be imported, so give it again: "
-                "call train with the same arguments, and resume=True"
+                f"{name} was given as a Python object that can't be imported, so give it again. "
+                "To resume, call train with the same arguments, and resume=True"
             )
         return self.objects.get(name, name)
 
