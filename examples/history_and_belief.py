@@ -93,6 +93,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "--steps", type=int, default=2_000_000, help="moves to play, the heuristic's included"
     )
+    parser.add_argument("--games", type=int, default=2000, help="games against each rival at the end")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
 
@@ -114,6 +115,6 @@ if __name__ == "__main__":
 
     score_guesses(model)
     for rival in ("random", "heuristic-v0"):
-        result = evaluate("condottiere", model.agent(), against=rival, num_players=2)
+        result = evaluate("condottiere", model.agent(), against=rival, games=args.games, num_players=2)
         low, high = result.win_rate_ci
         print(f"Against {rival}: {result.win_rate:.1%} ({low:.1%} to {high:.1%})")

@@ -13,6 +13,7 @@ from sellsword_training import Collector, evaluate
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--steps", type=int, default=6_000_000, help="moves to play, the heuristic's included")
+parser.add_argument("--games", type=int, default=2000, help="games against each rival at the end")
 parser.add_argument("--seed", type=int, default=0)
 args = parser.parse_args()
 
@@ -98,6 +99,6 @@ def agent(observations, masks, rng):
 
 
 for rival in ("random", "heuristic-v0"):
-    result = evaluate("condottiere", agent, against=rival, num_players=2)
+    result = evaluate("condottiere", agent, against=rival, games=args.games, num_players=2)
     low, high = result.win_rate_ci
     print(f"Against {rival}: {result.win_rate:.1%} ({low:.1%} to {high:.1%})")
