@@ -31,7 +31,7 @@ function showStep({ shapes, scenes, steps }, number) {
 
   // Only the seat that moved knows its secrets.
   const teller = eyes.value === "all" ? step.mover ?? 0 : viewer;
-  setText("news", step.news[teller].join("\n") || "The record starts here.");
+  setText("news", step.news[teller].join("\n") || "Nothing, as the record starts here.");
   setText("count", `${number} / ${lastStep}`);
   const player = players[seat] ? ` (${players[seat]})` : "";
   setText("decider", seat === null ? "The game is over" : `Seat ${seat}${player} decides`);
