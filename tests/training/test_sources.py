@@ -122,3 +122,17 @@ def test_the_files_in_a_pool_and_behind_a_lookahead_are_found_from_another_folde
     assert run.recipe.opponents == ("rival+lookahead-v0:2", "pool:rival,heuristic-v0@2")
     monkeypatch.chdir("/")
     assert resume(tmp_path / "run").steps == 2048
+
+
+def test_a_best_response_does_not_go_on_against_another_budget_of_lookahead(tmp_path):
+    asked = {
+        "games": 2,
+        "quiet": True,
+        "out": tmp_path,
+        "overrides": {"tables": 8, "trunk": [8]},
+        "max_steps": 20,
+    }
+    exploit("condottiere", "ppo-v0+lookahead:2", 64, **asked)
+    assert exploit("condottiere", "ppo-v0+lookahead:2", 128, resume=True, **asked).steps == 128
+    with pytest.raises(InputError, match="was started with opponents"):
+        exploit("condottiere", "ppo-v0+lookahead:3", 256, resume=True, **asked)
