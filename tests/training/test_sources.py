@@ -128,7 +128,7 @@ def test_a_best_response_does_not_go_on_against_another_budget_of_lookahead(tmp_
     asked = {
         "games": 2,
         "quiet": True,
-        "out": tmp_path,
+        "out": tmp_path / "run",
         "overrides": {"tables": 8, "trunk": [8]},
         "max_steps": 20,
     }
