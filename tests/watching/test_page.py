@@ -15,7 +15,8 @@ from tests.watching.visitor import saved, write_saved_game
 
 PHASES = {"condottiere": CONDOTTIERE_PHASES, "samurai_spirit": SAMURAI_PHASES}
 DUEL = "condottiere --players 2 --seed 3 --against heuristic --hints ppo-v0"
-LAPTOP, PHONE = {"width": 1280, "height": 680}, {"width": 380, "height": 740}
+LAPTOP, PHONE = {"width": 1024, "height": 540}, {"width": 380, "height": 740}
+CHEAP = {"reduced_motion": "reduce", "device_scale_factor": 0.5}  # Chromium draws without a GPU.
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def tab(chromium):
     contexts, errors = [], []
 
     def open_at(url, pace="0", is_frozen=False, **device):
-        contexts.append(chromium.new_context(**{"viewport": LAPTOP, "reduced_motion": "reduce", **device}))
+        contexts.append(chromium.new_context(**{"viewport": LAPTOP, **CHEAP, **device}))
         page, own = contexts[-1].new_page(), ("data:", "http://127.0.0.1:")
         page.set_default_timeout(300_000)  # The first use of a game compiles it.
         page.add_init_script(f"localStorage.pace ??= {pace}")
@@ -50,7 +51,7 @@ def settled(page, after=None):
         const { stage, moment } = document.body?.dataset ?? {};
         return stage && stage != "watching" && moment != after && moment;
     }"""
-    return page.wait_for_function(test, arg=after, polling=20).json_value()
+    return page.wait_for_function(test, arg=after, polling=30).json_value()
 
 
 def click(page, action):

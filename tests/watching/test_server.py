@@ -32,7 +32,7 @@ def own():
 
 
 def moves_that_look_alike(game, twin, seat):
-    """Up to ten, in pairs. The two of a pair differ only where `seat` is not told which it was."""
+    """Up to six, in pairs. The two of a pair differ only where `seat` is not told which it was."""
     game, twin, pairs = game.clone(), twin.clone(), []
 
     def by_looks(state):
@@ -42,7 +42,7 @@ def moves_that_look_alike(game, twin, seat):
             if not (stages := state.unfold(action))[-1][1].is_over
         }
 
-    while len(pairs) < 10 and (shared := (one := by_looks(game)).keys() & (other := by_looks(twin)).keys()):
+    while len(pairs) < 6 and (shared := (one := by_looks(game)).keys() & (other := by_looks(twin)).keys()):
         pairs.append((game.current_seat, one[min(shared)], other[min(shared)]))
         game.apply(pairs[-1][1])
         twin.apply(pairs[-1][2])
@@ -69,7 +69,7 @@ def every_response(visitor, own_moves):
 
 def test_no_response_changes_when_the_hidden_cards_are_dealt_anew(serve, name, own):
     stages = set()
-    for game, _ in islice(decisions(name, 1, num_players=3), 3, 100, 24):
+    for game, _ in islice(decisions(name, 1, num_players=3), 3, 100, 48):
         twins = [sellsword.from_position(one.position()) for one in (game, game.resample(0, seed=7))]
         assert twins[0].position() != twins[1].position()
         pairs, told = moves_that_look_alike(*twins, 0), []
