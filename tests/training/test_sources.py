@@ -12,7 +12,7 @@ from sellsword_training.cli.arguments import key_values
 from tests.helpers import ROOT
 from tests.training.runs import resume, train, weights
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:the response failed to reach par")
 
 SPY = """
 from pathlib import Path

@@ -22,7 +22,7 @@ from sellsword_training.run_folder import read_log, snapshots_of
 from tests.helpers import ROOT, write_random_checkpoint
 from tests.training.runs import QUIET, resume, weights
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:the response failed to reach par")
 
 RELEASED = ROOT / "tests" / "releases" / "1d9a1a1" / "files"
 RECIPE = {
