@@ -213,6 +213,33 @@ def test_bad_arguments_are_refused(arguments, complaint):
         Collector("condottiere", 4, **arguments)
 
 
+def test_a_policy_may_return_tensors_that_have_a_gradient(name):
+    import torch
+
+    def in_torch(observations, masks):
+        return [torch.tensor(one, requires_grad=True) for one in uniform(observations, masks)]
+
+    own, plain = (Collector(name, 4, seed=0).collect(policy) for policy in (in_torch, uniform))
+    assert np.array_equal(own.actions, plain.actions) and np.array_equal(own.values, plain.values)
+
+
+def test_a_function_is_told_from_an_agent_by_what_it_takes():
+    collector = Collector("condottiere", 4, seed=0, history=2)
+    decisions = collector.collect(lambda observations, masks, rng=None: masks.argmax(axis=1))
+    assert len(decisions) and np.array_equal(decisions.actions, decisions.masks.argmax(axis=1))
+    with pytest.raises(InputError, match=r"calls policy\(observations, masks, history\)"):
+        collector.collect(lambda observations, masks: (masks, None))
+    with pytest.warns(UserWarning, match="there are no opponents"):
+        Collector("condottiere", 4, opponents=[], opponent_share=0.5)
+
+
+def test_only_false_from_on_step_stops_it():
+    collector, seen = Collector("condottiere", 4, seed=0), []
+    collector.collect(uniform, 5, seen.append)
+    collector.collect(uniform, 5, lambda actions: np.False_)
+    assert (len(seen), collector.steps) == (5, 24)
+
+
 def test_it_needs_no_torch():
     code = "import sys, sellsword_training as t; t.Collector('condottiere', 4).collect('ppo')"
     assert run_python("-c", f"{code}; print('torch' in sys.modules)") == "False"

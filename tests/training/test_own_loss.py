@@ -52,3 +52,11 @@ def test_layers_beside_the_network_are_pointed_out_unless_an_optimiser_has_them(
     with pytest.warns(UserWarning, match=r"self\.head that nothing trains"):
         model_with(loss, head=head).learn(256)
     model_with(loss, head=head, own=torch.optim.SGD(head.parameters())).learn(256)
+
+
+def test_so_is_a_bare_parameter():
+    def loss(model, minibatch):
+        return model.scale * value_loss(model, minibatch).mean()
+
+    with pytest.warns(UserWarning, match=r"self\.scale that nothing trains"):
+        model_with(loss, scale=torch.nn.Parameter(torch.ones(()))).learn(256)

@@ -181,6 +181,10 @@ def test_a_sweep_varies_a_networks_options_and_needs_no_file_of_it(tmp_path):
         "samurai_spirit-quick", tmp_path, quiet=True, overrides=overrides, network=Local, **settings
     ).items()
     assert (label, run.recipe.network, load_agent(run).steps) == ("network_options.width=3", "<Local>", 1024)
+    with pytest.raises(InputError, match="is of the network <Local>: give that as `network`"):
+        SelfPlayPPO("samurai_spirit-quick", start_from=run)
+    model = SelfPlayPPO("samurai_spirit-quick", start_from=run, network=Local, tables=4)
+    assert model.recipe.network_options["width"] == 3
     code = OwnCode()
     changes = code.name_objects({"network": [nets.Small, Local], "network_options.layers": [[1], [2]]})
     assert len(combinations({"game": "condottiere"}, changes, code)) == 4
@@ -230,6 +234,19 @@ def test_opponents_may_be_any_objects_and_those_without_a_name_must_be_given_aga
     assert weights(sellsword_training.train(asked, tmp_path / "run", resume=True, quiet=True)) == weights(
         whole
     )
+
+
+def test_a_pool_is_stored_by_name_if_its_members_have_names(name, tmp_path):
+    pool = sellsword.Pool(["ppo", load_agent("random"), "tests.helpers:first_legal"], [1, 2, 1])
+    whole = train(tmp_path / "whole", name, opponents=pool, opponent_share=1, total_steps=2048)
+    assert whole.recipe.opponents == ("pool:ppo-v0,random@2,tests.helpers:first_legal",)
+    asked = {"game": name, **QUIET, "opponents": pool, "opponent_share": 1, "total_steps": 2048}
+    sellsword_training.train(asked, tmp_path / "run", quiet=True, callback=StopAt(600))
+    sellsword_training.train(asked, tmp_path / "run", resume=True, quiet=True, callback=StopAt(1200))
+    assert weights(resume(tmp_path / "run")) == weights(whole)
+
+    unsaved = sellsword.Pool([SelfPlayPPO({"game": name, **MODEL}).agent(), load_agent("random")])
+    assert SelfPlayPPO({"game": name, **MODEL}, opponents=unsaved).recipe.opponents[0].startswith("<")
 
 
 class OneOutput(nets.Small):

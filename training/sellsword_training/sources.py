@@ -51,6 +51,12 @@ def locate(name: str, source: Source | None, folder: Path) -> str:
     return f"{file}:{name.rpartition(':')[2]}" if file.suffix == ".py" else str(file)
 
 
+def leads_to(name: str, source: Source | None) -> bool:
+    """Whether `name` is in the file of `source`, or in a copy of it."""
+    file = _file_of(name)
+    return bool(file and source and (file.as_posix() in source.places or sha256_of(file) == source.sha256))
+
+
 def locate_in_run(name: str, folder: Path) -> str:
     manifest = read_manifest(folder)
     return locate(name, manifest.sources.get(name) if manifest else None, folder)

@@ -74,7 +74,7 @@ class Collector:
         listed = cast(Sequence[AgentLike], opponents if isinstance(opponents, list | tuple) else [opponents])
         named = [load_agent(one, spec) for one in listed if one is not None and one != SNAPSHOTS]
         share = OPPONENT_SHARE if opponent_share is None else fraction(opponent_share, "opponent_share")
-        if opponents is None and opponent_share:
+        if opponent_share and not (named or SNAPSHOTS in listed):
             warnings.warn("opponent_share has no effect, since there are no opponents", stacklevel=2)
         pool_size = integer(pool_snapshots, "pool_snapshots", 1, 10**6)
         self.opponents = Opponents(

@@ -30,8 +30,8 @@ class Judge:
         outputs = self._function(rows["observations"], rows["masks"], *history, **secrets)
         if not isinstance(outputs, tuple | list) or len(outputs) != 2:
             raise InputError(f"a policy must return (logits, values), not {quote(outputs)}")
-        count, logits = len(rows["masks"]), np.ascontiguousarray(outputs[0], np.float32)
-        values = np.zeros(count, np.float32) if outputs[1] is None else np.asarray(outputs[1], np.float32)
+        count, logits = len(rows["masks"]), _as_floats(outputs[0])
+        values = np.zeros(count, np.float32) if outputs[1] is None else _as_floats(outputs[1])
         if logits.shape != rows["masks"].shape or values.shape not in ((count,), (count, 1)):
             raise InputError(
                 f"for {count} observations, a policy must return logits of shape {rows['masks'].shape} and "
@@ -40,6 +40,12 @@ class Judge:
         if not np.isfinite(values).all():
             raise InputError("the policy returned NaN or infinite values")
         return logits, values.reshape(count)
+
+
+def _as_floats(output: Any) -> Array:
+    """A torch tensor may have a gradient, or be on a GPU."""
+    plain = output.detach().float().cpu() if hasattr(output, "detach") else output
+    return np.ascontiguousarray(plain, np.float32)
 
 
 def judge_or_agent(policy: PolicyLike, spec: GameSpec, history: int) -> Judge | Agent:
@@ -71,9 +77,12 @@ def _gives_logits(function: Callable[..., Any], history: int) -> bool:
     if isinstance(function, type | Agent):
         return False
     parameters = inspect.signature(function).parameters.values()
-    needed = [
-        one.name for one in parameters if one.default is one.empty and one.kind <= one.POSITIONAL_OR_KEYWORD
-    ]
+    placed = [one for one in parameters if one.kind <= one.VAR_POSITIONAL]
+    needed = [one.name for one in placed if one.default is one.empty and one.kind != one.VAR_POSITIONAL]
+    if [one.name for one in placed[2:3]] == ["rng"]:
+        return False
+    if history and len(placed) == len(needed) == 2:
+        raise InputError("this collector has a history, so it calls policy(observations, masks, history)")
     if needed[2:] == ["history"] and not history:
         raise InputError("the policy takes a history: make the collector with history=K")
-    return len(needed) != 3 or needed[2] == "secrets" or (history > 0 and needed[2] != "rng")
+    return len(needed) != 3 or needed[2] == "secrets" or history > 0

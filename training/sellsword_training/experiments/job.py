@@ -1,5 +1,6 @@
 """From what a user asked for to a job that is ready to run. Whatever can be refused is refused here."""
 
+import inspect
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -21,13 +22,13 @@ from sellsword_training import run_folder
 from sellsword_training.evaluation.results import Evaluation
 from sellsword_training.ppo.algorithm import SelfPlayPPO
 from sellsword_training.ppo.callbacks import as_callbacks
-from sellsword_training.ppo.own_code import ByValue, OwnCode
+from sellsword_training.ppo.own_code import ByValue, OwnCode, class_name, is_nameless
 from sellsword_training.ppo.plan import Plan
 from sellsword_training.ppo.threads import default_threads
 from sellsword_training.ppo.warm_start import check_start
 from sellsword_training.recipe import BUILT_IN_NETWORK, OWN_NETWORK, Recipe, parse_recipe, parse_stored
 from sellsword_training.run_folder import STATE, Manifest, Source
-from sellsword_training.sources import locate, source_of
+from sellsword_training.sources import leads_to, locate, source_of
 
 T = TypeVar("T")
 
@@ -106,9 +107,11 @@ def as_stored_run(settings: Mapping[str, Any], manifest: Manifest | None, folder
 
 
 def resumed_recipe(
-    stored: Recipe, written: Mapping[str, Any] | None, changes: Mapping[str, Any], folder: Path
+    run: Stored, written: Mapping[str, Any] | None, changes: Mapping[str, Any], folder: Path, code: OwnCode
 ) -> Recipe:
     """A resumed run keeps its stored recipe, so the settings that it was started with need not be repeated."""
+    stored, changes = run.recipe, _with_stored_names(changes, run, code)
+    written = written and _with_stored_names(written, run, code)
     if written is not None and stored.start_from:  # That brought what the recipe left out.
         brought = {
             key: value for key, value in stored.plain().items() if key in (*BUILT_IN_NETWORK, *OWN_NETWORK)
@@ -122,6 +125,20 @@ def resumed_recipe(
     if asked and (kept := [f"{key} = {quote(getattr(recipe, key))}" for key in recipe.differences(asked)]):
         _warn(f"{folder} goes on with its own settings, not the recipe's: {', '.join(kept)}")
     return recipe
+
+
+def _with_stored_names(settings: Mapping[str, Any], run: Stored, code: OwnCode) -> Mapping[str, Any]:
+    """The same class has other names on the command line, in a module, in a script and in a notebook."""
+    renamed = {}
+    for key in ("network", "algorithm"):
+        given, stored = settings.get(key), getattr(run.recipe, key)
+        if not (isinstance(given, str) and stored and class_name(given) == class_name(stored)):
+            continue
+        if is_nameless(stored) and given in code.objects:
+            renamed[key], code.objects[stored] = stored, code.objects[given]
+        elif leads_to(code.locate(given), run.manifest.sources.get(stored)):
+            renamed[key] = stored
+    return {**settings, **renamed}
 
 
 def check_same_run(stored: Recipe, asked: Recipe, folder: Path) -> None:
@@ -171,6 +188,12 @@ def make_job(
     algorithm = (
         loader.subclass(recipe.algorithm, SelfPlayPPO, "algorithm") if recipe.algorithm else SelfPlayPPO
     )
+    try:
+        inspect.signature(algorithm).bind(recipe)
+    except TypeError as error:
+        raise InputError(
+            f"algorithm {recipe.algorithm} must need only a config, and hand that on to SelfPlayPPO: {error}"
+        ) from None
 
     threads = recipe.threads or earlier.default_threads or default_threads()
     manifest = Manifest(
@@ -206,7 +229,9 @@ class _Loader:
         self._code, self._loaded = code, loaded
 
     def find(self, name: str) -> str:
-        return name if name in self._code.objects else locate(name, self._earlier.get(name), self._folder)
+        if name in self._code.objects:
+            return name
+        return self._code.locate(locate(name, self._earlier.get(name), self._folder))
 
     def agent(self, name: str, place: int = 0) -> Agent:
         parts: dict[str, str] = {}

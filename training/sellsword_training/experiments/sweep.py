@@ -18,7 +18,6 @@ from torch import nn
 from sellsword.engine.threads import available_cores
 from sellsword.support.checks import InputError, Model, between, check_format, integer, is_list, takes_a_list
 from sellsword.support.files import PathLike, as_path, check_writable, exists, read_json, write_json
-from sellsword.support.shell import command_line
 from sellsword_training.cluster import connected
 from sellsword_training.experiments import memory
 from sellsword_training.experiments.job import (
@@ -32,11 +31,11 @@ from sellsword_training.experiments.job import (
     resumed_recipe,
 )
 from sellsword_training.experiments.launch import run_in_processes, run_on_cluster
-from sellsword_training.experiments.train import Interrupted, holds, run
+from sellsword_training.experiments.train import Interrupted, holds, how_to_resume, run
 from sellsword_training.ppo.building import find_device
 from sellsword_training.ppo.own_code import OwnCode
 from sellsword_training.ppo.plan import new_recipe, read_request
-from sellsword_training.recipe import Recipe, RecipeLike, game_of, read_recipe
+from sellsword_training.recipe import Recipe, RecipeLike, game_of
 from sellsword_training.run_folder import CONFIG, Manifest, default_folder
 
 FORMAT = 2
@@ -86,19 +85,17 @@ def sweep(
             with closing(outcomes):
                 runs = _gather(outcomes, names, folder, quiet)
     except KeyboardInterrupt:
-        raise Interrupted(
-            f"Stopped. To go on: {command_line('sellsword', 'train', folder, '--resume')}"
-        ) from None
+        raise Interrupted(f"Stopped. To go on: {how_to_resume(folder, jobs)}") from None
     return {name: runs[name] for name in names}
 
 
 def is_sweep(config: RecipeLike, changes: Mapping[str, Any]) -> bool:
     if holds(config, SWEEP):
         return True
-    has_lists = any(map(is_list, changes.values()))
-    return (
-        has_lists and not holds(config, CONFIG) and bool(varied(read_recipe(config)[1], changes, OwnCode()))
-    )
+    if holds(config, CONFIG) or not any(map(is_list, changes.values())):
+        return False
+    _, written, changes = read_request(config, changes, code := OwnCode())
+    return bool(varied(written, changes, code))
 
 
 def varied(
@@ -183,7 +180,7 @@ def _plan(
     jobs, loaded = [], Loaded()
     for name, own in wanted.items():
         if stored := earlier.get(name) or read_stored(folder / name):
-            recipe, manifest = resumed_recipe(stored.recipe, written, own, folder / name), stored.manifest
+            recipe, manifest = resumed_recipe(stored, written, own, folder / name, code), stored.manifest
         else:
             recipe = new_recipe(written or {}, own, title, code, like)
             words = (

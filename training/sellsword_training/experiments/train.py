@@ -8,6 +8,7 @@ import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from stable_baselines3.common.type_aliases import MaybeCallback
@@ -24,7 +25,7 @@ from sellsword_training.experiments.launch import handling, run_on_cluster
 from sellsword_training.experiments.monitor import Monitor
 from sellsword_training.experiments.saves import Saves
 from sellsword_training.ppo.algorithm import SelfPlayPPO, passes_a_multiple
-from sellsword_training.ppo.building import find_device
+from sellsword_training.ppo.building import find_device, seeded_torch
 from sellsword_training.ppo.callbacks import StoppingLate
 from sellsword_training.ppo.own_code import OwnCode, is_nameless
 from sellsword_training.ppo.plan import new_recipe, read_request
@@ -80,9 +81,7 @@ def _plan(
     name, written, changes = read_request(config, changes, code := OwnCode())
     folder = default_folder(name, resume) if out is None else as_path(out)
     if stored := read_stored(folder) if resume else None:
-        recipe = resumed_recipe(
-            stored.recipe, None if config == folder / CONFIG else written, changes, folder
-        )
+        recipe = resumed_recipe(stored, None if config == folder / CONFIG else written, changes, folder, code)
     else:
         recipe = new_recipe(written, changes, name, code)
     if shares_a_machine and not (recipe.threads or (stored and stored.manifest.default_threads)):
@@ -97,10 +96,13 @@ def holds(config: RecipeLike, file: str) -> bool:
 def run(job: Job, quiet: bool = True, signals: Sequence[int] = (signal.SIGINT, signal.SIGTERM)) -> Run:
     """Each of `signals` stops the run after its update, with a save."""
     recipe, folder = job.recipe, job.folder
-    find_device(job.device)
+    device = find_device(job.device)
     memory.check_memory(recipe)
     with memory.explaining_lack_of_memory(recipe):
-        model = job.algorithm(job)
+        with seeded_torch(
+            recipe.seed ^ 1, device
+        ):  # For a subclass's own layers. The network's has the seed.
+            model = job.algorithm(job)
         model.agent()  # A network that can't be saved is refused before any file is written.
         with run_folder.claim(folder, job.resume):
             saves = Saves(job, model)
@@ -153,11 +155,16 @@ def _learn(job: Job, model: SelfPlayPPO, saves: Saves, monitor: Monitor, stop: t
         max(recipe.total_steps - model.steps, 0), callbacks, log_interval=None, reset_num_timesteps=False
     )
     if stop.is_set():
-        names = [recipe.network, recipe.algorithm, *recipe.opponents, *recipe.named_baselines]
-        needs_python = job.callbacks or any(is_nameless(name) for name in names if name)
-        command = command_line("sellsword", "train", job.folder, "--resume")
-        advice = "make the same call with resume=True" if needs_python else command
+        advice = how_to_resume(job.folder, [job])
         raise Interrupted(f"Stopped and saved at {model.steps:,} steps. To go on: {advice}")
+
+
+def how_to_resume(folder: Path, jobs: Sequence[Job]) -> str:
+    for job in jobs:
+        names = [job.recipe.network, job.recipe.algorithm, *job.recipe.opponents, *job.recipe.named_baselines]
+        if job.callbacks or any(is_nameless(name) for name in names if name):
+            return "make the same call with resume=True"
+    return command_line("sellsword", "train", folder, "--resume")
 
 
 def _evaluate(job: Job, agent: AgentLike, games: int, seed: int) -> dict[str, Evaluation]:

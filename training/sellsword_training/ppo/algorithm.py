@@ -25,7 +25,7 @@ from sellsword_training.ppo.callbacks import TablesAsEnvs
 from sellsword_training.ppo.files import file_to_save, save_agent, saved_file, saved_settings
 from sellsword_training.ppo.frozen import Freezer, on_device
 from sellsword_training.ppo.plan import Plan, make_plan
-from sellsword_training.ppo.policy import Policy
+from sellsword_training.ppo.policy import Policy, parameters_of
 from sellsword_training.ppo.rollout import Minibatch, Rollout
 from sellsword_training.ppo.threads import torch_threads
 from sellsword_training.recipe import MAX_STEPS, SNAPSHOTS, RecipeLike
@@ -51,13 +51,18 @@ class SelfPlayPPO(MaskablePPO):
         tensorboard_log: str | None = None,
         **settings: Any,
     ) -> None:
+        if isinstance(config, Plan) and settings:
+            raise InputError(
+                f"{type(self).__name__} can't set {', '.join(settings)} for a run, which stores its recipe: "
+                "give that to train, or in the recipe"
+            )
         plan = config if isinstance(config, Plan) else make_plan(config, settings)
         self.recipe = recipe = plan.recipe
         self.spec, device = recipe.spec, find_device(plan.device)
         self.steps = 0  # Played in all. Unlike `num_timesteps`, it is never reset.
         self.after_update: Callable[[], bool] = lambda: True  # It may stop `learn`, with False.
         self._threads = plan.threads or torch.get_num_threads()
-        self._options = recipe.table_options(done=0)
+        self._options, self._planned_entropy = recipe.table_options(done=0), recipe.entropy
         self._figures: dict[str, list[Tensor]] = defaultdict(list)
         frozen = {id(agent): on_device(agent, device) for agent in plan.opponents}
         self.collector = Collector(
@@ -68,7 +73,7 @@ class SelfPlayPPO(MaskablePPO):
                 *(frozen[id(agent)] for agent in plan.opponents),
                 *[SNAPSHOTS] * recipe.opponents.count(SNAPSHOTS),
             ],
-            recipe.opponent_share,
+            recipe.opponent_share if recipe.opponents else 0,
             pool_snapshots=recipe.pool_snapshots,
             history=recipe.history,
             as_team=self.spec.cooperative,
@@ -214,6 +219,7 @@ class SelfPlayPPO(MaskablePPO):
         if not self.rollout_buffer.size():
             return
         self.policy.set_training_mode(True)
+        self.policy.train_added_layers()
         self._update_learning_rate(self.policy.optimizer)
         for minibatch in (
             one for _ in range(self.n_epochs) for one in self.rollout_buffer.get(self.batch_size)
@@ -272,10 +278,11 @@ class SelfPlayPPO(MaskablePPO):
     def _warn_of_untrained_layers(self) -> None:
         """Such as a head that a subclass keeps beside the network: the loss reaches it, and no optimiser does."""
         own = [self.policy.optimizer, *(one for one in vars(self).values() if isinstance(one, Optimizer))]
-        trained = {one for optimiser in own for group in optimiser.param_groups for one in group["params"]}
+        trained = {one for optimiser in own for one in parameters_of(optimiser)}
         for name, part in vars(self).items():
-            weights = part.parameters() if isinstance(part, nn.Module) else ()
-            if any(one.grad is not None and one not in trained for one in weights):
+            weights = part.parameters() if isinstance(part, nn.Module) else [part]
+            reached = (one for one in weights if isinstance(one, nn.Parameter) and one.grad is not None)
+            if not trained.issuperset(reached):
                 warnings.warn(
                     f"the loss uses layers in self.{name} that nothing trains: make them in the network's __init__",
                     stacklevel=2,
@@ -285,7 +292,8 @@ class SelfPlayPPO(MaskablePPO):
         """They are read as a rollout starts, so that the last update still has a learning rate."""
         recipe, done = self.recipe, self.num_timesteps / total_timesteps
         self._update_current_progress_remaining(self.num_timesteps, total_timesteps)
-        self.ent_coef = _blend(recipe.entropy, recipe.final_entropy, done)
+        if self.ent_coef == self._planned_entropy:  # One that the user has set stays, as in SB3.
+            self.ent_coef = self._planned_entropy = _blend(recipe.entropy, recipe.final_entropy, done)
         self.collector.shaping = _blend(recipe.shaping, recipe.final_shaping, done)
         if (options := recipe.table_options(done)) != self._options:
             self._options = options

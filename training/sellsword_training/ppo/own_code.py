@@ -4,17 +4,20 @@ import inspect
 import pickle
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
 import cloudpickle
 
-from sellsword.agents.names import load_agent, versioned_name
+from sellsword.agents.names import load_agent, versioned_name, with_each_part
+from sellsword.agents.pool import Pool
 from sellsword.agents.protocol import Agent, identity_of, is_built_in, name_of
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, quote
 from sellsword.support.files import exists
 from sellsword.support.importing import import_name, is_installed
 from sellsword_training.evaluation.naming import told_apart
+from sellsword_training.recipe import as_name
 
 T = TypeVar("T")
 
@@ -26,6 +29,7 @@ class OwnCode:
 
     def __init__(self) -> None:
         self.objects: dict[str, Any] = {}
+        self.recipes_folder = Path()
 
     def name_objects(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         return {
@@ -42,13 +46,19 @@ class OwnCode:
             raise InputError(f"{what} must be a subclass of {base.__name__}, not {quote(found)}")
         return found
 
+    def locate(self, name: str) -> str:
+        """A Python file that the working folder lacks may lie beside the recipe that names it."""
+        file = name.rpartition(":")[0]
+        is_beside = file.endswith(".py") and not exists(file) and exists(self.recipes_folder / file)
+        return str(self.recipes_folder / name) if is_beside else name
+
     def _find(self, name: str) -> Any:
         if is_nameless(name) and name not in self.objects:
             raise InputError(
                 f"{name} was given as a Python object that can't be imported, so give it again. "
                 "To resume, call train with the same arguments, and resume=True"
             )
-        return self.objects.get(name, name)
+        return self.objects[name] if name in self.objects else with_each_part(name, self.locate)
 
     def _named(self, value: Any) -> Any:
         if isinstance(value, list | tuple):
@@ -71,7 +81,14 @@ def is_nameless(name: str) -> bool:
     return name.startswith("<") and name.endswith(">")
 
 
+def class_name(name: str) -> str:
+    """`Net`, for `nets.py:Net`, `nets:Net` and `<Net>`."""
+    return name.strip("<>").rpartition(":")[2]
+
+
 def _loadable_name(value: Any) -> str | None:
+    if isinstance(value, Pool):
+        return _name_of_pool(value)
     if not (inspect.isclass(value) or inspect.isfunction(value)):
         if not is_built_in(value) or (who := identity_of(value)).get("greedy"):
             return None
@@ -86,6 +103,13 @@ def _loadable_name(value: Any) -> str | None:
         return None  # Importing a script without that guard would run it again.
     is_plain = module.__name__ != "__main__" and not module.__name__.startswith("user_file_")
     return f"{module.__name__ if is_plain else file}:{name}"
+
+
+def _name_of_pool(pool: Pool) -> str | None:
+    """With a user's object in it, a pool has another identity than one that is loaded by name."""
+    names = [_loadable_name(one) if is_built_in(one) else as_name(one) for one in pool.members]
+    is_listable = all(isinstance(name, str) and "," not in name for name in names)
+    return Pool(names, pool.weights).name if is_listable else None  # type: ignore[arg-type]
 
 
 class ByValue:

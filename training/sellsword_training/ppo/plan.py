@@ -11,6 +11,7 @@ from torch import nn
 from sellsword.agents.neural import NeuralAgent
 from sellsword.agents.protocol import Agent
 from sellsword.support.checks import quote
+from sellsword.support.files import as_path
 from sellsword_training.ppo.own_code import OwnCode
 from sellsword_training.ppo.warm_start import brought_settings, check_start
 from sellsword_training.recipe import (
@@ -63,6 +64,10 @@ def read_request(
 ) -> tuple[str, dict[str, Any], dict[str, Any]]:
     """The recipe's name, its settings and the changes to them, with names in place of objects."""
     name, written = read_recipe(config, changes)
+    if not isinstance(config, Mapping):
+        code.recipes_folder = as_path(config).parent
+    if isinstance(written.get("game"), str):
+        written["game"] = code.locate(written["game"])
     return name, code.name_objects(written), code.name_objects(changes)
 
 

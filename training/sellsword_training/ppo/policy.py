@@ -32,6 +32,7 @@ class Policy(MaskableActorCriticPolicy):
         self.network, self._history = network, recipe.history
         hidden = _hidden_weights(network, int(actions.n)) if recipe.optimiser == "muon" else []
         self.optimizer = MuonWithAdam(list(network.parameters()), hidden)
+        self._first_names = set(dict(self.named_parameters()))
 
     def _build(self, lr_schedule: Schedule) -> None:
         """The network comes ready made."""
@@ -89,10 +90,17 @@ class Policy(MaskableActorCriticPolicy):
         actions = distribution.get_actions(deterministic)
         return actions, self.predict_values(obs), distribution.log_prob(actions)
 
+    def train_added_layers(self) -> None:
+        """Those that were put on the network or the policy after it was made, as by a subclass."""
+        added = [one for name, one in self.named_parameters() if name not in self._first_names]
+        trained = set(parameters_of(self.optimizer))
+        if untrained := [one for one in added if one not in trained]:
+            self.optimizer.add_param_group({"params": untrained})
+
     def arrays(self) -> dict[str, Array]:
         """The weights and buffers, and the optimiser's moments."""
-        tensors = {f"weights.{name}": values for name, values in _by_short_name(self.state_dict()).items()}
-        for name, weights in _by_short_name(dict(self.named_parameters())).items():
+        tensors = {f"weights.{name}": values for name, values in self._weights().items()}
+        for name, weights in self._parameters_by_name().items():
             tensors |= {f"{kind}.{name}": one for kind, one in self.optimizer.state.get(weights, {}).items()}
         return {key: values.numpy(force=True) for key, values in tensors.items()}
 
@@ -101,13 +109,26 @@ class Policy(MaskableActorCriticPolicy):
         for key, values in arrays.items():
             kind, _, name = key.partition(".")
             saved.setdefault(name, {})[kind] = torch.tensor(values)
-        load_weights(
-            _by_short_name(self.state_dict()), {name: own.pop("weights") for name, own in saved.items()}
-        )
-        moments = {one: saved[name] for name, one in _by_short_name(dict(self.named_parameters())).items()}
-        trained = (one for group in self.optimizer.param_groups for one in group["params"])
-        state = {number: moments[one] for number, one in enumerate(trained) if moments[one]}
+        self.train_added_layers()
+        load_weights(self._weights(), {name: own.pop("weights") for name, own in saved.items()})
+        moments = {one: saved[name] for name, one in self._parameters_by_name().items()}
+        state = {at: moments[one] for at, one in enumerate(parameters_of(self.optimizer)) if moments[one]}
         self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": state})
+
+    def _parameters_by_name(self) -> dict[str, Tensor]:
+        """With any others that the optimiser has been given."""
+        own = set(self.parameters())
+        others = (one for one in parameters_of(self.optimizer) if one not in own)
+        numbered = {f"the optimiser's own.{number}": one for number, one in enumerate(others)}
+        return _by_short_name(dict(self.named_parameters())) | numbered
+
+    def _weights(self) -> dict[str, Tensor]:
+        parameters = {name: one.detach() for name, one in self._parameters_by_name().items()}
+        return _by_short_name(self.state_dict()) | parameters
+
+
+def parameters_of(optimiser: torch.optim.Optimizer) -> list[Tensor]:
+    return [one for group in optimiser.param_groups for one in group["params"]]
 
 
 def load_weights(own: Mapping[str, Tensor], saved: Mapping[str, Tensor]) -> None:

@@ -8,6 +8,7 @@ from sellsword.agents.network import Layer
 from sellsword.agents.neural import NetworkAgent, NeuralAgent
 from sellsword.agents.protocol import Agent
 from sellsword.support.checks import InputError, quote
+from sellsword_training.ppo.own_code import class_name, is_nameless
 from sellsword_training.recipe import OWN_NETWORK, Recipe
 from sellsword_training.run_folder import read_manifest
 from sellsword_training.sources import locate_in_run
@@ -34,12 +35,10 @@ def brought_settings(agent: Agent, given: Mapping[str, Any]) -> dict[str, Any]:
     if "network" not in settings:
         return {} if given.get("network") else settings
     if given.get("network"):
-        is_same_class = (
-            str(given["network"]).rpartition(":")[2] == str(settings["network"]).rpartition(":")[2]
-        )
-        return settings if is_same_class else {}
+        return settings if class_name(str(given["network"])) == class_name(str(settings["network"])) else {}
     assert isinstance(agent, NeuralAgent)
-    if read_manifest(run := Path(agent.name).parent) is None:  # A lone file must never cause an import.
+    run = Path(agent.name).parent
+    if is_nameless(settings["network"]) or not read_manifest(run):  # A lone file must never cause an import.
         raise InputError(f"{agent.name} is of the network {settings['network']}: give that as `network`")
     return settings | {"network": locate_in_run(settings["network"], run)}
 
