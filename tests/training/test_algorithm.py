@@ -139,6 +139,15 @@ def test_a_loss_of_ones_own_is_what_is_learnt_and_it_gets_what_was_hidden():
     assert torch.equal(model.network.action_net.weight, policy_before)
 
 
+def test_a_loss_that_gives_nan_is_named_as_a_cause():
+    class Broken(SelfPlayPPO):
+        def loss(self, minibatch):
+            return super().loss(minibatch) * torch.nan
+
+    with pytest.raises(ValueError, match="diverged after 0 steps: see if your loss gives NaN"):
+        update(model_of("condottiere", Broken))
+
+
 def test_predict_takes_one_observation_or_many_and_heeds_the_masks(name):
     model, batch = update(model_of(name)), sellsword.Batch(name, 64, seed=0)
     assert isinstance(model, MaskablePPO)

@@ -145,7 +145,10 @@ class SelfPlayPPO(MaskablePPO):
                 with seeded_torch(self.recipe.seed ^ self.steps, self.device):  # For dropout and the like.
                     self.train()
                 if not all(weights.isfinite().all() for weights in self.policy.parameters()):
-                    raise InputError(f"training diverged after {before:,} steps: lower the learning_rate")
+                    own = "" if type(self).loss is SelfPlayPPO.loss else "see if your loss gives NaN, or "
+                    raise InputError(
+                        f"training diverged after {before:,} steps: {own}lower the learning_rate"
+                    )
                 is_due = passes_a_multiple(before, self.steps, self.recipe.snapshot_every)
                 if is_due and self.num_timesteps < total_timesteps:
                     self.collector.opponents.add_snapshot(self.steps, on_device(self.agent(), self.device))
