@@ -1,4 +1,5 @@
 import os
+import signal
 
 # Tests run side by side, so each keeps to one core.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -9,6 +10,9 @@ from hypothesis import HealthCheck, settings
 
 import sellsword
 from tests.helpers import GAMES, write_random_checkpoint
+
+# A background job starts with Ctrl-C ignored, and would hand that on to the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

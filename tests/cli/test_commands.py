@@ -64,7 +64,11 @@ def test_results_of_the_other_commands_go_into_a_report(run, tmp_path):
         (tmp_path / file).write_text(run(*words, "--json"))
     assert "Ratings" in run(*commands["tournament.json"])
     assert "report.html" in run("report", *commands, "runs")
-    assert "lower bound" in (tmp_path / "report.html").read_text()
+    assert "no bound, as the response failed to reach par" in (tmp_path / "report.html").read_text()
+    luckier = json.loads((tmp_path / "exploit.json").read_text()) | {"gain": 0.1}
+    (tmp_path / "exploit.json").write_text(json.dumps(luckier))
+    run("report", "exploit.json")
+    assert "a lower bound on exploitability" in (tmp_path / "report.html").read_text()
 
 
 def test_list_names_games_agents_and_recipes(run):
@@ -229,7 +233,6 @@ def test_ctrl_c_stops_a_long_evaluation():
 import os, signal, sellsword
 from sellsword.agents.search import SearchAgent
 from sellsword_training.cli import main
-signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 act = SearchAgent.act_batch
 def interrupt_once(*arguments):
     SearchAgent.act_batch = act

@@ -4,7 +4,6 @@ Each process that trains prints a line before that update of its own, and goes o
 """
 
 import itertools
-import signal
 import sys
 import time
 
@@ -31,5 +30,4 @@ def learn_with_a_pause(job, model, saves, monitor, stop):
 train._learn = learn_with_a_pause  # A sweep's processes import this file too.
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
     sys.exit(main(sys.argv[2:]))

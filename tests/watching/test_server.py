@@ -310,7 +310,7 @@ def test_a_killed_server_goes_on_where_it_was(serve, tmp_path):
         visitor.play(3)
     finally:
         process.send_signal(signal.SIGINT)
-    printed, errors = process.communicate()
+    printed, errors = process.communicate(timeout=300)
     assert (process.returncode, "Saved in mine.json" in printed, errors) == (0, True, "")
     unbroken = serve(DUEL)
     unbroken.begin()
