@@ -104,7 +104,11 @@ def test_a_warm_response_begins_as_its_target_or_else_as_the_shipped_agent(
     start = sellsword.load_agent("ppo" if target == "heuristic" else target, name)
     seen = sellsword.Batch(name, 4, seed=0).observations
     assert result.start.sha256 == start.sha256
-    assert sellsword.load_agent(tmp_path / "run").logits(seen) == pytest.approx(start.logits(seen), abs=1e-3)
+    response = sellsword.load_agent(tmp_path / "run")
+    assert response.logits(seen) == pytest.approx(start.logits(seen), abs=1e-3)
+    if target != checkpoint:
+        for key in ("critic_sees", "learn_share", "gae_lambda", "value_weight"):
+            assert response.config[key] == start.config[key]
     assert exploit(name, target, 512, resume=True, **asked).steps == 512
 
 
