@@ -192,10 +192,7 @@ class Recipe(Model):
 
         def pin(names: Sequence[str], stored: Sequence[str] = ()) -> tuple[str, ...]:
             meant = map(as_stored, names, itertools.chain(stored, itertools.repeat("")))
-            return tuple(
-                versioned_name(name, self.spec, default) or pinned_name(name, self.spec, default)
-                for name in meant
-            )
+            return tuple(pinned_name(name, self.spec, default) for name in meant)
 
         changes = {
             "format": FORMAT,

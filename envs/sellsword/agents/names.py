@@ -28,7 +28,7 @@ from sellsword.engine.registry import find_game
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, choice, integer, quote, unknown, whole
 from sellsword.support.files import PathLike, as_path, exists, shipped
-from sellsword.support.importing import import_source
+from sellsword.support.importing import import_name
 
 AgentLike = PathLike | Agent | Policy
 Others = AgentLike | Sequence[AgentLike] | None
@@ -204,10 +204,7 @@ def _by_name(name: str, spec: GameSpec | None, greedy: bool) -> Agent:
         raise OtherGameError(f"{spec.id} has no agent {name}. Valid: {', '.join(built_in_agents(spec))}")
     source, _, attribute = name.rpartition(":")
     if source and attribute.isidentifier():
-        module = import_source(source)
-        if not hasattr(module, attribute):
-            raise unknown(f"name in {source}:", attribute, [key for key in vars(module) if key[0] != "_"])
-        return _from_object(getattr(module, attribute), name, spec, greedy)
+        return _from_object(import_name(name, "agent"), name, spec, greedy)
     if "/" in name or os.sep in name or name.lower().endswith((".safetensors", ".onnx")):
         raise InputError(f"there is no checkpoint or run folder at {quote(name)}")
     raise unknown("agent", name, [*built_in_agents(spec), *_OTHER_FORMS])

@@ -57,8 +57,8 @@ class NeuralAgent(BatchAgent):
         masks = turns.masks
         logits = self._legal_logits(turns, masks)
         if self.greedy:
-            return np.where(masks, logits, -np.inf).argmax(axis=1)  # type: ignore[no-any-return]
-        return sample(self.spec, logits, masks, rng)[0]
+            return likeliest(logits, masks)
+        return sample(self.spec, logits, masks, rng.random(len(logits)))[0]
 
     def probabilities_batch(self, turns: Turns) -> Array:
         if self.greedy:
@@ -153,12 +153,16 @@ def log_probs(logits: Array, masks: Array) -> Array:
     return logs
 
 
+def likeliest(logits: Array, masks: Array) -> Array:
+    actions: Array = np.where(masks, logits, -np.inf).argmax(axis=1)
+    return actions
+
+
 def sample(
-    spec: GameSpec, logits: Array, masks: Array, rng: np.random.Generator, threads: int = 1
+    spec: GameSpec, logits: Array, masks: Array, draws: Array, threads: int = 1
 ) -> tuple[Array, Array]:
-    """A legal action for each row, and the log of its probability."""
+    """A legal action for each row, by its draw from 0 to 1, and the log of its probability."""
     actions, logs = np.empty(len(logits), np.int64), np.empty(len(logits), np.float32)
-    draws = rng.random(len(logits))
 
     def choose(rows: Array) -> None:
         spec.compiled(sample_actions)(rows, logits, masks, draws, sampling_room(spec), actions, logs)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sellsword.agents.neural import NeuralAgent, sample_actions, sampling_room
+from sellsword.agents.neural import NeuralAgent, likeliest, sample
 from sellsword.agents.worlds import Worlds, scrambled
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError
@@ -99,14 +99,8 @@ def added_rewards(network: NeuralAgent) -> tuple[float, float]:
 
 def _choose(network: NeuralAgent, logits: Array, masks: Array, luck: Array) -> Array:
     if network.greedy:
-        likeliest: Array = np.where(masks, logits, -np.inf).argmax(axis=1)
-        return likeliest
-    spec, draws = network.spec, (luck >> np.uint64(11)) / 2**53
-    actions, unused = np.empty(len(logits), np.int64), np.empty(len(logits), np.float32)
-    spec.compiled(sample_actions)(
-        np.arange(len(logits)), logits, masks, draws, sampling_room(spec), actions, unused
-    )
-    return actions
+        return likeliest(logits, masks)
+    return sample(network.spec, logits, masks, (luck >> np.uint64(11)) / 2**53)[0]
 
 
 class _Verdicts:

@@ -1,7 +1,7 @@
 """The format of a game record: where a game started, and its actions."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import Field
 
@@ -37,6 +37,10 @@ class Record(Model):
     seconds: tuple[Annotated[float, Field(ge=0)] | None, ...] | None = None  # How long each action took.
     hints: tuple[Place, ...] = ()  # The actions before which a hint was asked for.
     retried_at: Place | None = None  # The first action of a second try at a finished game.
+
+    def before(self, place: int) -> Self:
+        """The same game, cut off before the action at `place`."""
+        return self.model_copy(update={"actions": self.actions[:place], "forfeited": False})
 
 
 def read_record(record: Record | Mapping[str, Any] | PathLike) -> Record:

@@ -236,7 +236,7 @@ class Collector:
         else:
             logits, values = player(rows)
             rows["actions"][:], rows["log_probs"][:] = sample(
-                self.spec, logits, rows["masks"], self.rng, batch.threads
+                self.spec, logits, rows["masks"], self.rng.random(len(logits)), batch.threads
             )
             if np.isnan(rows["log_probs"]).any():
                 raise InputError("the policy returned NaN or infinite logits for legal actions")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sellsword.agents.names import AgentLike, load_agent
-from sellsword.agents.neural import NeuralAgent
+from sellsword.agents.neural import NeuralAgent, likeliest
 from sellsword.agents.protocol import Agent
 from sellsword.agents.scripted import RandomAgent
 from sellsword.kernel.spec import GameSpec
@@ -65,7 +65,7 @@ def judge_or_agent(policy: PolicyLike, spec: GameSpec, history: int) -> Judge | 
     def forward(observations: Array, masks: Array, moves: Any = None) -> tuple[Array, Array | None]:
         logits, values = agent.forward(observations, moves[:, -agent.history :] if agent.history else None)
         if agent.greedy:
-            best = np.where(masks, logits, -np.inf).argmax(axis=1, keepdims=True)
+            best = likeliest(logits, masks)[:, None]
             logits = np.where(np.arange(masks.shape[1]) == best, 0, -np.inf)
         return logits, values
 

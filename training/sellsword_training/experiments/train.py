@@ -99,9 +99,8 @@ def run(job: Job, quiet: bool = True, signals: Sequence[int] = (signal.SIGINT, s
     device = find_device(job.device)
     memory.check_memory(recipe)
     with memory.explaining_lack_of_memory(recipe):
-        with seeded_torch(
-            recipe.seed ^ 1, device
-        ):  # For a subclass's own layers. The network's has the seed.
+        # For a subclass's own layers. The network's get the seed itself.
+        with seeded_torch(recipe.seed ^ 1, device):
             model = job.algorithm(job)
         model.agent()  # A network that can't be saved is refused before any file is written.
         with run_folder.claim(folder, job.resume):

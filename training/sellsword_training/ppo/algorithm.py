@@ -80,9 +80,8 @@ class SelfPlayPPO(MaskablePPO):
             stage_reward=recipe.stage_reward,
             critic_sees=recipe.critic_sees,
             lean=type(self) is SelfPlayPPO,
-            threads=1
-            if device.type == "cpu"
-            else self._threads,  # On the CPU, torch's threads have the cores.
+            # On the CPU, torch's threads have the cores.
+            threads=1 if device.type == "cpu" else self._threads,
             **self._options_by_table(),
         )
         super().__init__(

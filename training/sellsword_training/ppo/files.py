@@ -48,11 +48,8 @@ def saved_settings(file: Path, given: Mapping[str, Any]) -> dict[str, Any]:
         raise InputError(f"{file} holds no recipe: give it to a new model as start_from")
     for name in () if "opponents" in given else config.get("opponents", ()):
         with_each_part(name, refuse_code)
-    left_out = (
-        *BUILT_IN_NETWORK,
-        "network",
-        "algorithm",
-    )  # The weights bring the first, and the class is the last.
+    # The weights bring the network, and the class that loads them is the algorithm.
+    left_out = *BUILT_IN_NETWORK, "network", "algorithm"
     return {key: config[key] for key in config if key not in left_out} | {
         "game": config["game"].rpartition(":")[2]
     }

@@ -42,9 +42,8 @@ class Policy(MaskableActorCriticPolicy):
     ) -> tuple[Tensor, Tensor]:
         if self._history and history is None:
             raise InputError("this network reads a history, which an observation lacks: play `model.agent()`")
-        logits, values = self.network(observations, *(one for one in (history, secrets) if one is not None))[
-            :2
-        ]
+        extras = (one for one in (history, secrets) if one is not None)
+        logits, values = self.network(observations, *extras)[:2]
         return logits, values.flatten()
 
     def in_numpy(

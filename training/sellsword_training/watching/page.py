@@ -15,13 +15,8 @@ from sellsword.kernel.canvas import PAPER, SEAT_COLOURS, Canvas, Shape, Spot
 from sellsword.kernel.spec import Facts, GameSpec
 from sellsword_training.watching.advice import topics_in
 
-_IN_THE_HEADING = (
-    "game",
-    "options",
-    "seat",
-    "to_act",
-    "result",
-)  # What every view has, and a page says anyway.
+# What every view has, and a page says anyway.
+_IN_THE_HEADING = ("game", "options", "seat", "to_act", "result")
 
 
 def render(template: str, spec: GameSpec, **facts: Any) -> str:

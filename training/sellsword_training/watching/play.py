@@ -122,8 +122,7 @@ class Session:
 
     def retry(self, place: int) -> Self:
         """A new session, with no file yet, that stands before the action at `place` of this one's record."""
-        record = self.game.record()
-        game = from_record({**record, "actions": record["actions"][:place], "forfeited": False})
+        game = from_record(read_record(self.game.record()).before(place))
         return type(self)(game, self.agents, notes=(self.notes or Notes()).retrying(place))
 
     def next_step(self, game_name: str, *flags: str) -> str:

@@ -100,7 +100,7 @@ def replay(
 
 def positions_of(record: Record, last: State) -> Iterator[Position]:
     """The one before each action, and `last`."""
-    game = from_record(record.model_copy(update={"actions": (), "forfeited": False}))
+    game = from_record(record.before(0))
     news: Callable[[int], list[str]] = lambda _: []  # noqa: E731
     mover = None
     for action in record.actions:

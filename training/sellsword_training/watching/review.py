@@ -204,7 +204,7 @@ def _judged(
 
 
 def _decisions(record: Record, places: set[int]) -> Iterator[tuple[int, Turn, int]]:
-    game = from_record(record.model_copy(update={"actions": (), "forfeited": False}))
+    game = from_record(record.before(0))
     for place, action in enumerate(record.actions):
         if place in places:
             yield place, game.turn(), game.action_number(action)
