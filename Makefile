@@ -36,7 +36,7 @@ test: setup
 $(INTEGRATIONS)/installed: pyproject.toml constraints-integrations.txt
 	$(PYTHON) -m venv $(INTEGRATIONS)
 	$(INTEGRATIONS)/bin/python -m pip install --quiet --no-compile --constraint constraints-integrations.txt \
-		--editable ".[train,ray]" "ray[rllib]" tianshou torchrl pytest
+		--editable ".[train,ray]" "ray[rllib]" tianshou torchrl open-spiel "minari[hdf5]" openai pytest
 	touch $@
 
 test-integrations: $(INTEGRATIONS)/installed

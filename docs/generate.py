@@ -1,4 +1,4 @@
-"""Rewrite the tables in these pages that come from the code: python -m docs.generate"""
+"""Rewrite the rules and tables in these pages that come from the code: python -m docs.generate"""
 
 import itertools
 import json
@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from sellsword import rules_text
 from sellsword.engine.registry import newest_games
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import Model
@@ -52,6 +53,7 @@ def pages() -> dict[Path, str]:
     tables = {"training": {"settings": settings(Recipe)}}
     for name, spec in newest_games().items():
         tables[name] = {
+            "rules": rules_text(spec) + "\n",
             "options": settings(spec.options),
             "actions": actions(spec),
             "observation": observation(spec),

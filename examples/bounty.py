@@ -147,5 +147,6 @@ sellsword.register_game(
         apply=apply,
         observe=observe,
         resample=resample,
+        rules_text=__doc__.partition("\n\n")[2],
     )
 )

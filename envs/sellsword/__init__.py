@@ -1,11 +1,13 @@
 """Condottiere and Samurai Spirit as reinforcement-learning environments."""
 
 from sellsword import testing
-from sellsword.adapters.registration import env, register_game
+from sellsword.adapters.registration import env, parallel_env, register_game, register_open_spiel
 from sellsword.agents.names import load_agent
 from sellsword.agents.pool import Pool
 from sellsword.agents.protocol import Agent, BatchAgent
+from sellsword.agents.text import TextAgent
 from sellsword.engine.batch import Batch
+from sellsword.engine.prompts import rules_text
 from sellsword.engine.state import IllegalActionError, State, from_position, from_record, new_game
 from sellsword.engine.turn import Turn, Turns
 from sellsword.games import condottiere, samurai_spirit
@@ -23,6 +25,7 @@ __all__ = [
     "InputError",
     "Pool",
     "State",
+    "TextAgent",
     "Turn",
     "Turns",
     "env",
@@ -30,7 +33,10 @@ __all__ = [
     "from_record",
     "load_agent",
     "new_game",
+    "parallel_env",
     "register_game",
+    "register_open_spiel",
+    "rules_text",
     "testing",
 ]
 

@@ -129,6 +129,33 @@ def test_the_product_and_the_model_agree_at_every_step(num_players, rules):
     assert "sole win" in events_of_whole_games(num_players, rules)
 
 
+DIALS = [
+    {"num_players": 2, "hand_size": 1},
+    {"num_players": 2, "hand_size": 25, "bigger_kingdoms": True},
+    {
+        "num_players": 4,
+        "hand_size": 3,
+        "deck": dict.fromkeys(DECK, 2) | {"bishop": 0},
+    },  # The fewest cards that do.
+    {"num_players": 6, "hand_size": 5, "bigger_kingdoms": True, "deck": {"scarecrow": 1, "mercenary 10": 0}},
+]
+
+
+@pytest.mark.parametrize("rules", RULE_SETS)
+@pytest.mark.parametrize("dials", DIALS)
+def test_they_agree_with_the_dials_turned(dials, rules):
+    rng, reached = np.random.default_rng(0), set()
+    for seed, noise in enumerate((1, 0.3, 0.1)):
+        game = sellsword.new_game("condottiere", seed, rules=rules, **dials)
+        deal = game.position()
+        assert {len(hand) for hand in deal["hands"]} == {dials["hand_size"]}
+        assert sum(map(Counter, deal["hands"]), Counter(deal["draw_pile"])) == Counter(
+            {**DECK, **dials.get("deck", {})}
+        )
+        reached |= lockstep(game, noisy_heuristic(noise, rng))
+    assert "sole win" in reached
+
+
 @pytest.mark.parametrize("rules", RULE_SETS)
 def test_the_lockstep_reaches_every_rule(rules):
     assert (EVENTS | {REFILL_EVENTS[rules]}) - events(rules) == set()

@@ -61,6 +61,8 @@ class Model:
         self.house = position["options"]["rules"] == "house"
         self.max_steps = position["options"]["max_steps"]
         self.seats = range(position["options"]["num_players"])
+        self.hand_size = position["options"].get("hand_size", 10)
+        self.bigger_kingdoms = position["options"].get("bigger_kingdoms", False)
         self.shuffles = []
         self.events = set()
 
@@ -190,7 +192,9 @@ class Model:
 
     def fill_hands(self, seats):
         order = [seat for seat in self.clockwise(self.token) if seat in seats]
-        while short := [seat for seat in order if len(self.hands[seat]) < 10 + len(self.regions[seat])]:
+        while short := [
+            seat for seat in order if len(self.hands[seat]) < self.hand_size + len(self.regions[seat])
+        ]:
             for seat in short:
                 if not self.draw_pile:
                     self.events.add("the draw pile runs out")
@@ -280,7 +284,7 @@ class Model:
         if winner is not None:
             self.regions[winner].append(region)
             in_all, connected = (6, 4) if len(self.seats) <= 3 else (5, 3)
-            if largest_group(self.regions[winner]) >= connected:
+            if largest_group(self.regions[winner]) >= connected + self.bigger_kingdoms:
                 self.finish([winner], "connected regions")
                 return
             if len(self.regions[winner]) >= in_all:

@@ -18,7 +18,9 @@ class Table:
         options = position["options"]
         self.seats = range(options["num_players"])
         self.rules, self.difficulty = options["rules"], options["difficulty"]
-        self.most_barricades = len(self.seats) + box.EXTRA_BARRICADES[self.difficulty]
+        self.most_barricades = options.get(
+            "barricades", len(self.seats) + box.EXTRA_BARRICADES[self.difficulty]
+        )
         self.round, self.owner, self.barricades = position["round"], position["owner"], position["barricades"]
         for name in LISTS:
             setattr(self, name, deepcopy(position[name]))

@@ -125,6 +125,20 @@ def test_dealt_games_agree_with_the_model():
         play(game, noisy_heuristic([1, 0.3, 0.03][seed % 3], rng))
 
 
+def test_games_with_the_dials_turned_agree_with_the_model():
+    rng, events = np.random.default_rng(3), set()
+    for seed, (barricades, plunderers) in enumerate(product((0, 1, 20), (2, 9, 20, 52))):
+        options = OPTIONS[rng.integers(len(OPTIONS) // 2)] | {
+            "barricades": barricades,
+            "plunderers": plunderers,
+        }
+        game = sellsword.new_game("samurai_spirit", seed, **options)
+        deal = game.position()
+        assert (deal["barricades"], len(deal["raiders"])) == (barricades, plunderers)
+        events |= play(game, noisy_heuristic(0.03, rng))
+    assert {"a farm for a barricade", "bonus: barricade", "round 3"} <= events
+
+
 def test_built_games_agree_with_the_model_and_meet_every_rule():
     rng = np.random.default_rng(2)
     events = play(*chain_of_kiais(rng))

@@ -21,7 +21,10 @@ def condottiere_is_whole(table, tally):
                 return False
             face_down += table.hand[seat, card] - table.known[seat, card]
             face_up += table.known[seat, card] + in_line
-        if face_down != table.face_down[card] or face_down + face_up != condottiere.COPIES[card]:
+        if (
+            face_down != table.face_down[card]
+            or face_down + face_up + table.left_out[card] != condottiere.COPIES[card]
+        ):
             return False
     return True
 
@@ -50,5 +53,6 @@ def samurai_spirit_is_whole(table, tally):
             return False
         unseen += 1 if tally[card] and not table.seen[card] else 0
     seats, easy, later_rounds = table.num_players, table.difficulty == 0, table.round_number - 1
-    dealt = 6 * seats + (seats - 1) * later_rounds if easy else 7 * seats + seats * later_rounds
+    plunderers = (6 if easy else 7) * seats if table.chosen_plunderers == NONE else table.chosen_plunderers
+    dealt = plunderers + (seats - 1 if easy else seats) * later_rounds
     return tally.sum() == dealt and unseen == table.unseen

@@ -13,6 +13,7 @@ import numpy as np
 import sellsword
 from sellsword.engine import flow
 from sellsword.engine.registry import find_game
+from sellsword.games.condottiere.cards import CARD_NAMES
 from sellsword.kernel import is_over, offer_at, random_below, rule
 from sellsword.kernel.table import Status
 from tests.soak import conservation
@@ -25,6 +26,21 @@ GAMES = {
         conservation.samurai_spirit_is_whole,
         {**RULE_SETS, "difficulty": DIFFICULTIES, "spare_tokens": [False, True]},
     ),
+}
+# Half of the games have the dials at their defaults.
+DIALS = {
+    "condottiere": [
+        {"hand_size": 1},
+        {"hand_size": 15, "bigger_kingdoms": True},
+        {"hand_size": 2, "bigger_kingdoms": True, "deck": dict.fromkeys(CARD_NAMES, 2) | {"bishop": 1}},
+        {"hand_size": 7, "deck": dict.fromkeys(CARD_NAMES[:6], 0)},
+    ],
+    "samurai_spirit": [
+        {"barricades": 0},
+        {"barricades": 20, "plunderers": 52},
+        {"plunderers": 2},
+        {"barricades": 12, "plunderers": 20},
+    ],
 }
 
 # Of 16 decisions, how many the heuristic takes, by game in turn. Random play alone rarely gets far.
@@ -93,15 +109,16 @@ def soak_game(name, games):
     spec, (is_whole, choices) = find_game(name), GAMES[name]
     choices = {"num_players": spec.options.seats, **choices}
     options = [dict(zip(choices, values, strict=True)) for values in itertools.product(*choices.values())]
+    options = [one | dials for turned in DIALS[name] for dials in ({}, turned) for one in options]
     blanks = np.zeros(len(options), spec.dtype)
     for number, one in enumerate(options):
         blanks[number] = spec.blank(spec.parse_options(one))[0]
     room = blanks[:1].copy(), np.zeros(1, spec.layout.dtype), np.zeros(128, np.int64)
     soak, counts, memory = spec.compiled(soaker(is_whole)), np.zeros(len(Count), np.int64), []
 
-    batch = sellsword.Batch(
-        spec, len(options), seed=0, **{key: [one[key] for one in options] for key in choices}
-    )
+    options = [spec.parse_options(one).complete() for one in options]
+    by_table = {key: [one[key] for one in options] for key in (*choices, *spec.options.dials)}
+    batch = sellsword.Batch(spec, len(options), seed=0, **by_table)
     agent, rng, started = sellsword.load_agent("random"), np.random.default_rng(0), time.process_time()
     share = math.ceil(games / ROUNDS)
     for first in range(0, ROUNDS * share, share):

@@ -10,12 +10,12 @@ from pettingzoo import AECEnv
 from sellsword.adapters.dealing import Dealer, reset_options
 from sellsword.adapters.rendering import Renderer
 from sellsword.adapters.settings import MAX_LIMIT, OnIllegal, parse_options
-from sellsword.adapters.spaces import ActionSpace, observation_box
+from sellsword.adapters.spaces import ActionSpace, observation_box, observation_with_mask
 from sellsword.engine.registry import find_game
 from sellsword.engine.state import IllegalActionError, State
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
-from sellsword.support.checks import InputError, integer, unknown
+from sellsword.support.checks import InputError, choice, integer, unknown
 
 
 class TableEnv(AECEnv):  # type: ignore[misc]
@@ -28,6 +28,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         on_illegal: str = "raise",
         render_all_hands: bool = False,
         max_cycles: int | None = None,
+        mask_in: str = "observation",
         **options: Any,
     ) -> None:
         super().__init__()
@@ -46,12 +47,9 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self.possible_agents = list(self._seats)
         self.agents: list[str] = []
         self.action_spaces = {agent: ActionSpace(len(spec.actions)) for agent in self._seats}
-        self.observation_spaces = {
-            agent: spaces.Dict(
-                observation=observation_box(spec), action_mask=spaces.Box(0, 1, (len(spec.actions),), np.int8)
-            )
-            for agent in self._seats
-        }
+        self.mask_in = choice(mask_in, "mask_in", ("observation", "info"))
+        make_space = observation_box if self.mask_in == "info" else observation_with_mask
+        self.observation_spaces = {agent: make_space(spec) for agent in self._seats}
         self.state_space = observation_box(spec, copies=spec.max_players)
         self._bring_spaces_to_life()
 
@@ -63,7 +61,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
     def game(self) -> State:
         return self._dealer.game
 
-    def observation_space(self, agent: str) -> spaces.Dict:
+    def observation_space(self, agent: str) -> spaces.Dict | spaces.Box:
         return self.observation_spaces[self.possible_agents[self._seat_of(agent)]]
 
     def action_space(self, agent: str) -> ActionSpace:
@@ -80,7 +78,9 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         forfeits = self._on_illegal.forfeits
-        self.infos = {agent: {"illegal_action": 0} if forfeits else {} for agent in self.agents}
+        self.infos: dict[str, dict[str, Any]] = {
+            agent: {"illegal_action": 0} if forfeits else {} for agent in self.agents
+        }
         self._select_next()
 
     def last(self, observe: bool = True) -> Any:
@@ -90,9 +90,9 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         seen, reward = self.observe(agent) if observe else None, self._cumulative_rewards[agent]
         return seen, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
 
-    def observe(self, agent: str) -> dict[str, Array]:
+    def observe(self, agent: str) -> Any:
         observation, mask = self._dealer.game.observation_and_mask(self._seat_of(agent))
-        return {"observation": observation, "action_mask": mask}
+        return observation if self.mask_in == "info" else {"observation": observation, "action_mask": mask}
 
     def step(self, action: Any) -> None:
         if not self.agents:
@@ -139,6 +139,9 @@ class TableEnv(AECEnv):  # type: ignore[misc]
             self.terminations = dict.fromkeys(self.agents, not game.is_truncated)
         elif not self._steps_left:
             self.truncations = dict.fromkeys(self.agents, True)
+        if self.mask_in == "info":
+            for agent, own in self._seats.items():
+                self.infos[agent] = self.infos[agent] | {"action_mask": game.observation_and_mask(own)[1]}
         if self.render_mode:
             self._renderer.show(game, seat or 0)
 

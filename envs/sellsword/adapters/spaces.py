@@ -14,6 +14,11 @@ def observation_box(spec: GameSpec, copies: int = 1) -> spaces.Box:
     return spaces.Box(0.0, 1.0, (copies * spec.layout.size,), np.float32)
 
 
+def observation_with_mask(spec: GameSpec) -> spaces.Dict:
+    mask = spaces.Box(0, 1, (len(spec.actions),), np.int8)
+    return spaces.Dict(observation=observation_box(spec), action_mask=mask)
+
+
 class _Live:
     """Most tools sample without a mask. `legal` gives the one that holds now, or None if nobody is to act."""
 

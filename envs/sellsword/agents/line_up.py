@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,14 @@ from sellsword.agents.protocol import (
     FunctionAgent,
     actions_of,
     fresh_copy,
+    has_memory,
     is_built_in,
     name_of,
 )
 from sellsword.agents.rounds import AGENT, NOTE, WAITING, Kind, Stop, play_rounds
 from sellsword.agents.rounds import CALLER as CALLER
 from sellsword.agents.scripted import HeuristicAgent, RandomAgent
+from sellsword.agents.text import TextAgent, Usage
 from sellsword.engine.history import last_codes
 from sellsword.engine.state import State
 from sellsword.engine.tables import OneTable, Tables
@@ -60,6 +63,7 @@ class LineUp:
         self.tables = tables
         self.agents: list[Agent | None] = []
         self.by_seat = np.full((len(tables), tables.spec.max_players), CALLER)
+        self.usage = np.zeros((*self.by_seat.shape, len(Usage._fields)), np.int64)  # Of text agents, so far.
         self._notes = np.zeros(len(tables), NOTE)
         self._log = np.zeros((len(tables), _FIRST_LOG_SIZE if keeps_history else 0), np.int32)
         self._ended = np.zeros(len(tables), np.bool_)  # Since the last call.
@@ -148,9 +152,9 @@ class LineUp:
             self._log, self._notes["logged"] = arrays["log"].copy(), arrays["logged"]
             self._pack([])
 
-    def choose(self, actions: Array) -> Array:
-        """Fill in `actions` at the tables where an agent is to act, and return those tables."""
-        acting = self.acting()
+    def choose(self, actions: Array, acting: Array | None = None) -> Array:
+        """Fill in `actions` at the tables where an agent is `acting`, and return those tables."""
+        acting = self.acting() if acting is None else acting
         for place in np.bincount(acting - CALLER)[1:].nonzero()[0].tolist():
             agent = self.agents[place]
             assert agent is not None
@@ -162,6 +166,8 @@ class LineUp:
         """Fill in its `actions` at the tables `where` is true, whoever has those seats."""
         if isinstance(agent, BatchAgent):
             actions[where] = self._ask_batch(agent, where)
+        elif isinstance(agent, TextAgent) and not has_memory(agent):
+            self._ask_together(agent, actions, where.nonzero()[0].tolist())
         else:
             actions[where] = [self._ask_one(agent, table) for table in where.nonzero()[0].tolist()]
         if not is_built_in(agent):
@@ -182,8 +188,15 @@ class LineUp:
             self._pack(self._unpacked)
         stop = self._run_rounds(actions, rows)
         if stop == Stop.FOR_PYTHON:
-            return self._play_one_round(actions, self.choose(actions))
+            return self._play_one_round(actions, self.choose(actions, self._next_to_ask()))
         return None if stop == Stop.DONE else self._close()
+
+    def _next_to_ask(self) -> Array:
+        """Text agents wait until no other agent is to act, so that as many calls as can be run at once."""
+        acting = self.acting()
+        slow = [place for place, agent in enumerate(self.agents) if isinstance(agent, TextAgent)]
+        quick = np.where(np.isin(acting, slow), CALLER, acting) if slow else acting
+        return quick if (quick != CALLER).any() else acting
 
     def _place(self, agent: Agent | None) -> int:
         if agent is None:
@@ -307,6 +320,17 @@ class LineUp:
             return game.action_number(action)
         except InputError as error:
             raise AgentError(name, f"played {quote(action)}: {error}", table) from None
+
+    def _ask_together(self, agent: TextAgent, actions: Array, tables: list[int]) -> None:
+        turns = [self._game(table).turn() for table in tables]
+        rngs = [self._rngs[table % len(self._rngs)] for table in tables]
+        with closing(agent.act_together(turns, rngs)) as answers:
+            for table, turn in zip(tables, turns, strict=True):
+                try:
+                    actions[table], usage = next(answers)
+                except Exception as error:
+                    raise AgentError(agent.name, f"raised {error!r}", table) from error
+                self.usage[table, turn.seat] += usage
 
     def _check_legal(self, agent: Agent, actions: Array, where: Array) -> None:
         illegal = where & ~self.tables.are_legal(actions)

@@ -179,7 +179,7 @@ class Batch(Tables):
         with self.lock:
             self._know_variants(parsed)
             self._next_variants = arrays["batch.next_variants"].astype(np.int64)
-            plain = [variant.plain() for variant in parsed]
+            plain = [variant.complete() for variant in parsed]
             self._options = {name: [plain[one][name] for one in self._next_variants] for name in plain[0]}
             self._seeds[:] = arrays["batch.seeds"]
             self._tables[:] = self._blanks[arrays["variant"]]

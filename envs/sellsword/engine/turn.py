@@ -9,6 +9,7 @@ import numpy as np
 
 from sellsword.engine import flow
 from sellsword.engine.history import MAX_HISTORY, as_seen, last_codes
+from sellsword.engine.prompts import describe_turn
 from sellsword.kernel.compiler import Function
 from sellsword.kernel.spec import Facts, GameSpec, Move
 from sellsword.support.arrays import Array
@@ -135,6 +136,10 @@ class Turn:
 
     def view(self) -> Facts:
         return self._sample.view(self.seat)
+
+    def describe(self) -> str:
+        """As text: the moves since this seat's last, the table, and the legal moves."""
+        return describe_turn(self._sample, self.seat)
 
     def sample_state(self, seed: int | None = None) -> "State":
         """A whole table that agrees with all that this seat knows."""

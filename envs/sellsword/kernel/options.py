@@ -12,6 +12,8 @@ class Options(Model):
     """A game subclasses this to set `seats` and to add options of its own."""
 
     seats: ClassVar[range] = range(2, 5)
+    # Options that are seldom changed. A game's own `configure` writes them, and files name only those that are.
+    dials: ClassVar[tuple[str, ...]] = ()
 
     num_players: int = Field(4, validate_default=True, description="how many seats")
     max_steps: Annotated[int, between(1, 10**9)] = Field(
@@ -27,14 +29,20 @@ class Options(Model):
         return hash(tuple(value for value in vars(self).values() if isinstance(value, int | float | str)))
 
     def configure(self, table: Any) -> None:
-        """Write the options into a blank table. Numbers and flags go to the fields of their names."""
+        """Write the options into a blank table. Numbers and flags, but no dials, go to the fields of their names."""
         for name, value in self:
-            if isinstance(value, int | float):
+            if isinstance(value, int | float) and name not in self.dials:
                 if name not in table.dtype.names:
                     raise InputError(f"the option {name} needs a field of that name in the game's table")
                 table[name] = value
 
     def plain(self) -> dict[str, Any]:
+        """As files hold them: without the dials that are at their defaults."""
+        fields = type(self).model_fields
+        untouched = {name for name in self.dials if getattr(self, name) == fields[name].default}
+        return self.model_dump(mode="json", exclude=untouched)
+
+    def complete(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
 
     @classmethod

@@ -77,6 +77,9 @@ class GameSpec:
     narrate_report: Callable[[Facts, Report], str] | None = None  # The view before it, and one `report`.
     annotate: Callable[[Facts, str], str] | None = None  # A note on a legal action, or "".
     prompt: Callable[[Facts], str] | None = None  # What the seat to act is asked to decide.
+    rules_text: str | Callable[[Any], str] | None = (
+        None  # For a prompt. It gets a table that is not yet dealt.
+    )
     glossary: Mapping[str, str] = field(default_factory=dict)  # Help by topic, in lower case.
     guide: Mapping[str, str] = field(default_factory=dict)  # How to play: paragraphs, by their headings.
 

@@ -1,6 +1,7 @@
-"""Phrases that the games' pictures and narration share."""
+"""Phrases that the games' pictures, narration and rules share."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 
@@ -25,3 +26,11 @@ def verdict(result: Mapping[str, Any], cooperative: bool) -> str:
     else:
         outcome = f"Seat {winners[0]} wins the game" if winners else "Nobody wins"
     return f"{outcome} by a forfeit" if result["forfeited"] else outcome
+
+
+def filled_in(template: Path, **facts: Any) -> str:
+    """A Jinja template of plain text."""
+    import jinja2  # Few programs need it, and it is slow to import.
+
+    source = template.read_text("utf-8")
+    return str(jinja2.Template(source, trim_blocks=True, undefined=jinja2.StrictUndefined).render(facts))

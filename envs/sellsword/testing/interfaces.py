@@ -11,6 +11,7 @@ import numpy as np
 from gymnasium.utils.env_checker import check_env
 
 from sellsword.adapters.aec import TableEnv
+from sellsword.adapters.parallel import ParallelTableEnv
 from sellsword.adapters.single import SeatEnv
 from sellsword.adapters.vector import SeatVectorEnv
 from sellsword.engine.batch import Batch
@@ -131,10 +132,17 @@ def check_vector(trial: Trial) -> None:
 def check_with_the_frameworks_own_tests(trial: Trial) -> None:
     with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
         warnings.simplefilter("ignore")  # They warn of any masked observation, and play illegal actions.
-        from pettingzoo.test import api_test, seed_test  # It imports much that nothing else needs.
+        from pettingzoo.test import (  # Slow to import.
+            api_test,
+            parallel_api_test,
+            parallel_seed_test,
+            seed_test,
+        )
 
         api_test(TableEnv(trial.spec, **trial.options), num_cycles=50)
         seed_test(lambda: TableEnv(trial.spec, **trial.options), num_cycles=20)
+        parallel_api_test(ParallelTableEnv(trial.spec, **trial.options), num_cycles=50)
+        parallel_seed_test(lambda: ParallelTableEnv(trial.spec, **trial.options), num_cycles=20)
         check_env(SeatEnv(trial.spec, **_among_random_agents(trial)), skip_render_check=True)
 
 

@@ -58,6 +58,7 @@ def _is_shown(state: State, seat: int) -> dict[str, Any]:
         "view": json.dumps(state.view(seat)),
         "text": state.describe(seat),
         "history": state.turn(seat).history,
+        "prompt": state.turn(seat).describe(),
     }
     if state.spec.draw:
         shown["picture"] = state.canvas(seat).layers()

@@ -66,7 +66,7 @@ def game_options(players: int | None, pairs: Iterable[str] | None, game: str) ->
     options = key_values(pairs)
     if players is not None and options.setdefault("num_players", players) != players:
         raise typer.BadParameter("--players and --option num_players differ.")
-    checked = find_game(game).parse_options(options).plain()
+    checked = find_game(game).parse_options(options).complete()
     return {name: checked[name] for name in options}
 
 

@@ -18,11 +18,12 @@ from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import MAX_SEED, InputError, integer, whole
 from sellsword.support.files import PathLike, as_path, check_writable, exists
+from sellsword_training.evaluation.games import OTHERS_USAGE, OWN_USAGE
 from sellsword_training.evaluation.journal import has_games
-from sellsword_training.evaluation.match import Match
+from sellsword_training.evaluation.match import Match, makes_calls
 from sellsword_training.evaluation.naming import identify, identify_all
 from sellsword_training.evaluation.positions import read_positions
-from sellsword_training.evaluation.results import Evaluation, PositionRates, Rate
+from sellsword_training.evaluation.results import Evaluation, PositionRates, Rate, Usage
 from sellsword_training.evaluation.rows import Row
 from sellsword_training.evaluation.statistics import interval
 from sellsword_training.evaluation.workers import play_matches
@@ -115,6 +116,8 @@ def make_match(
 def summarise(match: Match, rows: Sequence[Row], greedy: bool) -> Evaluation:
     wins, tallies = wins_by_deal(match, rows), _tallies(rows)
     truncated, returns = tallies.pop("truncated"), tallies.pop("return")
+    usage = _total_usage(tallies, OWN_USAGE) if makes_calls(match.agent) else None
+    others_usage = _total_usage(tallies, OTHERS_USAGE) if any(map(makes_calls, match.others)) else None
     by_position = None
     if match.positions:
         del tallies["position"]
@@ -136,6 +139,8 @@ def summarise(match: Match, rows: Sequence[Row], greedy: bool) -> Evaluation:
         means={name: _mean(tally) for name, tally in tallies.items() if name not in words},
         counts={name: dict(tally.most_common()) for name, tally in words.items()},
         positions=by_position,
+        usage=usage,
+        others_usage=others_usage,
         rows=tuple(rows) if len(rows) <= _MOST_ROWS_UNPACKED else rows,
     )
 
@@ -150,6 +155,12 @@ def _tallies(rows: Sequence[Row]) -> dict[str, Counter[Any]]:
     for tally in tallies.values():
         del tally[None]
     return {name: tally for name, tally in tallies.items() if tally}
+
+
+def _total_usage(tallies: dict[str, Counter[Any]], columns: Sequence[str]) -> Usage:
+    """This takes the columns out of `tallies`."""
+    totals = (sum(tallies.pop(name).elements()) for name in columns)
+    return Usage(**dict(zip(OWN_USAGE, totals, strict=True)))
 
 
 def _mean(tally: Counter[Any]) -> float:

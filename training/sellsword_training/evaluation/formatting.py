@@ -16,6 +16,7 @@ from sellsword_training.evaluation.results import (
     Result,
     SuiteScore,
     Tournament,
+    Usage,
 )
 
 
@@ -42,6 +43,7 @@ def _(result: Evaluation) -> list[TextTable]:
             for seat, rate in enumerate(result.by_seat)
         ),
         ("games", f"{_games(result)}, {result.truncated:,} truncated"),
+        *_usage_rows({"model": result.usage, "others' models": result.others_usage}),
         *((f"mean {name.replace('_', ' ')}", f"{mean:.2f}") for name, mean in result.means.items()),
         *(
             (name, _listing(f"{word} {n:,}" for word, n in counts.items()))
@@ -62,6 +64,7 @@ def _(result: Comparison) -> list[TextTable]:
         ("verdict", _verdict(result)),
         *([("par", f"{a.par:.1%}")] if a.par else []),
         ("games", f"{_games(a)} for each agent, {a.truncated + b.truncated:,} truncated in all"),
+        *_usage_rows({"A's model": a.usage, "B's model": b.usage}),
         *_provenance(result, [a.agent, b.agent, *a.others]),
     ]
     title = f"{a.agent.name} compared with {b.agent.name}, each {line_up(a)}"
@@ -135,7 +138,9 @@ def _(result: SuiteScore) -> list[TextTable]:
     mean, bounds = result.mean_win_rate, result.mean_win_rate_ci
     label = f"mean of {len(result.tasks)} tasks only" if result.skipped else "overall score"
     rows.append((label, "", percent(mean, bounds) if bounds else f"{mean:.1%}", ""))
-    return [TextTable(f"{result.suite}, {result.play} play", rows, ("task", "agent", "win rate", "par"))]
+    scores = TextTable(f"{result.suite}, {result.play} play", rows, ("task", "agent", "win rate", "par"))
+    usage = _usage_rows({name: task.usage for name, task in result.tasks.items()})
+    return [scores, *([TextTable("The model's calls", usage)] if usage else [])]
 
 
 def percent(rate: float, bounds: Interval) -> str:
@@ -159,6 +164,14 @@ def line_up(result: Evaluation) -> str:
 def setting(result: GameResult) -> str:
     options = _listing(f"{name}={value}" for name, value in result.options.items() if value is not None)
     return f"{result.game}-v{result.version} ({options})"
+
+
+def _usage_rows(by_label: Mapping[str, Usage | None]) -> list[tuple[str, str]]:
+    return [
+        (label, _listing(f"{number:,} {name}" for name, number in usage))
+        for label, usage in by_label.items()
+        if usage
+    ]
 
 
 def _unit(result: Evaluation) -> str:

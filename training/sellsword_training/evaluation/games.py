@@ -6,12 +6,17 @@ import numpy as np
 
 from sellsword.agents.line_up import CALLER, AgentError, LineUp
 from sellsword.agents.protocol import Agent, has_memory, identity_of
+from sellsword.agents.text import Usage
 from sellsword.engine.batch import Batch
 from sellsword.engine.state import State, new_game
 from sellsword.support.arrays import Array
 from sellsword.support.files import write_json
-from sellsword_training.evaluation.match import EvaluationError, Part
+from sellsword_training.evaluation.match import EvaluationError, Part, makes_calls
 from sellsword_training.evaluation.rows import Row
+
+# Columns of a game's row.
+OWN_USAGE = Usage._fields
+OTHERS_USAGE = tuple(f"others_{name}" for name in OWN_USAGE)
 
 
 class SoFar(NamedTuple):
@@ -20,6 +25,7 @@ class SoFar(NamedTuple):
     actions: list[list[str]]  # By table.
     generator: dict[str, Any]
     spawned: int  # How many generators the agents have made from it, which its state leaves out.
+    usage: list[Any] | None = None  # The line-up's, if a text agent plays.
 
 
 class Games:
@@ -76,11 +82,13 @@ class Games:
 
     def so_far(self) -> SoFar:
         actions = [[move.action for move in self._line_up.history(table)] for table in range(len(self))]
-        return SoFar(actions, dict(self._rng.bit_generator.state), self._stream.n_children_spawned)
+        usage = self._line_up.usage.tolist() if self._match.makes_calls else None
+        return SoFar(actions, dict(self._rng.bit_generator.state), self._stream.n_children_spawned, usage)
 
     def catch_up(self, so_far: SoFar) -> None:
         """Play the moves that the agents chose earlier, without asking them again."""
         number_of = self._match.spec.action_number
+        self._line_up.usage[:] = so_far.usage or 0
         lengths = np.array([len(actions) for actions in so_far.actions])
         for move in range(lengths.max()):
             tables = (lengths > move).nonzero()[0]
@@ -105,10 +113,21 @@ class Games:
                 "win": share if seat in winners else 0.0,
                 "return": round(float(self._batch.rewards[table, seat]), 6),
                 **{name: value for name, value in result.items() if not isinstance(value, list | dict)},
+                **self._usage(table, seat),
             }
             if file := match.record_of(self._part.games[table]):
                 players = [*map(identity_of, self._agents_at(self._seated[table]))]
                 write_json(file, {**self._replayed(table).record(), "players": players})
+
+    def _usage(self, table: int, seat: int) -> Row:
+        """Of the agent and of the others, as far as they are text agents."""
+        match, by_seat, columns = self._match, self._line_up.usage[table], Row()
+        own = by_seat[seat] if match.others else by_seat.sum(axis=0)
+        if makes_calls(match.agent):
+            columns |= dict(zip(OWN_USAGE, own.tolist(), strict=True))
+        if any(map(makes_calls, match.others)):
+            columns |= dict(zip(OTHERS_USAGE, (by_seat.sum(axis=0) - own).tolist(), strict=True))
+        return columns
 
     def _agents_at(self, places: Array) -> list[Agent]:
         """For a pool, these are the members that were drawn."""

@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from sellsword.agents.pool import Pool
 from sellsword.agents.protocol import Agent, is_built_in
+from sellsword.agents.text import TextAgent
 from sellsword.kernel.options import Options
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
@@ -69,6 +71,10 @@ class Match:
     def is_built_in(self) -> bool:
         return all(map(is_built_in, (self.agent, *self.others)))
 
+    @property
+    def makes_calls(self) -> bool:
+        return any(map(makes_calls, (self.agent, *self.others)))
+
     def record_of(self, game: int) -> Path | None:
         if self.records is None:
             return None
@@ -81,8 +87,14 @@ class Match:
         """The split depends on the match alone, so the result is the same however the parts are run."""
         circuits = self.size // self.rotations  # Each takes the agent through its seats once.
         seeds = _seeds_of_deals(self.seed, circuits)
-        each = min(math.ceil(circuits / _FEWEST_PARTS), _MOST_TABLES_PER_PART // self.rotations)
+        fewest = 1 if self.makes_calls else _FEWEST_PARTS  # Calls run at once only within a part.
+        each = min(math.ceil(circuits / fewest), _MOST_TABLES_PER_PART // self.rotations)
         return [Part(self, first, seeds[first : first + each]) for first in range(0, circuits, each)]
+
+
+def makes_calls(agent: Agent) -> bool:
+    """Whether a language model plays for it."""
+    return any(map(makes_calls, agent.members)) if isinstance(agent, Pool) else isinstance(agent, TextAgent)
 
 
 @lru_cache(maxsize=1)  # All the matches of a tournament share one list.

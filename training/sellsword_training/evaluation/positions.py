@@ -28,7 +28,7 @@ class Positions:
     def shared_options(self) -> dict[str, Any]:
         """Those on which all the positions agree."""
         first, *rest = (options.plain() for options in {start.game.options for start in self.starts})
-        return {name: value for name, value in first.items() if all(one[name] == value for one in rest)}
+        return {name: value for name, value in first.items() if all(one.get(name) == value for one in rest)}
 
 
 def read_positions(source: PathLike, spec: GameSpec, options: Mapping[str, Any]) -> Positions:
@@ -60,7 +60,7 @@ def _start_in(file: Path, spec: GameSpec, options: Mapping[str, Any]) -> Start:
         if game.is_over:
             raise InputError("its game is over, or ends without another decision")
         for name in options:
-            own, asked = game.options.plain()[name], defaults.plain()[name]
+            own, asked = game.options.complete()[name], defaults.complete()[name]
             if own != asked:
                 raise InputError(f"it has {name} = {quote(own)}, and {quote(asked)} was asked for")
     except InputError as error:

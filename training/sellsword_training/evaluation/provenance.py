@@ -14,6 +14,7 @@ from sellsword.agents.lookahead import LookaheadAgent
 from sellsword.agents.neural import NeuralAgent
 from sellsword.agents.pool import Pool
 from sellsword.agents.protocol import Agent, FunctionAgent, identity_of, name_of
+from sellsword.agents.text import TextAgent
 from sellsword.support.checks import Model, quote
 from sellsword_training.evaluation.match import Match
 
@@ -48,8 +49,9 @@ class Provenance(Model):
     def differences(self, kept: Self) -> Iterator[str]:
         if kept.digest == self.digest:
             return
-        for name, now in self.facts.items():
-            if (then := kept.facts.get(name)) != now:
+        for name in self.facts | kept.facts:
+            then, now = (one.facts.get(name, "the default") for one in (kept, self))
+            if then != now:
                 yield f"the {name} differ" if name in _HASHED_FACTS else f"it has {name} = {then}, not {now}"
         for name in (name for mark, name in self.agents.items() if mark not in kept.agents):
             if name in kept.agents.values():
@@ -84,6 +86,8 @@ def _mark_of(agent: Agent) -> str:
     if isinstance(agent, NeuralAgent):  # Without its name, so that its file may move.
         return digest_of([agent.sha256 or _outputs_of(agent), agent.greedy])
     settings = _settings_of(agent.policy if isinstance(agent, FunctionAgent) else agent)
+    if isinstance(agent, TextAgent):
+        settings = _settings_of(agent.complete) | {"retries": agent.retries, "on_failure": agent.on_failure}
     plain = {name: _text_of(value) for name, value in settings.items() if isinstance(value, _PLAIN)}
     return digest_of([identity_of(agent), plain])
 

@@ -38,6 +38,14 @@ class PositionRates(Model):
     rates: dict[str, Rate]  # By the name of each position's file.
 
 
+class Usage(Model):
+    """What text agents took, over all the games."""
+
+    calls: int  # Retries included.
+    retries: int
+    failures: int
+
+
 class Evaluation(GameResult):
     kind: Literal["eval"] = "eval"
     agent: Player
@@ -53,6 +61,8 @@ class Evaluation(GameResult):
     means: dict[str, float]  # Of the numbers in the games' results, over the games that have them.
     counts: dict[str, dict[str, int]]  # Of the words in them.
     positions: PositionRates | None = None  # If they took the place of deals.
+    usage: Usage | None = None  # If the agent is a text agent.
+    others_usage: Usage | None = None
     rows: SkipValidation[Sequence[dict[str, Any]]] = Field((), exclude=True, repr=False)  # One per game.
 
 

@@ -18,6 +18,7 @@ from sellsword.engine.threads import MAX_THREADS, available_cores
 from sellsword.support.checks import integer
 from sellsword.support.files import PathLike
 from sellsword_training.cluster import Files, Task, on_cluster, pack, unpack
+from sellsword_training.evaluation.calls import announce_calls
 from sellsword_training.evaluation.games import Games
 from sellsword_training.evaluation.journal import Journal, open_journal
 from sellsword_training.evaluation.match import Match, Part
@@ -51,6 +52,7 @@ def play_matches(
         waiting = work.waiting()
         if is_built_in:  # The matches then advance together, and each one's pace is soon known.
             waiting.sort(key=lambda number: parts[number].games.start / parts[number].match.size)
+        announce_calls([parts[number] for number in waiting], goes_on=bool(journal.unfinished))
         with work.progress:
             if ray is not None and waiting:
                 work.play_on_cluster(ray, waiting)
@@ -88,11 +90,11 @@ class _Work:
         if so_far := self.journal.unfinished.get(number):
             games.catch_up(so_far)
             self.progress.playing(number, games, is_kept=True)
-        last_report = time.monotonic()
+        last_report, is_costly = time.monotonic(), self.parts[number].match.makes_calls
         while games.play_on():
             if self.stop.is_set():
                 return
-            if time.monotonic() - last_report >= _REPORT_SECONDS:
+            if is_costly or time.monotonic() - last_report >= _REPORT_SECONDS:
                 if self.journal.file and games.can_go_on_later:
                     self.journal.keep_moves(number, games.so_far())
                 self.progress.playing(number, games)

@@ -302,7 +302,7 @@ class SelfPlayPPO(MaskablePPO):
             self.collector.batch.set_options(**self._options_by_table())
 
     def _options_by_table(self) -> dict[str, Any]:
-        distinct = [self.spec.parse_options(options).plain() for options in self._options]
+        distinct = [self.spec.parse_options(options).complete() for options in self._options]
         tables = range(self.recipe.tables)
         return {name: [distinct[table % len(distinct)][name] for table in tables] for name in distinct[0]}
 

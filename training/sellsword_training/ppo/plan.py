@@ -109,8 +109,8 @@ def _warn_of_hidden_options(recipe: Recipe, changed: set[str]) -> None:
     """A recipe's own option may give way at some of the tables. One that is set on top of it may not."""
     spec = recipe.spec
     starts = [start for start in (0, *(stage.until for stage in recipe.curriculum)) if start < 1]
-    played = [spec.parse_options(one).plain() for start in starts for one in recipe.table_options(start)]
-    wanted = spec.parse_options(recipe.options).plain()
+    played = [spec.parse_options(one).complete() for start in starts for one in recipe.table_options(start)]
+    wanted = spec.parse_options(recipe.options).complete()
     for option in recipe.options:
         kept = [table[option] == wanted[option] for table in played]
         if not (all(kept) if option in changed and "mix" not in changed else any(kept)):

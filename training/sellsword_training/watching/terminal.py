@@ -11,8 +11,9 @@ from rich.text import Text
 
 from sellsword.adapters.rendering import Screen
 from sellsword.agents.protocol import Agent
+from sellsword.engine.menu import Menu
 from sellsword.engine.narration import narrate
-from sellsword.support.checks import InputError, quote, unknown
+from sellsword.support.checks import InputError, unknown
 from sellsword_training.watching.advice import ask, topics_in
 from sellsword_training.watching.play import Session
 
@@ -98,31 +99,12 @@ class Terminal:
                             f"Saved in {self.session.save(Path(rest.strip()) if rest else None)}."
                         )
                     case _:
-                        return self._action(" ".join(line.lower().split()))
+                        return self._menu().match(line, self.commands)
             except (InputError, OSError) as error:
                 self.console.print(f"{error}", style="red")
 
-    def _moves(self) -> dict[str, str]:
-        """The legal actions, by the number that they are listed under."""
-        return {
-            str(number): self.game.action_name(action)
-            for number, action in enumerate(self.game.legal_actions(), 1)
-        }
-
-    def _action(self, words: str) -> int:
-        """By its number, its name, or either end of it that fits no other: `drummer` for `play drummer`."""
-        moves = self._moves()
-        if words.isdecimal() and words not in moves:
-            raise InputError(f"There is no move {quote(words)}: choose from 1 to {len(moves)}.")
-        name = moves.get(words, words)
-        fitting = [move for move in moves.values() if move == name] or [
-            move for move in moves.values() if move.endswith(f" {name}") or move.startswith(f"{name} ")
-        ]
-        if len(fitting) == 1:
-            return self.game.spec.action_number(fitting[0])
-        if words in self.game.spec.actions:
-            raise InputError(f"{quote(words)} is not legal now. Legal: {', '.join(moves.values())}")
-        raise unknown("move", words, [*moves.values(), *self.commands])
+    def _menu(self) -> Menu:
+        return Menu(self.game.spec, self.game.legal_actions())
 
     def _tell(self, news: list[str]) -> None:
         if news:
@@ -134,12 +116,10 @@ class Terminal:
         self.console.print(game.describe(self.viewer))
         if self.screen:
             self.screen.show(game, self.viewer)
-        view, entries = game.view(self.viewer), []
-        for number, name in self._moves().items():
-            note = game.spec.annotate(view, name) if game.spec.annotate else ""
-            entries.append(
-                Text.assemble((f"{number:>3}. ", "bold"), name, (f" - {note}" if note else "", "dim"))
-            )
+        entries = [
+            Text.assemble((f"{number:>3}. ", "bold"), name, (f" - {note}" if note else "", "dim"))
+            for number, name, note in self._menu().entries(game.view(self.viewer))
+        ]
         self.console.print()
         self.console.print(Columns(entries, column_first=True, padding=(0, 2)))
 
@@ -149,7 +129,9 @@ class Terminal:
         self.session.note_hint()
         advice = ask(self.adviser, self.game.turn())
         self.console.print(f"{advice.agent} would play:")
-        for number, name in sorted(self._moves().items(), key=lambda move: -advice.probabilities[move[1]]):
+        for number, name in sorted(
+            self._menu().moves.items(), key=lambda move: -advice.probabilities[move[1]]
+        ):
             if (probability := advice.probabilities[name]) >= 0.005:
                 self.console.print(f"{probability:>6.0%}  {number}. {name}")
         if advice.value is not None:
@@ -168,7 +150,7 @@ class Terminal:
             return
         if not glossary:
             raise InputError(f"{self.game.spec.title} has no help topics.")
-        words = self._moves().get(words, words)
+        words = self._menu().moves.get(words, words)
         if not (topics := topics_in(words, glossary)):
             raise unknown("topic", words, glossary)
         self.console.print("\n".join(f"{topic.title()}: {glossary[topic]}" for topic in topics))

@@ -1,4 +1,4 @@
-"""The 110 cards."""
+"""The 110 cards in the box."""
 
 from enum import IntEnum
 

@@ -1,24 +1,20 @@
 """Owning regions, and winning by them."""
 
-from sellsword.games.condottiere.italy import REGIONS
+from sellsword.games.condottiere.italy import REGIONS, regions_to_win
 from sellsword.games.condottiere.table import Table
 from sellsword.kernel import NONE, rule
 
 
 @rule
-def regions_to_win(table: Table) -> int:
-    return 6 if table.num_players <= 3 else 5
-
-
-@rule
 def group_to_win(table: Table) -> int:
-    return 4 if table.num_players <= 3 else 3
+    usual = 4 if table.num_players <= 3 else 3
+    return usual + 1 if table.bigger_kingdoms else usual
 
 
 @rule
 def is_enough(table: Table, regions: int, group: int) -> bool:
     """Whether that many regions, or a connected group of that size, win the game."""
-    return regions >= regions_to_win(table) or group >= group_to_win(table)
+    return regions >= regions_to_win(table.num_players) or group >= group_to_win(table)
 
 
 @rule

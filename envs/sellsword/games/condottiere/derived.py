@@ -68,12 +68,18 @@ def _add_up(line: Row[int], strengths: Row[int]) -> int:
 
 
 @rule
+def copies(table: Table, card: int) -> int:
+    """In this game's deck."""
+    return COPIES[card] - table.left_out[card]
+
+
+@rule
 def count_cards(table: Table) -> None:
     """Work out afresh the sizes of the hands, and what is face down."""
     for seat in range(table.num_players):
         table.hand_size[seat] = table.hand[seat].sum()
     for card in range(KINDS):
-        table.face_down[card] = COPIES[card] - table.discards[card]
+        table.face_down[card] = copies(table, card) - table.discards[card]
         for seat in range(table.num_players):
             in_line = table.line[seat, card] if card < LINE_KINDS else 0
             table.face_down[card] -= in_line + table.known[seat, card]
@@ -85,8 +91,8 @@ def note_hand(table: Table, seat: int, added: int) -> None:
 
 
 @rule
-def note_shown(table: Table, card: int, copies: int) -> None:
-    table.face_down[card] -= copies
+def note_shown(table: Table, card: int, shown: int) -> None:
+    table.face_down[card] -= shown
 
 
 @rule

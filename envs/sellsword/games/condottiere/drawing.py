@@ -55,7 +55,8 @@ def draw_narrow(view: Facts, revealed: Sequence[Facts]) -> Canvas:
 
 def _draw_table(canvas: Canvas, italy: Area, seats: Area, view: Facts, revealed: Sequence[Facts]) -> Canvas:
     piles = f"{view['draw_pile_size']} to draw", f"{len(view['discards'])} discarded"
-    canvas.heading(_title(view), piles)
+    variant = ["Bigger kingdoms"] if view["options"].get("bigger_kingdoms") else []
+    canvas.heading(_title(view), (*variant, *piles))
     unseen = ", ".join(f"{card.title()} x{copies}" for card, copies in view["unseen"].items() if copies)
     canvas.spot(Area(canvas.width - 216, 16, 206, 28), "The cards that you have not seen", note=unseen)
     _draw_map(canvas, italy, view)

@@ -5,7 +5,8 @@ from sellsword.support.wording import joined
 
 GUIDE = {
     "The goal": "You lead a band of mercenaries in Renaissance Italy, and win regions in battle. You win the game "
-    "with 5 regions, or with 3 that are connected. With 2 or 3 seats it takes 6, or 4 connected ones.",
+    "with 5 regions, or with 3 that are connected. With 2 or 3 seats it takes 6, or 4 connected ones. With bigger "
+    "kingdoms, it takes one more connected region.",
     "A battle": "The seat with the token picks a region. Then each seat in turn plays one card into its line, or "
     "passes for the rest of the battle. When all have passed, the strongest line takes the region, and all lines "
     "are discarded.",
@@ -19,8 +20,9 @@ GUIDE = {
 
 GLOSSARY = {
     "rules": "Seats take turns to play a card into their line, or pass. When all have passed, the strongest line "
-    "takes the region. Win with 5 regions, or 3 connected ones; with 2 or 3 seats, 6 or 4. A hand has to last "
-    "several battles: hands are refilled only when at most one seat has cards.",
+    "takes the region. Win with 5 regions, or 3 connected ones; with 2 or 3 seats, 6 or 4. Bigger kingdoms "
+    "take one more connected region. A hand has to last several battles: hands are refilled only when at "
+    "most one seat has cards.",
     "mercenary": "Adds its number to your line's strength.",
     "heroine": "Adds 10. No other card affects her.",
     "courtesan": "Adds 1. The seat with the most Courtesans in its line gets the token, whoever wins the battle.",
@@ -39,6 +41,7 @@ GLOSSARY = {
     "battle's winner, or else one seat clockwise.",
     "pope": "No battle can be fought in his region. A Bishop moves him.",
     "discard": "After a battle, you may discard a whole hand that has no Mercenary in it.",
-    "keep": "The last seat with cards keeps up to two. Then all draw up to 10, plus one for each of their regions.",
+    "keep": "The last seat with cards keeps up to two. Then all draw up to a full hand, which is usually 10, plus "
+    "one for each of their regions.",
     **{region: f"Borders {joined(map(str.title, neighbours_of(region)))}." for region in REGION_NAMES},
 }

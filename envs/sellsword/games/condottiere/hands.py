@@ -1,11 +1,9 @@
 """Dealing, and how cards leave a hand."""
 
 from sellsword.games.condottiere import derived
-from sellsword.games.condottiere.cards import COPIES, KINDS, MERCENARIES
+from sellsword.games.condottiere.cards import KINDS, MERCENARIES
 from sellsword.games.condottiere.table import Table
 from sellsword.kernel import bit, clockwise, has, piles, rule
-
-HAND_SIZE = 10
 
 
 @rule
@@ -71,16 +69,16 @@ def shuffle_whole_deck(table: Table) -> None:
     table.known.fill(0)
     piles.clear(table.draw_pile)
     for card in range(KINDS):
-        table.discards[card] = COPIES[card]
+        table.discards[card] = derived.copies(table, card)
     shuffle_in_discards(table)
 
 
 @rule
 def fill_hands(table: Table, seats: int) -> None:
-    """Deal `seats` up to 10 plus their regions, one card at a time clockwise from the token holder."""
+    """Deal `seats` up to a full hand plus their regions, one card at a time clockwise from the token holder."""
     seat = table.token
     while seats:
-        if table.hand_size[seat] >= HAND_SIZE + table.regions[seat]:
+        if table.hand_size[seat] >= table.cards_dealt + table.regions[seat]:
             seats &= ~bit(seat)
         elif has(seats, seat):
             if piles.size(table.draw_pile) == 0:

@@ -53,3 +53,9 @@ def group_size(regions: int, region: int) -> int:
         joining = NEIGHBOURS[member] & regions & ~group
         group, unvisited = group | joining, (unvisited | joining) - bit(member)
     return count(group)
+
+
+@rule
+def regions_to_win(num_players: int) -> int:
+    """Wherever they lie."""
+    return 6 if num_players <= 3 else 5

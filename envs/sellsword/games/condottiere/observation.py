@@ -5,7 +5,7 @@ import numpy as np
 from sellsword import kernel
 from sellsword.games.condottiere import conquest
 from sellsword.games.condottiere.cards import COPIES, DECK, KINDS, LINE_KINDS, MERCENARIES, PRINTED, Card
-from sellsword.games.condottiere.italy import REGIONS
+from sellsword.games.condottiere.italy import REGIONS, regions_to_win
 from sellsword.games.condottiere.knowledge import unseen
 from sellsword.games.condottiere.table import SEATS, Phase, Season, Table
 from sellsword.kernel import (
@@ -53,7 +53,7 @@ class Observation(kernel.Observation):
     hand_size: Row[float] = seat_piece("cards held, out of 15", SEATS)
     has_cards: Row[float] = seat_piece("holds any card", SEATS)
     known: Grid[float] = seat_piece("Mercenaries known to be held, out of 2", SEATS, MERCENARIES)
-    unseen: Row[float] = piece("cards in unknown hands or the draw pile, out of the copies", KINDS)
+    unseen: Row[float] = piece("cards in unknown hands or the draw pile, out of the box's copies", KINDS)
     draw_pile: float = piece("its size, out of 110")
 
     line: Grid[float] = seat_piece("cards in each line, out of 4", SEATS, LINE_KINDS)
@@ -105,7 +105,7 @@ def _observe_seat(table: Table, seat: int, row: int, out: Observation) -> None:
     write_shares(out.owner[row], table.owns[seat], 1)
     out.in_battle[row] = one_if(not has(table.passed, seat))
     out.strength[row] = share(table.strength[seat], FULL_STRENGTH)
-    out.regions[row] = share(table.regions[seat], conquest.regions_to_win(table))
+    out.regions[row] = share(table.regions[seat], regions_to_win(table.num_players))
     out.largest_group[row] = share(table.largest_group[seat], conquest.group_to_win(table))
     if table.battle != NONE:
         out.group_at_stake[row] = share(table.group_with[seat, table.battle], conquest.group_to_win(table))

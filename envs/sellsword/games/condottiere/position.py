@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Annotated, ClassVar
 
 from sellsword.games.condottiere import conquest, derived, hands, rules
-from sellsword.games.condottiere.cards import CARD_NAMES, COPIES, LINE_KINDS, MERCENARIES, Card
+from sellsword.games.condottiere.cards import CARD_NAMES, LINE_KINDS, MERCENARIES, Card
 from sellsword.games.condottiere.italy import REGION_NAMES
 from sellsword.games.condottiere.table import Ending, Phase, Table
 from sellsword.kernel import NONE, Facts, Row, all_seats, count, has, one_of, piles, position
@@ -108,8 +108,9 @@ class Position(position.Position):
             name for names in (*self.hands, *self.lines, self.discards, self.draw_pile) for name in names
         ]
         for card, name in enumerate(CARD_NAMES):
-            spare = COPIES[card] - placed.count(name)
-            require(spare >= 0, f"{placed.count(name)} copies of {name}, and the deck has {COPIES[card]}")
+            copies = derived.copies(table, card)
+            spare = copies - placed.count(name)
+            require(spare >= 0, f"{placed.count(name)} copies of {name}, and the deck has {copies}")
             piles.push_all(table.draw_pile, [card] * spare)
         if piles.size(table.draw_pile):
             piles.shuffle(table, table.draw_pile)

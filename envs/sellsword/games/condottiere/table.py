@@ -1,16 +1,19 @@
 """The options of a game of Condottiere, and its state."""
 
+from collections.abc import Mapping
 from enum import IntEnum
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
 from sellsword import kernel
-from sellsword.games.condottiere.cards import DECK, KINDS, LINE_KINDS
-from sellsword.games.condottiere.italy import REGIONS
-from sellsword.kernel import Grid, Pile, Row, numbers, one_of, pile, small_numbers
+from sellsword.games.condottiere.cards import CARD_NAMES, COPIES, DECK, KINDS, LINE_KINDS
+from sellsword.games.condottiere.italy import REGIONS, regions_to_win
+from sellsword.kernel import Grid, Pile, Row, between, numbers, one_of, pile, small_numbers
+from sellsword.support.checks import choice, integer, quote, whole
 
 SEATS = 6
+HAND_SIZE = 10
 
 
 class Phase(IntEnum):
@@ -37,6 +40,10 @@ class Ending(IntEnum):
 
 class Table(kernel.Table):
     rulebook: bool
+    bigger_kingdoms: bool
+    cards_dealt: int = HAND_SIZE  # To a seat without regions.
+    left_out: Row[int] = small_numbers(KINDS)  # Copies that stay in the box.
+
     phase: int
     ending: int  # NONE until a seat wins.
     token: int
@@ -70,11 +77,47 @@ class Table(kernel.Table):
 
 class Options(kernel.Options):
     seats: ClassVar[range] = range(2, SEATS + 1)
+    dials: ClassVar[tuple[str, ...]] = ("hand_size", "deck", "bigger_kingdoms")
 
     rules: Annotated[str, one_of("rule set", ("house", "rulebook"))] = Field(
         "house", description="`house` or `rulebook`"
     )
+    hand_size: Annotated[int, between(1, DECK)] = Field(
+        HAND_SIZE, description="cards in a full hand, before the one for each region"
+    )
+    deck: dict[str, int] = Field({}, description="copies by card, for those that have fewer than in the box")
+    bigger_kingdoms: bool = Field(False, description="a win by connected regions takes one more")
+
+    @field_validator("deck", mode="before")
+    @classmethod
+    def _take_from_the_box(cls, deck: object) -> dict[str, int]:
+        if not isinstance(deck, Mapping):
+            raise ValueError(f'must give the copies by card, as in {{"bishop": 0}}, not {quote(deck)}')
+        named = {choice(str(name).replace("_", " "), "card", CARD_NAMES): deck[name] for name in deck}
+        if len(named) < len(deck):
+            raise ValueError(f"names a card twice: {quote(list(deck))}")
+        box = dict(zip(CARD_NAMES, map(int, COPIES), strict=True))
+        wanted = {name: integer(whole(named.get(name, box[name])), name, 0, box[name]) for name in box}
+        return {name: copies for name, copies in wanted.items() if copies < box[name]}
+
+    @model_validator(mode="after")
+    def _fill_every_hand(self) -> Self:
+        seats, cards = self.num_players, sum(self.copies)
+        regions = min(seats * (regions_to_win(seats) - 1), REGIONS)
+        if (needed := seats * self.hand_size + regions) > cards:
+            raise ValueError(
+                f"hand_size = {self.hand_size} can't be dealt to num_players = {seats}: with {regions} regions "
+                f"owned a refill takes {needed} cards, and the deck has {cards}"
+            )
+        return self
+
+    @property
+    def copies(self) -> list[int]:
+        return [self.deck.get(name, int(in_box)) for name, in_box in zip(CARD_NAMES, COPIES, strict=True)]
 
     def configure(self, table: Table) -> None:
         super().configure(table)
         table.rulebook = self.rules == "rulebook"
+        table.bigger_kingdoms, table.cards_dealt = self.bigger_kingdoms, self.hand_size
+        for card, copies in enumerate(self.copies):
+            table.left_out[card] = COPIES[card] - copies

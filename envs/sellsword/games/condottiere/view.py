@@ -43,6 +43,7 @@ def describe(facts: Facts) -> str:
     heading = [
         "The final battle" if facts["finalists"] else battle,
         *([facts["season"].title()] if facts["season"] else []),
+        *(["Bigger kingdoms"] if facts["options"].get("bigger_kingdoms") else []),
         f"Pope in {facts['pope'].title()}" if facts["pope"] else "Pope off the board",
         f"{facts['draw_pile_size']} to draw, {len(facts['discards'])} discarded",
     ]

@@ -11,6 +11,7 @@ from sellsword.games.samurai_spirit import (
     position,
     progress,
     rules,
+    rules_text,
     table,
     view,
 )
@@ -41,6 +42,7 @@ SPEC = GameSpec(
     narrate_report=narration.narrate_report,
     annotate=narration.annotate,
     prompt=narration.prompt,
+    rules_text=rules_text.rules_text,
     glossary=glossary.GLOSSARY,
     guide=glossary.GUIDE,
 )

@@ -58,6 +58,7 @@ VALUES = max(VALUE)
 
 # Plunderers join in round 1, lieutenants (5) in round 2 and bosses (6) in round 3.
 JOINS_IN_ROUND: Row[int] = lookup(max(1, value - 3) for value in VALUE)
+PLUNDERERS = list(JOINS_IN_ROUND).count(1)
 
 # A card counter's tallies: one for each value and symbol, then one of the cards with flames, then one of all.
 KIND: Row[int] = lookup(

@@ -104,9 +104,10 @@ def _draw_village(canvas: Canvas, view: Facts) -> None:
         y = _VILLAGE.y + 22 + 34 * row
         canvas.text((_VILLAGE.x + 12, y), name, 14)
         canvas.text((_VILLAGE.x + 130, y), f"{left}/{most}", 14, INK, "right", bold=True)
+        scale = 10 / max(most, 10)  # There is room for ten.
         for place in range(most):
-            at = _VILLAGE.x + 154 + 24 * place, y
-            canvas.icon(at, ICONS[icon], 11, *((colour, None) if place < left else (None, FAINT)))
+            at = _VILLAGE.x + 154 + 24 * scale * place, y
+            canvas.icon(at, ICONS[icon], 11 * scale, *((colour, None) if place < left else (None, FAINT)))
         canvas.spot(
             Area(_VILLAGE.x + 5, y - 16, _VILLAGE.width - 10, 32),
             name,

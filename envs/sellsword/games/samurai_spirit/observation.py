@@ -183,7 +183,7 @@ def _observe_turn(table: Table, viewer: int, out: Observation) -> None:
 
 @rule
 def _observe_village(table: Table, out: Observation) -> None:
-    out.barricades = share(table.barricades, village.most_barricades(table))
+    out.barricades = share(table.barricades, max(village.most_barricades(table), 1))
     write_shares(out.barricades_at_least, AT_LEAST[min(table.barricades, STEPS)], 1)
     write_shares(out.farms, AT_LEAST[piles.size(table.farms)], 1)
     write_shares(out.families, AT_LEAST[piles.size(table.families)], 1)

@@ -13,7 +13,17 @@ from sellsword.games.samurai_spirit.cards import (
     SYMBOL,
 )
 from sellsword.games.samurai_spirit.samurai import SAMURAI_NAMES, SamuraiName
-from sellsword.games.samurai_spirit.table import ROUNDS, SEATS, Back, Cause, Family, Phase, Table, Then
+from sellsword.games.samurai_spirit.table import (
+    MOST_BARRICADES,
+    ROUNDS,
+    SEATS,
+    Back,
+    Cause,
+    Family,
+    Phase,
+    Table,
+    Then,
+)
 from sellsword.kernel import NONE, Facts, Pile, all_seats, between, one_of, piles, position
 from sellsword.kernel.bits import as_bits, listed
 from sellsword.kernel.position import Seat, name_or_none, names_of, number_or_none, require, require_seats
@@ -63,7 +73,7 @@ class Position(position.Position):
     defences: tuple[tuple[CardName, ...], ...] = ()
 
     # Left out, the village is whole. The first farm and the first family are the next to be lost.
-    barricades: Annotated[int, between(0, 10)] | None = None
+    barricades: Annotated[int, between(0, MOST_BARRICADES)] | None = None
     farms: tuple[Annotated[str, one_of("farm back", BACKS)], ...] | None = None
     families: tuple[Annotated[str, one_of("family", FAMILY_NAMES)], ...] | None = None
 

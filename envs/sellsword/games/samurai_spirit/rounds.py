@@ -15,18 +15,20 @@ def start_round(table: Table) -> None:
     table.defence.fill(NONE)
     for seat in range(SEATS):
         table.token_at[seat] = seat
-    stacks.draw_unseen(table, _newcomers(table))
+    stacks.draw_unseen(table, newcomers(table, table.round_number))
     piles.move_all(table.box, table.raiders)
     stacks.shuffle_raiders(table)
     report("round begins", table.round_number, piles.size(table.raiders))
 
 
 @rule
-def _newcomers(table: Table) -> int:
+def newcomers(table: Table, round_number: int) -> int:
     easy = table.difficulty == Difficulty.EASY
-    if table.round_number == 1:
-        return (6 if easy else 7) * table.num_players
-    return table.num_players - 1 if easy else table.num_players
+    if round_number > 1:
+        return table.num_players - 1 if easy else table.num_players
+    if table.chosen_plunderers != NONE:
+        return table.chosen_plunderers
+    return (6 if easy else 7) * table.num_players
 
 
 @rule

@@ -6,14 +6,15 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import Field, field_validator, model_validator
 
 from sellsword import kernel
-from sellsword.games.samurai_spirit.cards import ALL, DECK, SYMBOLS, VALUES
+from sellsword.games.samurai_spirit.cards import ALL, DECK, PLUNDERERS, SYMBOLS, VALUES
 from sellsword.games.samurai_spirit.samurai import SAMURAI, SAMURAI_NAMES, SamuraiName
-from sellsword.kernel import Grid, Pile, Row, flags, numbers, one_of, pile, piles
+from sellsword.kernel import NONE, Grid, Pile, Row, between, flags, numbers, one_of, pile, piles
 from sellsword.kernel.position import names_of
 
 SEATS = SAMURAI
 ROUNDS = 3
 FARMS = 6
+MOST_BARRICADES = 20
 
 
 class Phase(IntEnum):
@@ -83,6 +84,8 @@ class Table(kernel.Table):
     rulebook: bool
     difficulty: int
     spare_tokens: bool
+    chosen_barricades: int = NONE  # These two replace the difficulty's own.
+    chosen_plunderers: int = NONE
     round_number: int
     cause: int  # Of the loss, or NONE.
 
@@ -136,6 +139,7 @@ class Table(kernel.Table):
 
 class Options(kernel.Options):
     seats: ClassVar[range] = range(2, SEATS + 1)
+    dials: ClassVar[tuple[str, ...]] = ("barricades", "plunderers")
 
     rules: Annotated[str, one_of("rule set", ("house", "rulebook"))] = Field(
         "house", description="`house` or `rulebook`"
@@ -147,6 +151,12 @@ class Options(kernel.Options):
         None, description="a name for each seat; dealt at random if left out"
     )
     spare_tokens: bool = Field(False, description="the absent samurai's tokens can be spent")
+    barricades: Annotated[int, between(0, MOST_BARRICADES)] | None = Field(
+        None, description="how many the village starts with and can hold; by the difficulty if left out"
+    )
+    plunderers: Annotated[int, between(1, PLUNDERERS)] | None = Field(
+        None, description="how many raiders the first round has; by the difficulty if left out"
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -171,9 +181,17 @@ class Options(kernel.Options):
             raise ValueError(f"samurai must be {self.num_players} different names, not {list(self.samurai)}")
         return self
 
+    @model_validator(mode="after")
+    def _leave_room_for_two_dolls(self) -> Self:
+        if (self.rules, self.num_players, self.plunderers) == ("rulebook", 2, 1):
+            raise ValueError("plunderers = 1 can't be dealt: by the rulebook, two seats' must show two dolls")
+        return self
+
     def configure(self, table: Table) -> None:
         super().configure(table)
         table.rulebook = self.rules == "rulebook"
         table.difficulty = DIFFICULTIES.index(self.difficulty)
         table.spare_tokens = self.spare_tokens or (table.rulebook and self.num_players == 2)
+        table.chosen_barricades = NONE if self.barricades is None else self.barricades
+        table.chosen_plunderers = NONE if self.plunderers is None else self.plunderers
         piles.push_all(table.samurai, map(SAMURAI_NAMES.index, self.samurai or ()))

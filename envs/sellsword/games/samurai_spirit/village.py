@@ -1,7 +1,7 @@
 """What the raiders cost: barricades, farms, families and wounds."""
 
 from sellsword.games.samurai_spirit.table import FAMILIES, Back, Cause, Difficulty, Table
-from sellsword.kernel import Grid, finish, lookup, piles, random_below, report, rule
+from sellsword.kernel import NONE, Grid, finish, lookup, piles, random_below, report, rule
 
 # Under house rules, and under the rulebook's.
 FARM_BACKS: Grid[int] = lookup(
@@ -25,6 +25,8 @@ def build(table: Table) -> None:
 
 @rule
 def most_barricades(table: Table) -> int:
+    if table.chosen_barricades != NONE:
+        return table.chosen_barricades
     return table.num_players + 3 - table.difficulty
 
 

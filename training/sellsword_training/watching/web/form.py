@@ -24,12 +24,14 @@ class Field(NamedTuple):
 
 def fields_of(options: Options) -> Iterator[Field]:
     """Free text could name a file, so an option of that kind stays as the command has it."""
-    values = options.plain()
+    values = options.complete()
     for name, field in type(options).model_fields.items():
         value, names = values[name], names_in(field.rebuild_annotation())
         if isinstance(value, bool):
             kind = "flag"
-        elif field.annotation in (int, float):
+        elif isinstance(value, dict):
+            kind = "fixed"
+        elif field.annotation in (int, float) or name in options.dials:
             kind = "number"
         else:
             kind = {0: "name", 1: "names"}.get(list_depth(field.annotation), "fixed") if names else "fixed"
