@@ -8,6 +8,7 @@ import sellsword
 import sellsword_training
 from sellsword import InputError
 from sellsword_training.cli import main
+from sellsword_training.recipe import parse_recipe
 from tests.helpers import GAMES, TINY, played
 
 TURNED = {
@@ -88,6 +89,24 @@ def test_a_position_has_only_the_cards_of_its_deck():
 def test_what_cannot_be_dealt_is_refused_by_name(name, options, cause):
     with pytest.raises(InputError, match=cause):
         sellsword.new_game(name, **options)
+
+
+def test_a_stored_position_keeps_its_dials_and_one_written_by_hand_takes_the_environments():
+    env = sellsword.env("condottiere", num_players=2, bigger_kingdoms=True)
+    env.reset(options={"position": played("condottiere", 5, num_players=2).position()})
+    assert not env.game.options.bigger_kingdoms
+    env.reset(options={"position": {"game": "condottiere", "phase": "attack"}})
+    assert env.game.options.bigger_kingdoms
+
+
+def test_a_recipe_says_default_for_a_dial_that_is_untouched():
+    recipe = parse_recipe({"game": "samurai_spirit", "mix": {"barricades": ["default", 9]}}, {}, "test")
+    assert [recipe.spec.parse_options(one).barricades for one in recipe.table_options(0)] == [None, 9]
+    with pytest.raises(InputError, match='write "default"'):
+        parse_recipe({"game": "samurai_spirit", "mix": {"barricades": [None, 9]}}, {}, "test")
+    assert parse_recipe({"game": "condottiere"}, {"deck.bishop": 0}, "test").options == {
+        "deck": {"bishop": 0}
+    }
 
 
 def test_a_mix_and_a_curriculum_turn_them_and_turn_them_back(tmp_path):

@@ -54,6 +54,18 @@ def read(reply, legal=LEGAL, game=sellsword.games.condottiere.SPEC):
         "I could pass or play mercenary 1, but **play drummer** is best.",
         "Let me weigh them.\n1. play mercenary 1\n2. play mercenary 10\n3. play drummer\n4. pass\nI play drummer.",
         "I will play the Drummer.",
+        "I choose **drummer**.",
+        "I choose option 3.",
+        "The answer is 3.",
+        "That settles it. Move: Drummer 🥁",
+        "Move: play drummer - a pass would lose",
+        "Move: play drummer\n\nReason for this move: if I pass I lose the region.",
+        "Move: play drummer\nAlternative move: pass",
+        "Move: play drummer\nExplanation of my choice: it doubles the line.",
+        '{"move":"play drummer","reason":"the best choice: keeps me from having to pass"}',
+        "Let me consider each possible move:\n- play mercenary 1: too weak\n- pass: loses\nSo I will play drummer.",
+        "I play drummer. Then my opponent will probably pass.",
+        "I will play drummer and not **pass**.",
     ],
 )
 def test_a_move_is_found_however_it_is_dressed(reply):
@@ -61,10 +73,10 @@ def test_a_move_is_found_however_it_is_dressed(reply):
 
 
 def test_a_name_is_not_mistaken_for_a_shorter_one_or_for_a_number():
-    assert read("I play mercenary 10.") == "play mercenary 10"
+    assert read("I play a mercenary 10.") == "play mercenary 10"
     assert read("I play mercenary 1.") == read("mercenary 1") == "play mercenary 1"
     samurai = sellsword.games.samurai_spirit.SPEC
-    assert read("Move: **Support +2**", ["fight", "support +1", "support +2"], samurai) == "support +2"
+    assert read("Move: **Support+2**", ["fight", "support +1", "support +2"], samurai) == "support +2"
 
 
 @pytest.mark.parametrize(
@@ -82,6 +94,9 @@ def test_a_name_is_not_mistaken_for_a_shorter_one_or_for_a_number():
         ("Either play drummer or pass.", "more than one"),
         ("play mercenary", "more than one"),
         ("Your legal moves:\n1. play mercenary 1\n2. play mercenary 10\n3. play drummer", "more than one"),
+        ("Move:\n1. play mercenary 1\n2. play mercenary 10", "more than one"),
+        ("My opponent's last move: pass\nSo I will play drummer.", "more than one"),
+        ("I don't think it is wise to pass.", "unknown move"),
         ("4. play drummer", "more than one"),
         ("__import__('os').remove('x')", "unknown move"),
     ],

@@ -12,7 +12,7 @@ import pytest
 
 import sellsword
 from sellsword import InputError, TextAgent
-from sellsword_training import evaluate, score_suite
+from sellsword_training import evaluate, score_suite, tournament
 from sellsword_training.cli import main
 from sellsword_training.evaluation.match import EvaluationError
 from sellsword_training.evaluation.results import read_result
@@ -197,6 +197,68 @@ def test_an_evaluation_goes_on_after_the_server_fails_and_pays_for_one_round_aga
         evaluate("condottiere", TextAgent(model, 1, "random"), keep=tmp_path / "kept", **DUEL)
     assert evaluate("condottiere", agent, keep=tmp_path / "kept", **DUEL).rows == whole.rows
     assert 0 < model.calls - whole.usage.calls <= 3 * DUEL["games"]
+
+
+def test_no_call_is_begun_after_an_error_and_all_replies_are_written_down(tmp_path):
+    numbers, has_failed = iter(range(1000)), threading.Event()
+
+    class Watched(TextAgent):
+        def _ask(self, stop, turn):
+            answer = super()._ask(stop, turn)
+            if answer.error:
+                has_failed.set()
+            return answer
+
+    def complete(messages):
+        if next(numbers):
+            raise ConnectionError("the server has gone")
+        has_failed.wait(60)
+        return "no move"
+
+    agent = Watched(complete, concurrency=2, transcript=tmp_path / "talk")
+    with pytest.raises(EvaluationError, match="the server has gone"):
+        evaluate("condottiere", agent, **DUEL)
+    assert next(numbers) == 2 and agent.usage == (1, 0, 0) and "no move" in (tmp_path / "talk").read_text()
+
+
+class WithExamples(TextAgent):
+    def messages(self, turn):
+        return [*super().messages(turn), {"role": "assistant", "content": "Move: pass"}]
+
+
+class WithMemory(TextAgent):
+    def reset(self):
+        self.notes = []
+
+
+class Wrapped(TextAgent):
+    acted = 0
+
+    def act(self, turn, rng):
+        self.acted += 1
+        return super().act(turn, rng)
+
+
+@pytest.mark.parametrize("kind", [WithExamples, WithMemory, Wrapped])
+def test_a_subclass_is_counted_truly_and_is_another_agent(kind, tmp_path):
+    model, table = Model(), DUEL | {"max_steps": 30, "keep": tmp_path / "kept"}
+    agent = kind(model, on_failure="random")
+    usage = evaluate("condottiere", agent, **table).usage
+    assert model.calls == usage.calls == agent.usage.calls > 2 * usage.retries > 0
+    assert getattr(agent, "acted", 1)
+    with pytest.raises(InputError, match="has changed since"):
+        evaluate("condottiere", TextAgent(model, on_failure="random"), **table)
+    if kind is not WithExamples:
+        with pytest.raises(InputError, match="no concurrency"):
+            kind(model, concurrency=2)
+
+
+def test_a_tournament_counts_each_agents_calls():
+    model = Model()
+    result = tournament(
+        "condottiere", [TextAgent(model, on_failure="random")], 2, num_players=3, max_steps=30
+    )
+    assert [usage and usage.calls for usage in result.usage] == [None, model.calls]
 
 
 def test_the_suite_says_how_many_calls_it_takes_before_the_first(capsys):

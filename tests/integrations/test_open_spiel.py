@@ -58,6 +58,8 @@ def test_the_flags_are_true_and_the_parameters_are_options():
     assert pickle.loads(pickle.dumps(team)).options == team.options
     with pytest.raises(sellsword.InputError, match="num_players"):
         pyspiel.load_game("sellsword_condottiere(players=9)")
+    with pytest.raises(sellsword.InputError, match="4 different names"):
+        pyspiel.load_game("sellsword_samurai_spirit(players=4,samurai=kanbei+kyuzo)")
 
 
 @pytest.mark.parametrize("name", GAMES)

@@ -253,6 +253,9 @@ class Recipe(Model):
             raise ValueError(f"the stages times the combinations of mix must be at most {MAX_OPTION_SETS:,}")
         for options in [self.options, *(one for done in [0, *ends] for one in self.table_options(done))]:
             spec.parse_options(options)
+        for dial in spec.options.dials:
+            if None in (*self.mix.get(dial, ()), *(stage.options.get(dial, 0) for stage in self.curriculum)):
+                raise ValueError(f'a run can\'t store None: write "default" for the usual {dial}')
         check_rewards(spec, self.shaping or self.final_shaping or 0, self.stage_reward)
         if self.network is None and (self.history or self.network_options):
             raise ValueError("history and network_options are for a network of your own: set network too")
@@ -324,7 +327,8 @@ def parse_recipe(
     if like and spec is like.spec:
         merged.setdefault("version", spec.version)
     for key, value in overrides.items():
-        *tables, last = ["options", key] if spec and key in spec.options.model_fields else key.split(".")
+        is_an_option = spec and key.partition(".")[0] in spec.options.model_fields
+        *tables, last = (f"options.{key}" if is_an_option else key).split(".")
         place = merged
         for table in tables:
             place = place.setdefault(table, {})

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, NamedTuple, get_args, get_origin
+from typing import Any, ClassVar, NamedTuple, get_origin
 
 import numpy as np
 import pyspiel
 
 from sellsword.engine.state import State
 from sellsword.kernel.spec import Facts, GameSpec
-from sellsword.support.checks import InputError, integer, takes_a_list
+from sellsword.support.checks import InputError, integer, takes_a_list, takes_a_number
 
 SEED_BYTES = 6  # As many as an evaluation's deals have.
 
@@ -194,9 +194,8 @@ def _parameters(spec: GameSpec) -> dict[str, Any]:
     parameters = {}
     for name, field in spec.options.model_fields.items():
         default = field.default if isinstance(field.default, int | float | str) else ""
-        kinds = [getattr(kind, "__origin__", kind) for kind in get_args(field.annotation)]
         parameters["players" if name == "num_players" else name] = (
-            _LEFT_OUT if field.default is None and int in kinds else default
+            _LEFT_OUT if field.default is None and takes_a_number(field.annotation) else default
         )
     return parameters
 
@@ -205,7 +204,7 @@ def _options(spec: GameSpec, parameters: Mapping[str, Any]) -> dict[str, Any]:
     """As in `samurai=kanbei+kyuzo` and `deck=bishop:0+winter:1`, since commas part the parameters."""
     defaults, options = _parameters(spec), {}
     for key, value in parameters.items():
-        if value == defaults.get(key):
+        if value == defaults.get(key) and value in ("", _LEFT_OUT):
             continue
         name = "num_players" if key == "players" else key
         annotation = getattr(spec.options.model_fields.get(name), "annotation", None)

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,6 @@ from sellsword.agents.protocol import (
     FunctionAgent,
     actions_of,
     fresh_copy,
-    has_memory,
     is_built_in,
     name_of,
 )
@@ -166,7 +164,7 @@ class LineUp:
         """Fill in its `actions` at the tables `where` is true, whoever has those seats."""
         if isinstance(agent, BatchAgent):
             actions[where] = self._ask_batch(agent, where)
-        elif isinstance(agent, TextAgent) and not has_memory(agent):
+        elif isinstance(agent, TextAgent) and agent.acts_together:
             self._ask_together(agent, actions, where.nonzero()[0].tolist())
         else:
             actions[where] = [self._ask_one(agent, table) for table in where.nonzero()[0].tolist()]
@@ -312,10 +310,13 @@ class LineUp:
         turn, seated = game.turn(), self._with_memory.setdefault(table, {})
         if turn.seat not in seated or seated[turn.seat][0] is not agent:
             seated[turn.seat] = agent, fresh_copy(agent)
+        before = agent.usage if isinstance(agent, TextAgent) else None
         try:
             action = seated[turn.seat][1].act(turn, self._rngs[table % len(self._rngs)])
         except Exception as error:
             raise AgentError(name, f"raised {error!r}", table) from error
+        if before and isinstance(agent, TextAgent):
+            self.usage[table, turn.seat] += np.subtract(agent.usage, before)
         try:
             return game.action_number(action)
         except InputError as error:
@@ -324,13 +325,11 @@ class LineUp:
     def _ask_together(self, agent: TextAgent, actions: Array, tables: list[int]) -> None:
         turns = [self._game(table).turn() for table in tables]
         rngs = [self._rngs[table % len(self._rngs)] for table in tables]
-        with closing(agent.act_together(turns, rngs)) as answers:
-            for table, turn in zip(tables, turns, strict=True):
-                try:
-                    actions[table], usage = next(answers)
-                except Exception as error:
-                    raise AgentError(agent.name, f"raised {error!r}", table) from error
-                self.usage[table, turn.seat] += usage
+        for table, turn, answer in zip(tables, turns, agent.answer(turns, rngs), strict=True):
+            if answer.error:
+                raise AgentError(agent.name, f"raised {answer.error!r}", table) from answer.error
+            actions[table] = NONE if answer.action is None else answer.action  # A later table has the error.
+            self.usage[table, turn.seat] += answer.usage
 
     def _check_legal(self, agent: Agent, actions: Array, where: Array) -> None:
         illegal = where & ~self.tables.are_legal(actions)

@@ -1,22 +1,33 @@
-"""Finding the move in what a chat model wrote. A reply is only ever searched, and never run."""
+"""Finding the move in what a chat model wrote. A reply is only ever searched, and never run.
+
+A wrong guess would spoil a score unseen, while asking again only costs a call. So in doubt there is no move.
+"""
 
 import re
-from collections.abc import Iterator
 
 from sellsword.engine.menu import Menu, bare
 from sellsword.support.checks import InputError
 
+# It starts a line or a sentence, or is a key in JSON. "Alternative move:" is none.
 _LABEL = re.compile(
-    r"""\b(?:move|answer|action|choice)[*_`"' ]{0,4}(?::|=|\bis\b(?=\W{0,4}\d|:))"""
+    r"(?:^|[.!?{]|,(?=\s{0,99}\"))[^\w\n]{0,20}(?:(?:so|my|the|final|best|chosen) )*"
+    r"""(?:move|answer|action|choice)[*_`"' ]{0,4}(?:[:=]|is:)"""
     r"|<(?:move|answer|action)>|\\boxed",
+    re.IGNORECASE | re.MULTILINE,
+)
+_MARKUP = re.compile(r"^[ \t]*```\w*\s*?$|</\w+>|\\text", re.MULTILINE)
+_LIST_ITEM = re.compile(r"[ \t]*(?:[-*•]|\d+[.)]) ")
+_CLAUSE_END = re.compile(r"[\n,;:]|[.!?](?!\w)|\sbut\s", re.IGNORECASE)
+_HEDGE = re.compile(  # The rest of its clause is no choice.
+    r"\b(?:not|cannot|\w+n['’]t|never|instead of|rather than|avoid|could|might|may|if|unless|later|because|since"
+    r"|opponents?|rivals?|they)\b|\(|\s[-–—]\s",
     re.IGNORECASE,
 )
-_MARKUP = re.compile(r"^[ \t]*(?:```\w*\s*?$|- )|</\w+>|\\text", re.MULTILINE)
-_SENTENCE_END = re.compile(r"\n|(?<=[.!?])\s")
-_REASON = re.compile(r"[;(]|(?<=\D[.!])\s|\s(?:because|since|[-–—])\s")  # What follows a move to explain it.
-_EMPHASIS = re.compile(r"""\*\*[^*\n]+\*\*|`[^`\n]+`|["“][^"“”\n]+["”]""")
+_STRESSED = re.compile(
+    r"""\*\*[^*\n]+\*\*|`[^`\n]+`|["“][^"“”\n]+["”]|(?:(?<=option )|(?<=answer is )|(?<=move is ))\d+""",
+    re.IGNORECASE,
+)
 _NUMBERED = re.compile(r"(?:move |option |number )?(\d+)(?: (.+))?")
-_REJECTION = r"(?P<rejection>(?:not|[a-z]+n t|cannot|never|instead of|rather than|avoid) (?:\w+ ){0,2}?)?"
 
 
 def read_move(reply: str, menu: Menu) -> int:
@@ -26,38 +37,32 @@ def read_move(reply: str, menu: Menu) -> int:
     lines = [line for line in _MARKUP.sub("", answer).splitlines() if bare(line)]
     if not lines:
         raise InputError("The reply has no answer.")
-    readings = _labelled(lines, menu) if reasoning else _unlabelled(lines, menu)
-    named = next(filter(None, readings), [lines[0] if reasoning else lines[-1]])
-    if len(named) > 1:
-        raise InputError(f"The reply names more than one move: {', '.join(named)}.")
-    return menu.match(named[0])
+    # A list of several moves repeats or weighs them, and chooses none.
+    listed = [line for line in lines if _LIST_ITEM.match(line) and _named_in(line, menu)]
+    listed = listed if len(listed) > 1 else []
+    lines = [line for line in lines if line not in listed] or [""]
+    if reasoning:
+        first_clause = _CLAUSE_END.split(lines[0].lstrip(": "))[0]
+        named = _as_a_whole(lines[0], menu) or _named_in(first_clause, menu) or _as_a_whole(lines[-1], menu)
+    else:
+        named = (
+            _as_a_whole(lines[-1], menu) or _as_a_whole(lines[0], menu) or _in_words("\n".join(lines), menu)
+        )
+    if len(named := named or listed) > 1:
+        raise InputError(f"The reply names more than one move: {', '.join(named[:5])}.")
+    return menu.match(named[0] if named else lines[0 if reasoning else -1])
 
 
-def _labelled(lines: list[str], menu: Menu) -> Iterator[list[str]]:
-    """After the last `Move:` or `Answer:`. These are the places to look, the surest first."""
-    yield _as_a_whole(lines[0], menu)
-    yield _as_a_whole(lines[-1], menu)
-    for clause in _REASON.split(lines[0]):
-        yield _as_a_whole(clause, menu) or _in_words(clause, menu)
-
-
-def _unlabelled(lines: list[str], menu: Menu) -> Iterator[list[str]]:
-    listed = [line for line in lines if _NUMBERED.fullmatch(bare(line)) and _as_a_whole(line, menu)]
-    if len(listed) > 1:  # It repeats the list of moves, which is no choice.
-        lines = [line for line in lines if line not in listed]
-    for line in (*lines[-1:], *lines[:1]):
-        yield _as_a_whole(line, menu)
-    for sentence in reversed(_SENTENCE_END.split("\n".join(lines))):
-        for clause in _REASON.split(sentence):
-            yield _in_words(clause, menu)
-    yield listed
+def _named_in(line: str, menu: Menu) -> list[str]:
+    return _as_a_whole(line, menu) or _in_words(line, menu)
 
 
 def _as_a_whole(line: str, menu: Menu) -> list[str]:
-    """The moves that a line means, legal or not. In `3. play drummer`, the number and the name both count."""
+    """The moves that a line means, legal or not. In `3. play drummer (a note)`, the number and the name count."""
+    line = line.strip().removeprefix("- ")
     if fitting := menu.fitting(line):
         return fitting
-    if numbered := _NUMBERED.fullmatch(bare(line)):
+    if numbered := _NUMBERED.fullmatch(bare(_HEDGE.split(line)[0])):
         number, words = numbered.groups("")
         listed, named = menu.moves.get(number, number), menu.fitting(words)
         if not words or named:
@@ -65,14 +70,18 @@ def _as_a_whole(line: str, menu: Menu) -> list[str]:
     return [line] if bare(line) in map(bare, menu.spec.actions) else []
 
 
-def _in_words(sentence: str, menu: Menu) -> list[str]:
-    """The moves that a sentence names and doesn't reject. Those in bold or in quotes outweigh the others."""
-    stressed = [name for words in _EMPHASIS.findall(sentence) for name in _as_a_whole(words, menu)]
+def _in_words(text: str, menu: Menu) -> list[str]:
+    """The moves that it names without a hedge. One that is in bold or in quotes may be a number or a short form."""
     names = {_without_articles(name): name for name in menu.spec.actions if bare(name)}
     any_name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    mentions = re.finditer(rf"(?<!\S){_REJECTION}(?P<name>{any_name})(?!\S)", _without_articles(sentence))
-    return list(dict.fromkeys(stressed or [names[one["name"]] for one in mentions if not one["rejection"]]))
+    named: list[str] = []
+    for clause in (_HEDGE.split(clause)[0] for clause in _CLAUSE_END.split(text)):
+        in_full = [
+            names[name] for name in re.findall(rf"(?<!\S)(?:{any_name})(?!\S)", _without_articles(clause))
+        ]
+        named += in_full or [name for words in _STRESSED.findall(clause) for name in _as_a_whole(words, menu)]
+    return list(dict.fromkeys(named))
 
 
 def _without_articles(words: str) -> str:
-    return re.sub(r"\b(?:the|my) ", "", bare(words))
+    return re.sub(r"\b(?:the|a|my) ", "", bare(words))

@@ -1,14 +1,18 @@
 """`TextAgent`: a language model at the table."""
 
+import copy
 import json
-from collections.abc import Callable, Generator, Iterator, Sequence
+import threading
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from functools import partial
+from hashlib import sha256
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
-from sellsword.agents.protocol import NamedAgent, name_of
+from sellsword.agents.protocol import NamedAgent, has_memory, name_of
 from sellsword.agents.replies import read_move
 from sellsword.engine.menu import Menu
 from sellsword.engine.prompts import rules_text
@@ -31,15 +35,14 @@ class Usage(NamedTuple):
     failures: int = 0  # Decisions for which no reply gave a legal move.
 
 
-class _Exchange(NamedTuple):
-    messages: Messages
-    action: int | None
-    problem: str = ""
+@dataclass
+class Answer:
+    """How one decision went. It has no action after a failure, an error, or a stop for another table's."""
 
-    @property
-    def usage(self) -> Usage:
-        calls = sum(message["role"] == "assistant" for message in self.messages)
-        return Usage(calls, max(calls - 1, 0), int(self.action is None))
+    action: int | None = None
+    usage: Usage = Usage()  # noqa: RUF009
+    error: Exception | None = None
+    messages: Messages = field(default_factory=list)
 
 
 class TextAgent(NamedAgent):
@@ -67,32 +70,54 @@ class TextAgent(NamedAgent):
         self.retries = integer(retries, "retries", 0, 100)
         self.on_failure = choice(on_failure, "on_failure", ("raise", "random"))
         self.concurrency = integer(concurrency, "concurrency", 1, 1024)
-        self.name = name or f"text:{name_of(getattr(complete, 'func', complete))}"
-        self.usage = Usage()  # Since it was made.
+        if self.concurrency > 1 and not self.acts_together:
+            raise InputError(
+                "a TextAgent with its own act() or with reset() is asked move by move: it has no concurrency"
+            )
+        self.name = str(name or f"text:{name_of(getattr(complete, 'func', complete))}")
         if transcript is not None:
             check_replaceable(transcript, "a transcript", _TRANSCRIPT_OPENING)
         self.transcript = None if transcript is None else as_path(transcript).absolute()
+        self._totals = np.zeros(len(Usage._fields), np.int64)
         self._rules: dict[object, str] = {}
 
-    def act(self, turn: Turn, rng: np.random.Generator | None = None) -> int:
-        [(action, _)] = self.act_together([turn], [np.random.default_rng(rng)])
-        return action
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """A subclass with a memory is copied for each seat. The copies share the model and the count."""
+        memo.update({id(shared): shared for shared in (self.complete, self._totals, self._rules)})
+        twin = memo[id(self)] = copy.copy(self)
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin
 
-    def act_together(
-        self, turns: Sequence[Turn], rngs: Sequence[np.random.Generator]
-    ) -> Generator[tuple[int, Usage], None, None]:
-        """Each turn's action and what it took, in order. `concurrency` changes neither."""
-        with _mapping(min(self.concurrency, len(turns))) as map_over:
-            for turn, rng, exchange in zip(turns, rngs, map_over(self._ask, turns), strict=True):
-                self.usage = Usage(*map(sum, zip(self.usage, exchange.usage, strict=True)))
-                self._write_down(turn, exchange)
-                if exchange.action is None and self.on_failure == "raise":
-                    raise InputError(
-                        f"no reply of {self.name} had a legal move. The last was "
-                        f"{quote(exchange.messages[-1]['content'])}: {exchange.problem}"
-                    )
-                action = rng.choice(turn.legal_actions()) if exchange.action is None else exchange.action
-                yield int(action), exchange.usage
+    @property
+    def usage(self) -> Usage:
+        """Since it was made."""
+        return Usage(*self._totals.tolist())
+
+    @property
+    def acts_together(self) -> bool:
+        return type(self).act is TextAgent.act and not has_memory(self)
+
+    def act(self, turn: Turn, rng: np.random.Generator | None = None) -> int:
+        [answer] = self.answer([turn], [np.random.default_rng(rng)])
+        if answer.error:
+            raise answer.error
+        return cast(int, answer.action)
+
+    def answer(self, turns: Sequence[Turn], rngs: Sequence[np.random.Generator]) -> list[Answer]:
+        """One for each turn. After an error or Ctrl-C no further call is begun, as each may cost money."""
+        answers, stop, pool = [], threading.Event(), ThreadPoolExecutor(self.concurrency)
+        asked = (pool.map if self.concurrency > 1 else map)(partial(self._ask, stop), turns)
+        try:
+            for turn, rng, answer in zip(turns, rngs, asked, strict=True):
+                self._totals += answer.usage
+                self._write_down(turn, answer)
+                if answer.usage.failures and self.on_failure == "random":
+                    answer.action = int(rng.choice(turn.legal_actions()))
+                answers.append(answer)
+        finally:
+            stop.set()
+            pool.shutdown(wait=False)
+        return answers
 
     def messages(self, turn: Turn) -> Messages:
         """The prompt. A subclass may word it otherwise."""
@@ -104,30 +129,53 @@ class TextAgent(NamedAgent):
         ]
 
     def identity(self) -> dict[str, Any]:
-        source = source_hash(self.complete)
-        return {"name": self.name, **({"source_sha256": source} if source else {})}
+        """It is known by the code of `complete`, and by that of a subclass."""
+        code = [self.complete, *([] if type(self) is TextAgent else [self.messages])]
+        sources = "".join(filter(None, map(source_hash, code)))
+        return {
+            "name": self.name,
+            **({"source_sha256": sha256(sources.encode()).hexdigest()} if sources else {}),
+        }
 
-    def _ask(self, turn: Turn) -> _Exchange:
+    def _ask(self, stop: threading.Event, turn: Turn) -> Answer:
+        answer = Answer()
+        try:
+            self._converse(turn, answer, stop)
+        except Exception as error:
+            stop.set()
+            answer.error = error
+        return answer
+
+    def _converse(self, turn: Turn, answer: Answer, stop: threading.Event) -> None:
         if not (legal := turn.legal_actions()):
             raise InputError(f"seat {turn.seat} is not to act")
         if len(legal) == 1:
-            return _Exchange([], legal[0])
+            answer.action = legal[0]
+            return
         messages, problem = self.messages(turn), ""
-        for attempt in range(1 + self.retries):
-            if attempt:
-                messages.append({"role": "user", "content": f"{problem}\n{_HOW_TO_ANSWER}"})
+        for retries in range(1 + self.retries):
+            if stop.is_set():
+                return
+            if retries:
+                messages = [*answer.messages, {"role": "user", "content": f"{problem}\n{_HOW_TO_ANSWER}"}]
             reply = self.complete([dict(message) for message in messages])
             if not isinstance(reply, str | None):  # Some clients give None for a refusal.
                 raise InputError(f"complete must return the reply as a str, not {quote(reply)}")
-            messages.append({"role": "assistant", "content": reply or ""})
+            answer.messages = [*messages, {"role": "assistant", "content": reply or ""}]
+            answer.usage = Usage(1 + retries, retries)
             try:
-                return _Exchange(messages, read_move(reply or "", Menu(turn.spec, legal)))
+                answer.action = read_move(reply or "", Menu(turn.spec, legal))
+                return
             except InputError as error:
                 problem = str(error)
-        return _Exchange(messages, None, problem)
+        answer.usage = answer.usage._replace(failures=1)
+        if self.on_failure == "raise":
+            raise InputError(
+                f"no reply of {self.name} had a legal move. The last was {quote(reply)}: {problem}"
+            )
 
-    def _write_down(self, turn: Turn, exchange: _Exchange) -> None:
-        if self.transcript and exchange.messages:
+    def _write_down(self, turn: Turn, answer: Answer) -> None:
+        if self.transcript and answer.messages:
             line = {
                 "kind": "transcript",
                 "format": TRANSCRIPT_FORMAT,
@@ -135,22 +183,9 @@ class TextAgent(NamedAgent):
                 "game": turn.spec.id,
                 "seat": turn.seat,
                 "step": len(turn.history),
-                "messages": exchange.messages,
-                "move": None if exchange.action is None else turn.action_name(exchange.action),
+                "messages": answer.messages,
+                "move": None if answer.action is None else turn.action_name(answer.action),
             }
             self.transcript.parent.mkdir(parents=True, exist_ok=True)
             with self.transcript.open("a", encoding="utf-8") as file:
                 file.write(json.dumps(line) + "\n")
-
-
-@contextmanager
-def _mapping(threads: int) -> Iterator[Callable[..., Iterator[Any]]]:
-    """After an error or Ctrl-C, no further call is begun: each may cost money."""
-    if threads <= 1:
-        yield map
-        return
-    pool = ThreadPoolExecutor(threads)
-    try:
-        yield pool.map
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)

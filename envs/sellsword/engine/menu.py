@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from sellsword.kernel.spec import Facts, GameSpec
 from sellsword.support.checks import InputError, quote, unknown
 
-_DECORATION = re.compile(r"""[*_`"'‘’“”„«»#<>()\[\]{}\\$]|[.,;:!](?!\w)""")
+_DECORATION = re.compile(r"""[*_`"'‘’“”„«»#<>()\[\]{}\\$\U0001f300-\U0001faff]|[.,;:!](?!\w)|(?=\+\d)""")
 
 
 def bare(words: str) -> str:
-    """In lower case, without quotes, Markdown or punctuation."""
+    """In lower case, without quotes, Markdown, emoji or punctuation."""
     return " ".join(_DECORATION.sub(" ", unicodedata.normalize("NFKC", words).casefold()).split())
 
 

@@ -316,7 +316,9 @@ def set_up_position(game: GameSpec, data: Mapping[str, Any], defaults: Options |
         raise InputError(f"the position is of {quote(data['game'])}, not {game.id}")
     parsed = game.position_format().parse(data, "position")
     game.check_version(parsed.version, "position")
-    options = game.parse_options((defaults.plain() if defaults else {}) | parsed.options)
+    # One that names every other option, as `position()` does, means the dials that it leaves out to be untouched.
+    is_whole = game.options.model_fields.keys() <= {*parsed.options, *game.options.dials}
+    options = game.parse_options((defaults.plain() if defaults and not is_whole else {}) | parsed.options)
     tables = game.blank(options)
     parsed.write(tables[0])
     game.compiled(loops.play_one)(tables, NONE)

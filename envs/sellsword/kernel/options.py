@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from sellsword.support.checks import InputError, Model, between, integer, is_list, list_depth, whole
 
@@ -19,6 +19,16 @@ class Options(Model):
     max_steps: Annotated[int, between(1, 10**9)] = Field(
         2000, description="decisions after which the game is truncated"
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _reset_dials(cls, data: Any) -> Any:
+        """TOML has no None."""
+        if not isinstance(data, dict):
+            return data
+        return {
+            name: value for name, value in data.items() if name not in cls.dials or str(value) != "default"
+        }
 
     @field_validator("num_players", mode="before")
     @classmethod

@@ -16,7 +16,7 @@ from sellsword.kernel.position import Position
 from sellsword.kernel.reports import Report
 from sellsword.kernel.table import Table, field_defaults, offer_at, table_dtype
 from sellsword.support.arrays import Array
-from sellsword.support.checks import InputError, choice, integer
+from sellsword.support.checks import InputError, choice, integer, unknown
 
 Facts = dict[str, Any]
 
@@ -87,6 +87,8 @@ class GameSpec:
 
     def __post_init__(self) -> None:
         integer(self.version, f"{self.name}: version", 0, MAX_VERSION)
+        for name in set(self.options.dials) - self.options.model_fields.keys():
+            raise unknown(f"option in the dials of {self.name}:", name, self.options.model_fields)
         if self.progress and not self.cooperative:
             raise InputError(
                 f"{self.name}: progress is one measure for all seats, so it needs cooperative=True"

@@ -5,7 +5,8 @@ import reprlib
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Annotated, Any, Self, cast, get_args, get_origin
+from types import UnionType
+from typing import Annotated, Any, Self, Union, cast, get_args, get_origin
 
 import numpy as np
 from pydantic import (
@@ -84,6 +85,12 @@ def list_depth(annotation: object) -> int:
 
 def takes_a_list(annotation: object) -> bool:
     return list_depth(annotation) > 0
+
+
+def takes_a_number(annotation: object) -> bool:
+    """Such as `float`, or `Annotated[int, ...] | None`."""
+    is_simple = get_origin(annotation) in (Annotated, Union, UnionType)
+    return annotation in (int, float) or (is_simple and any(map(takes_a_number, get_args(annotation))))
 
 
 def any_seed(seed: object) -> int:

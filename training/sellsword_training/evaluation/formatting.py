@@ -97,6 +97,7 @@ def _(result: Tournament) -> list[TextTable]:
     facts = [
         *([("par", f"{result.par:.1%}")] if result.par else []),
         ("games", f"{result.games:,} for each cell, {result.truncated:,} truncated in all"),
+        *_usage_rows(dict(zip(names, result.usage, strict=False))),
         *_provenance(result, result.agents),
     ]
     return [

@@ -87,7 +87,8 @@ def _mark_of(agent: Agent) -> str:
         return digest_of([agent.sha256 or _outputs_of(agent), agent.greedy])
     settings = _settings_of(agent.policy if isinstance(agent, FunctionAgent) else agent)
     if isinstance(agent, TextAgent):
-        settings = _settings_of(agent.complete) | {"retries": agent.retries, "on_failure": agent.on_failure}
+        settings |= {f"complete.{name}": value for name, value in _settings_of(agent.complete).items()}
+        settings |= {"retries": agent.retries, "on_failure": agent.on_failure, "concurrency": None}
     plain = {name: _text_of(value) for name, value in settings.items() if isinstance(value, _PLAIN)}
     return digest_of([identity_of(agent), plain])
 

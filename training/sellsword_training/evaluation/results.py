@@ -99,6 +99,7 @@ class Tournament(GameResult):
     ratings: tuple[Rating, ...]  # Empty for a co-operative game.
     truncated: int
     differences: tuple[tuple[Difference, ...], ...] = ()  # The row's rating minus the column's.
+    usage: tuple[Usage | None, ...] = ()  # By agent, if any is a text agent.
 
 
 class Exploitation(GameResult):

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -27,8 +27,11 @@ from sellsword_training.evaluation.evaluate import (
     way_of_play,
     wins_by_deal,
 )
+from sellsword_training.evaluation.games import OTHERS_USAGE, OWN_USAGE
+from sellsword_training.evaluation.match import makes_calls
 from sellsword_training.evaluation.naming import identify, identify_all
-from sellsword_training.evaluation.results import Difference, Rating, Tournament
+from sellsword_training.evaluation.results import Difference, Rating, Tournament, Usage
+from sellsword_training.evaluation.rows import Rows
 from sellsword_training.evaluation.statistics import fit_ratings
 from sellsword_training.evaluation.workers import play_matches
 from sellsword_training.run_folder import snapshots_of
@@ -109,6 +112,20 @@ def tournament(
         ratings=tuple(ratings),
         truncated=truncated,
         differences=tuple(map(tuple, differences)),
+        usage=_usage(players, dict(zip(matches, played, strict=True)))
+        if any(map(makes_calls, players))
+        else (),
+    )
+
+
+def _usage(players: Sequence[Agent], cells: Mapping[tuple[int, int], Rows]) -> tuple[Usage | None, ...]:
+    totals = np.zeros((len(players), len(OWN_USAGE)), np.int64)
+    for sides, rows in cells.items():
+        for row, (player, columns) in product(rows, zip(sides, (OWN_USAGE, OTHERS_USAGE), strict=True)):
+            totals[player] += [row.get(name, 0) for name in columns]
+    return tuple(
+        Usage(**dict(zip(OWN_USAGE, own, strict=True))) if makes_calls(player) else None
+        for player, own in zip(players, totals.tolist(), strict=True)
     )
 
 

@@ -92,7 +92,9 @@ class Options(kernel.Options):
     @classmethod
     def _take_from_the_box(cls, deck: object) -> dict[str, int]:
         if not isinstance(deck, Mapping):
-            raise ValueError(f'must give the copies by card, as in {{"bishop": 0}}, not {quote(deck)}')
+            raise ValueError(
+                f'must give the copies by card, not {quote(deck)}. Write {{"bishop": 0}}, or in a command {{bishop=0}}'
+            )
         named = {choice(str(name).replace("_", " "), "card", CARD_NAMES): deck[name] for name in deck}
         if len(named) < len(deck):
             raise ValueError(f"names a card twice: {quote(list(deck))}")

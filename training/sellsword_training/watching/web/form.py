@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from sellsword.kernel.options import Options
-from sellsword.support.checks import InputError, Model, Seed, list_depth, names_in, quote
+from sellsword.support.checks import InputError, Model, Seed, list_depth, names_in, quote, takes_a_number
 
 
 class Form(Model):
@@ -31,7 +31,7 @@ def fields_of(options: Options) -> Iterator[Field]:
             kind = "flag"
         elif isinstance(value, dict):
             kind = "fixed"
-        elif field.annotation in (int, float) or name in options.dials:
+        elif takes_a_number(field.annotation):
             kind = "number"
         else:
             kind = {0: "name", 1: "names"}.get(list_depth(field.annotation), "fixed") if names else "fixed"
