@@ -308,3 +308,9 @@ def test_it_plays_a_users_game_and_sits_in_an_environment():
     before, envs = agent.usage.calls, gymnasium.make_vec("sellsword/Condottiere-v0", 3, opponents=agent)
     envs.step(envs.reset(seed=0)[1]["action_mask"].argmax(axis=1))
     assert agent.usage.calls > before
+
+
+def test_a_bare_model_is_pointed_to_the_text_agent():
+    for complete in (Model(), lambda messages: "pass"):
+        with pytest.raises(InputError, match=r"give TextAgent\(complete\)"):
+            evaluate("condottiere", complete, **DUEL)

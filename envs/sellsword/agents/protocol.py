@@ -1,6 +1,8 @@
 """What an agent is."""
 
+import contextlib
 import copy
+import inspect
 import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -75,6 +77,14 @@ class FunctionAgent(BatchAgent):
     """A user's `f(observations, masks, rng) -> actions`."""
 
     def __init__(self, policy: Policy, name: str) -> None:
+        try:
+            with contextlib.suppress(ValueError):  # A compiled function may have no signature.
+                inspect.signature(policy, follow_wrapped=False).bind("observations", "masks", "rng")
+        except TypeError:
+            raise InputError(
+                f"the function {name} must take (observations, masks, rng). "
+                "If it asks a language model, give TextAgent(complete)"
+            ) from None
         self.policy = policy
         self.name = name
 

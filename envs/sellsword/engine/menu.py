@@ -47,4 +47,4 @@ class Menu:
             raise InputError(f"There is no move {quote(wanted)}: choose from 1 to {len(legal)}.")
         if wanted in map(bare, self.spec.actions) and not fitting:
             raise InputError(f"{quote(wanted)} is not legal now. Legal: {', '.join(legal)}")
-        raise unknown("move", wanted, [*legal, *others])
+        raise unknown("move", words.strip(), [*legal, *others])
