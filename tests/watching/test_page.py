@@ -95,6 +95,7 @@ def retry_the_costliest_move(page, file):
     step, better = int(jump.get_attribute("data-step")), jump.locator("span b").inner_text()
     assert len(page.get_attribute("#curve polyline", "points").split()) > 10
     page.keyboard.press("Home")
+    page.wait_for_selector(f'#count:text-is("0 / {len(record["actions"])}")')
     jump.click()
     page.wait_for_selector(f'#count:text-is("{step} / {len(record["actions"])}")')
     assert re.fullmatch(
