@@ -118,6 +118,20 @@ def test_so_does_exploit(release_v1):
     assert [file.name for file in Path("run").glob("eval-*")] == ["eval-1.json"]
 
 
+def test_runs_go_on_with_their_own_settings_after_the_quick_recipe_has_improved(tmp_path, monkeypatch):
+    small = {"tables": 32, "threads": 1}
+    response = {"games": 4, "out": tmp_path / "response", "quiet": True, "overrides": small}
+    exploit("condottiere", "random", 256, **response)
+    before = train("condottiere-quick", tmp_path / "run", quiet=True, **QUIET).recipe
+    (tmp_path / "condottiere-quick.toml").write_text('game = "condottiere"\nblocks = 5\nentropy = 0.5')
+    monkeypatch.setattr("sellsword_training.recipe.shipped", lambda folder: tmp_path)
+
+    assert exploit("condottiere", "random", 512, resume=True, **response).steps == 512
+    assert sellsword.load_agent(tmp_path / "response").config["blocks"] == before.blocks
+    with pytest.warns(UserWarning, match="goes on with its own settings"):
+        assert train("condottiere-quick", tmp_path / "run", resume=True, quiet=True).recipe == before
+
+
 def test_a_run_of_format_1_notices_a_swapped_snapshot(tmp_path):
     run = shutil.copytree(RELEASED / "condottiere-run", tmp_path / "run")
     shutil.copy(snapshots_of(RELEASED / "bare-names-run")[0], run / "snapshots")
