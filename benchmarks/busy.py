@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from unittest import mock
 
 from benchmarks.timing import show
-from benchmarks.training import quick_model, update
+from benchmarks.training import plain_model, update
 from sellsword_training.ppo.threads import default_threads
 
 ROUNDS = 3
@@ -30,7 +30,7 @@ def busy_processes(count: int) -> Iterator[None]:
 
 def main(loads: list[int]) -> None:
     threads = default_threads()
-    single, default = (quick_model("condottiere", total_steps=10**9, threads=count) for count in (1, threads))
+    single, default = (plain_model("condottiere", total_steps=10**9, threads=count) for count in (1, threads))
     update(single)
     for busy in loads:
         ways = {"one thread": (single, {}), f"the default {threads}": (default, {})}

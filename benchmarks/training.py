@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 
 import torch
 from threadpoolctl import threadpool_limits
@@ -17,7 +18,7 @@ from sellsword_training import SelfPlayPPO, evaluate
 
 
 class SameShape(nn.Module):
-    """The network of `condottiere-quick`, as a user would write it."""
+    """The network of `recipes/condottiere.toml`, as a user would write it."""
 
     def __init__(self, spec: GameSpec) -> None:
         super().__init__()
@@ -30,8 +31,8 @@ class SameShape(nn.Module):
         return self.policy(shared), self.value(shared)[:, 0]
 
 
-def quick_model(game: str, **settings: object) -> SelfPlayPPO:
-    model = SelfPlayPPO(f"{game}-quick", device="cpu", **settings)
+def plain_model(game: str, **settings: object) -> SelfPlayPPO:
+    model = SelfPlayPPO(Path(__file__).parent / "recipes" / f"{game}.toml", device="cpu", **settings)
     model.agent()  # A user's own network is exported once, which is no part of an update.
     return model
 
@@ -86,8 +87,8 @@ def bare_passes(model: SelfPlayPPO) -> Workload:
 
 
 def matches() -> Workload:
-    """10,000 games between two networks of the quick recipe, after a few updates each."""
-    models = [quick_model("condottiere", seed=seed) for seed in (0, 1)]
+    """10,000 games between two networks of the plain recipe, after a few updates each."""
+    models = [plain_model("condottiere", seed=seed) for seed in (0, 1)]
     for model in models * 15:
         update(model)
 
@@ -103,7 +104,7 @@ def main() -> None:
         stock, tallies = "stock MaskablePPO on texas_holdem", {game: Counter() for game in newest_games()}
         workloads = {stock: peers.stock_maskable_ppo()}
         for game in newest_games():
-            model, idle = (quick_model(game, num_players=4) for _ in range(2))
+            model, idle = (plain_model(game, num_players=4) for _ in range(2))
             workloads |= {game: updates(model, tallies[game]), f"bare {game}": bare_passes(idle)}
         rates = median_rates(workloads)
         show(stock, rates[stock])
@@ -115,7 +116,7 @@ def main() -> None:
 
         networks = {"the built-in network": None, "condottiere: a user's module of that shape": SameShape}
         rates = median_rates(
-            {name: partial(update, quick_model("condottiere", network=one)) for name, one in networks.items()}
+            {name: partial(update, plain_model("condottiere", network=one)) for name, one in networks.items()}
         )
         built_in, own = networks
         show(own, rates[own], built_in, rates[built_in])

@@ -98,7 +98,8 @@ if __name__ == "__main__":
     args = parser.parse_args()
 
     model = BeliefPPO(
-        "condottiere-quick",
+        {"game": "condottiere"},
+        num_players=2,
         network=Attentive,
         history=HISTORY,
         opponents=["heuristic-v0"],
