@@ -136,6 +136,9 @@ class Recipe(Model):
     learning_rate: Annotated[float, Field(gt=0, le=1)] = Field(4e-3, description="it falls in a line to 0")
     entropy: Weight = Field(0.04, description="weight of the entropy bonus at the start")
     final_entropy: Weight = Field(0.0, description="its weight at the end")
+    log_barrier: Weight = Field(
+        0.0, description="weight of a loss that keeps every legal action in play; it falls in a line to 0"
+    )
     gamma: Share = Field(1.0, description="discount per own decision")
     gae_lambda: Share = Field(0.9, description="how far advantages look ahead")
     clip_range: Annotated[float, Field(gt=0, le=1)] = Field(0.2, description="PPO's clip")
@@ -151,6 +154,12 @@ class Recipe(Model):
     )
     snapshot_every: Steps = Field(1_000_000, description="steps between snapshots")
     pool_snapshots: Annotated[int, between(1, 1000)] = Field(5, description="how many of the newest play")
+
+    teacher: Name | None = Field(None, description="any agent, whose choices are imitated early in the run")
+    teacher_weight: Weight = Field(0.3, description="weight of that imitation at the start")
+    teacher_until: Annotated[float, Field(gt=0, le=1)] = Field(
+        0.25, description="the share of the run by which that weight has fallen to 0"
+    )
 
     shaping: Weight = Field(0.0, description="reward per unit of the game's measure of progress")
     final_shaping: Weight | None = Field(None, description="that reward at the end, if it differs")
@@ -199,8 +208,10 @@ class Recipe(Model):
             "version": self.spec.version,
             "opponents": pin(self.opponents, like.opponents if like else ()),
             "baselines": pin(self.named_baselines, like.named_baselines if like else ()),
-            "start_from": self.start_from and pin([self.start_from], [(like and like.start_from) or ""])[0],
         }
+        for key in ("start_from", "teacher"):
+            if name := getattr(self, key):
+                changes[key] = pin([name], [getattr(like, key, None) or ""])[0]
         return self.model_copy(update=changes)
 
     def table_options(self, done: float) -> list[dict[str, Any]]:
@@ -292,6 +303,7 @@ def read_recipe(source: RecipeLike, changes: Mapping[str, Any] | None = None) ->
     """A name for the run, and the settings as written. `source` is settings, a file or a shipped name.
 
     A shipped recipe's network gives way to the one that `changes` bring, with `network` or `start_from`.
+    Its teacher is for a new agent, so that gives way to `start_from` too.
     """
     if isinstance(source, Mapping):
         return "run", dict(source)
@@ -308,6 +320,7 @@ def read_recipe(source: RecipeLike, changes: Mapping[str, Any] | None = None) ->
             BUILT_IN_NETWORK if changes.get("network") or changes.get("start_from") else ()
         )
         replaced += ("critic_sees", "start_from") if changes.get("network") else ()
+        replaced += ("teacher",) if changes.get("start_from") else ()
         return str(source), {key: value for key, value in settings.items() if key not in replaced}
     if not file.suffix and len(file.parts) <= 1 and not os.path.isfile(file):  # noqa: PTH113
         raise unknown("recipe", str(source), [*recipe_names(), "a TOML file"])

@@ -36,6 +36,7 @@ class Collector:
     - `history`: so many of the last moves are given to the policy, and kept with each decision.
     - `as_team`: in a co-operative game, a decision is followed by the team's next one, and not by the seat's.
     - `shaping`, `stage_reward`, `critic_sees`: as in a recipe. The policy gets the last as `secrets=`.
+    - `teacher`: an agent that is asked for its `advice` at each of the policy's decisions, while `is_taught`.
     - `lean`: a few percent faster, but the decisions have no `hidden`, and the policy must give logits.
     - `options`: the game's. Each may be a list with one value per table.
     """
@@ -54,6 +55,7 @@ class Collector:
         shaping: float = 0.0,
         stage_reward: float = 0.0,
         critic_sees: Sequence[str] = (),
+        teacher: AgentLike | None = None,
         lean: bool = False,
         threads: int = 1,
         **options: Any,
@@ -68,6 +70,7 @@ class Collector:
         if as_team and not spec.cooperative:
             raise InputError(f"as_team needs a co-operative game, and {spec.name} isn't one")
         self._streams = 1 if as_team else spec.max_players
+        self._teacher, self.is_taught = None if teacher is None else load_agent(teacher, spec), True
         self._secret_columns = spec.layout.columns(critic_sees)
         self._is_lean, self._state_size = lean, 0 if lean and not critic_sees else spec.dtype.itemsize
 
@@ -84,7 +87,7 @@ class Collector:
             listed.count(SNAPSHOTS),
             pool_size,
             self.rng,
-            keeps_history=history > 0 or not lean,
+            keeps_history=history > 0 or not lean or teacher is not None,
         )
 
         self._columns = self._new_columns(0)
@@ -241,6 +244,10 @@ class Collector:
             if np.isnan(rows["log_probs"]).any():
                 raise InputError("the policy returned NaN or infinite logits for legal actions")
             actions[tables] = rows["actions"]
+        advice = actions.copy()
+        if self._teacher and self.is_taught:
+            self.opponents.line_up.ask(self._teacher, advice, own & ~forced)
+        rows["advice"][:] = advice[tables]
         trajectories.add(tables, rows["seats"] % self._streams, values)
 
     def _note_what_is_seen(self, rows: Columns, tables: Array, where: Array) -> None:

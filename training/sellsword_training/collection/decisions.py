@@ -25,6 +25,7 @@ def new_columns(spec: GameSpec, rows: int, history: int, secrets: int, state: in
         "tables": ((), np.int64),
         "seats": ((), np.int64),
         "actions": ((), np.int64),
+        "advice": ((), np.int64),
         "log_probs": ((), np.float32),
     }
     columns = {name: np.zeros((rows + 1, *shape), kind) for name, (shape, kind) in layout.items()}
@@ -49,6 +50,7 @@ class Decisions:
 
     - `observations`, `masks`, `history`: what the seat saw. `tables` and `seats` say who it was.
     - `actions`, `log_probs`, `values`: what the policy made of that.
+    - `advice`: what the collector's teacher would have played. Without one, it is the action.
     - `rewards`: what the seat earned until its next decision, or until the game was `done`.
     - `next_observations`, `next_masks`, `next_history`, `next_values`: those of that next decision.
       Where `done`, they are zeros, a mask of ones, padding and zero.
@@ -59,8 +61,8 @@ class Decisions:
         # The large arrays are gathered on first use. Our own trainer reads `columns` at `places` instead.
         self.columns, self.places = columns, trajectories.closed_places()
         self._trajectories, self._next = trajectories, trajectories.next[self.places]
-        self.tables, self.seats, self.actions, self.log_probs = (
-            columns[name][self.places] for name in ("tables", "seats", "actions", "log_probs")
+        self.tables, self.seats, self.actions, self.advice, self.log_probs = (
+            columns[name][self.places] for name in ("tables", "seats", "actions", "advice", "log_probs")
         )
         self.values, self.next_values = trajectories.values[self.places], trajectories.values[self._next]
         self.rewards, self.done = trajectories.rewards[self.places], self._next == NO_PLACE

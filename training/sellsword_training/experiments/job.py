@@ -184,6 +184,7 @@ def make_job(
     start = None
     if recipe.start_from is not None and not exists(folder / STATE):
         start = check_start(loader.agent(recipe.start_from), recipe)
+    teacher = loader.agent(recipe.teacher) if recipe.teacher else None
     network = loader.subclass(recipe.network, nn.Module, "network") if recipe.network else None
     algorithm = (
         loader.subclass(recipe.algorithm, SelfPlayPPO, "algorithm") if recipe.algorithm else SelfPlayPPO
@@ -204,6 +205,7 @@ def make_job(
     return Job(
         recipe=recipe.pinned(),
         opponents=tuple(opponents),
+        teacher=teacher,
         network=network,
         start=start,
         device=recipe.device,

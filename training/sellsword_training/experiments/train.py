@@ -160,7 +160,8 @@ def _learn(job: Job, model: SelfPlayPPO, saves: Saves, monitor: Monitor, stop: t
 
 def how_to_resume(folder: Path, jobs: Sequence[Job]) -> str:
     for job in jobs:
-        names = [job.recipe.network, job.recipe.algorithm, *job.recipe.opponents, *job.recipe.named_baselines]
+        recipe = job.recipe
+        names = [recipe.network, recipe.algorithm, recipe.teacher, *recipe.opponents, *recipe.named_baselines]
         if job.callbacks or any(is_nameless(name) for name in names if name):
             return "make the same call with resume=True"
     return command_line("sellsword", "train", folder, "--resume")

@@ -63,6 +63,7 @@ class SelfPlayPPO(MaskablePPO):
         self.after_update: Callable[[], bool] = lambda: True  # It may stop `learn`, with False.
         self._threads = plan.threads or torch.get_num_threads()
         self._options, self._planned_entropy = recipe.table_options(done=0), recipe.entropy
+        self._teacher_weight = 0.0
         self._figures: dict[str, list[Tensor]] = defaultdict(list)
         frozen = {id(agent): on_device(agent, device) for agent in plan.opponents}
         self.collector = Collector(
@@ -79,6 +80,7 @@ class SelfPlayPPO(MaskablePPO):
             as_team=self.spec.cooperative,
             stage_reward=recipe.stage_reward,
             critic_sees=recipe.critic_sees,
+            teacher=plan.teacher and on_device(plan.teacher, device),
             lean=type(self) is SelfPlayPPO,
             # On the CPU, torch's threads have the cores.
             threads=1 if device.type == "cpu" else self._threads,
@@ -189,10 +191,11 @@ class SelfPlayPPO(MaskablePPO):
         return goes_on
 
     def loss(self, minibatch: Minibatch) -> Tensor:
-        """PPO's clipped loss, with those of the value and the entropy."""
-        values, log_probs, entropy = self.policy.evaluate_actions(
-            minibatch.observations, minibatch.actions, minibatch.masks, minibatch.history, minibatch.secrets
+        """PPO's clipped loss, with those of the value, the entropy, and any barrier or teacher."""
+        values, by_action, entropy = self.policy.evaluate_all_actions(
+            minibatch.observations, minibatch.masks, minibatch.history, minibatch.secrets
         )
+        log_probs = by_action.gather(1, minibatch.actions[:, None]).flatten()
         advantages, log_ratio = minibatch.advantages, log_probs - minibatch.log_probs
         if self.normalize_advantage:
             advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
@@ -209,7 +212,16 @@ class SelfPlayPPO(MaskablePPO):
             approx_kl=(ratio.detach() - 1 - log_ratio.detach()).mean(),
             clip_fraction=((ratio.detach() - 1).abs() > clip).float().mean(),
         )
-        return policy_loss + self.ent_coef * entropy_loss + self.vf_coef * value_loss
+        loss = policy_loss + self.ent_coef * entropy_loss + self.vf_coef * value_loss
+        if self.recipe.log_barrier:
+            barrier_loss = -((by_action * minibatch.masks).sum(dim=1) / minibatch.masks.sum(dim=1)).mean()
+            self.record(barrier_loss=barrier_loss)
+            loss = loss + self.recipe.log_barrier * self._current_progress_remaining * barrier_loss
+        if self._teacher_weight:
+            teacher_loss = nn.functional.nll_loss(by_action, minibatch.advice)
+            self.record(teacher_loss=teacher_loss)
+            loss = loss + self._teacher_weight * teacher_loss
+        return loss
 
     def record(self, **figures: Tensor | float) -> None:
         """From `loss`: the log gets each figure's mean over the update, as `train/NAME`."""
@@ -296,6 +308,10 @@ class SelfPlayPPO(MaskablePPO):
         self._update_current_progress_remaining(self.num_timesteps, total_timesteps)
         if self.ent_coef == self._planned_entropy:  # One that the user has set stays, as in SB3.
             self.ent_coef = self._planned_entropy = _blend(recipe.entropy, recipe.final_entropy, done)
+        if recipe.teacher:  # Earlier calls of `learn` count, so that a trained agent isn't taught again.
+            in_all = self.steps / (self.steps + total_timesteps - self.num_timesteps)
+            self._teacher_weight = recipe.teacher_weight * max(0, 1 - in_all / recipe.teacher_until)
+            self.collector.is_taught = self._teacher_weight > 0
         self.collector.shaping = _blend(recipe.shaping, recipe.final_shaping, done)
         if (options := recipe.table_options(done)) != self._options:
             self._options = options

@@ -48,8 +48,8 @@ def saved_settings(file: Path, given: Mapping[str, Any]) -> dict[str, Any]:
         raise InputError(f"{file} holds no recipe: give it to a new model as start_from")
     for name in () if "opponents" in given else config.get("opponents", ()):
         with_each_part(name, refuse_code)
-    # The weights bring the network, and the class that loads them is the algorithm.
-    left_out = *BUILT_IN_NETWORK, "network", "algorithm"
+    # The weights bring the network and need no teacher any more, and the class that loads them is the algorithm.
+    left_out = *BUILT_IN_NETWORK, "network", "algorithm", "teacher"
     return {key: config[key] for key in config if key not in left_out} | {
         "game": config["game"].rpartition(":")[2]
     }

@@ -21,7 +21,7 @@ from sellsword_training.recipe import as_name
 
 T = TypeVar("T")
 
-_MAY_BE_OBJECTS = ("network", "algorithm", "opponents", "baselines", "start_from")
+_MAY_BE_OBJECTS = ("network", "algorithm", "opponents", "baselines", "start_from", "teacher")
 
 
 class OwnCode:

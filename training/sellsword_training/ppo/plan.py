@@ -13,7 +13,7 @@ from sellsword.agents.protocol import Agent
 from sellsword.support.checks import quote
 from sellsword.support.files import as_path
 from sellsword_training.ppo.own_code import OwnCode
-from sellsword_training.ppo.warm_start import brought_settings, check_start
+from sellsword_training.ppo.warm_start import brought_settings, check_start, older_start_that_fits
 from sellsword_training.recipe import (
     BUILT_IN_NETWORK,
     Recipe,
@@ -34,6 +34,7 @@ class Plan:
 
     recipe: Recipe
     opponents: tuple[Agent, ...]
+    teacher: Agent | None
     network: type[nn.Module] | None
     start: NeuralAgent | None
     device: str
@@ -52,6 +53,7 @@ def make_plan(config: RecipeLike, settings: Mapping[str, Any]) -> Plan:
     return Plan(
         recipe,
         tuple(code.agent(name, recipe.spec) for name in recipe.named_opponents),
+        code.agent(recipe.teacher, recipe.spec) if recipe.teacher else None,
         code.subclass(recipe.network, nn.Module, "network") if recipe.network else None,
         check_start(code.agent(recipe.start_from, recipe.spec), recipe) if recipe.start_from else None,
         recipe.device,
@@ -85,8 +87,10 @@ def new_recipe(
         and isinstance(start, str | os.PathLike)
         and (spec := game_of(given, like))
     ):
-        agent = code.agent(as_stored(as_name(start), (like and like.start_from) or ""), spec)
-        written = {**brought_settings(agent, given), **written}
+        meant = as_stored(as_name(start), (like and like.start_from) or "")
+        if older := older_start_that_fits(meant, spec, given):
+            meant, changes = older, {**changes, "start_from": older}
+        written = {**brought_settings(code.agent(meant, spec), given), **written}
     recipe = parse_recipe(written, changes, name, like)
     if recipe.network and (unused := [key for key in BUILT_IN_NETWORK if key in given]):
         _warn(f"{', '.join(unused)} can't shape a network of your own: use network_options")
@@ -98,6 +102,10 @@ def new_recipe(
         _warn("the opponents never play, since opponent_share is 0")
     if "opponent_share" in changed and recipe.opponent_share and not recipe.opponents:
         _warn("opponent_share has no effect, since there are no opponents")
+    if not recipe.teacher and (unused := sorted(changed & {"teacher_weight", "teacher_until"})):
+        _warn(f"{' and '.join(unused)} can have no effect, since there is no teacher")
+    if recipe.teacher and not recipe.teacher_weight and "teacher" in changed:
+        _warn("the teacher is never asked, since teacher_weight is 0")
     if "baselines" in changed and recipe.baselines and not (recipe.eval_games or recipe.final_eval_games):
         _warn("the baselines never play, since eval_games and final_eval_games are 0")
     if len(set(recipe.named_baselines)) < len(recipe.named_baselines):

@@ -65,12 +65,18 @@ class Policy(MaskableActorCriticPolicy):
         secrets: Tensor | None = None,
     ) -> tuple[Tensor, Tensor, Tensor]:
         """As the inherited method, which builds and validates two distributions."""
-        logits, values = self.logits_and_values(obs, history, secrets)
-        if action_masks is not None:
-            logits = torch.where(action_masks.bool(), logits, _ILLEGAL)
-        log_probs = logits.log_softmax(dim=1)
-        entropy = -(logits.softmax(dim=1) * log_probs).sum(dim=1)
+        values, log_probs, entropy = self.evaluate_all_actions(obs, action_masks, history, secrets)
         return values, log_probs.gather(1, actions[:, None]).flatten(), entropy
+
+    def evaluate_all_actions(
+        self, observations: Tensor, masks: Tensor | None, history: Tensor | None, secrets: Tensor | None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The values, the log of every action's probability, and the entropy."""
+        logits, values = self.logits_and_values(observations, history, secrets)
+        if masks is not None:
+            logits = torch.where(masks.bool(), logits, _ILLEGAL)
+        log_probs = logits.log_softmax(dim=1)
+        return values, log_probs, -(logits.softmax(dim=1) * log_probs).sum(dim=1)
 
     def get_distribution(self, obs: Any, action_masks: Array | None = None) -> MaskableDistribution:
         distribution = self.action_dist.proba_distribution(

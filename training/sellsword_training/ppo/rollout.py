@@ -22,6 +22,7 @@ class Minibatch:
 
     - `observations`, `masks` (booleans), `history` (None unless the recipe has one): what the seat saw.
     - `actions`, `log_probs`, `values`: what the policy made of that, when it played.
+    - `advice`: what the recipe's teacher would have played, while it is asked. Otherwise it is the action.
     - `advantages`, `returns`: along the seat's own decisions.
     - `hidden`: the other seats' observations, of shape (rows, most seats - 1, size), clockwise from this seat.
     """
@@ -50,6 +51,10 @@ class Minibatch:
 
     def __len__(self) -> int:
         return len(self._places)
+
+    @cached_property
+    def advice(self) -> Tensor:
+        return to_device(self._decisions.columns["advice"][self._places], self._device)
 
     @cached_property
     def hidden(self) -> Tensor:

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from sellsword.agents.names import built_in_agents, load_agent
 from sellsword.agents.network import Layer
 from sellsword.agents.neural import NetworkAgent, NeuralAgent
 from sellsword.agents.protocol import Agent
+from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, quote
 from sellsword_training.ppo.own_code import class_name, is_nameless
-from sellsword_training.recipe import OWN_NETWORK, Recipe
+from sellsword_training.recipe import BUILT_IN_NETWORK, OWN_NETWORK, Recipe
 from sellsword_training.run_folder import read_manifest
 from sellsword_training.sources import locate_in_run
 
@@ -43,6 +45,18 @@ def brought_settings(agent: Agent, given: Mapping[str, Any]) -> dict[str, Any]:
     return settings | {"network": locate_in_run(settings["network"], run)}
 
 
+def older_start_that_fits(name: str, spec: GameSpec, given: Mapping[str, Any]) -> str | None:
+    """A recipe that spells out the network of an older `ppo`, and starts from that bare name, still means it."""
+    shape = {key: given[key] for key in BUILT_IN_NETWORK if key in given}
+    versions = [one for one in built_in_agents(spec) if one.startswith(f"{name.strip().lower()}-v")]
+    for version in reversed(versions if shape else []):
+        if settings := network_settings(load_agent(version, spec)):
+            asked = Recipe.parse({"game": spec.id, **settings, **shape}, "recipe")
+            if not _misfits(settings, asked):
+                return None if version == versions[-1] else version
+    return None
+
+
 def check_start(agent: Agent, recipe: Recipe) -> NeuralAgent:
     """Whether a user's own module fits the weights shows when they are loaded."""
     what, settings = f"start_from = {quote(recipe.start_from)}", network_settings(agent)
@@ -52,16 +66,22 @@ def check_start(agent: Agent, recipe: Recipe) -> NeuralAgent:
         theirs, ours = (one or "the built-in network" for one in (settings.get("network"), recipe.network))
         raise InputError(f"{what} is of {theirs}, and the recipe trains {ours}")
     if isinstance(agent, NetworkAgent):
-        network, planned = agent.network, recipe.plain()
+        network = agent.network
         if network.activation != "relu":
             raise InputError(f"{what} uses {network.activation}, and training needs relu")
         if network.encoder and network.encoder.columns.pieces != recipe.seat_columns().pieces:
             raise InputError(f"{what} reads other pieces by seat than {recipe.spec.id} has")
-        if 0 < settings["blocks"] < recipe.blocks:  # More can be added behind them.
-            del settings["blocks"]
-        if needed := [f"{key} = {value}" for key, value in settings.items() if value != planned[key]]:
+        if needed := _misfits(settings, recipe):
             raise InputError(f"{what} has another network than the recipe: set {', '.join(needed)}")
     return agent
+
+
+def _misfits(settings: Mapping[str, Any], recipe: Recipe) -> list[str]:
+    """Those of a network's `settings` that the recipe lacks. More blocks can be added behind its own."""
+    planned = recipe.plain()
+    if 0 < settings["blocks"] < recipe.blocks:
+        planned["blocks"] = settings["blocks"]
+    return [f"{key} = {value}" for key, value in settings.items() if value != planned[key]]
 
 
 def _widths(*layers: Layer) -> list[int]:
