@@ -4,7 +4,7 @@ import sys
 import time
 from typing import Any
 
-from benchmarks.villages import SEED, print_row
+from benchmarks.reference import SEED, print_head, print_row
 from sellsword_training import evaluate
 
 VILLAGE = {"game": "samurai_spirit", "num_players": 4, "difficulty": "normal"}
@@ -43,8 +43,7 @@ def measure(table: str, agent: str) -> None:
 
 
 if __name__ == "__main__":
-    print_row("Table", "Agent", "Games", "Wins, %", "CPU seconds a game")
-    print_row(*["---"] * 5)
+    print_head("Table", "Agent", "Games", "Wins, %", "CPU seconds a game")
     for table in sys.argv[1:] or TABLES:
         for agent in TABLES[table][1]:
             measure(table, agent)

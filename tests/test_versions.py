@@ -149,7 +149,7 @@ def test_a_bare_agent_name_is_the_newest_and_an_ids_default_opponent_stays(name,
     }
     assert [*loaded.values()] == ["ppo-v10", "ppo-v0", "heuristic-v1", "heuristic-v0", "search-v0:5"]
     assert np.array_equal(gymnasium.make(GYM_IDS[name]).reset(seed=1)[0], before)
-    for form in ("heuristic-v2", "ppo-v1", "heuristically"):
+    for form in ("heuristic-v2", "ppo-v9", "heuristically"):
         with pytest.raises(InputError, match="unknown agent"):
             load_agent(form, name)
 

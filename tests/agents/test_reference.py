@@ -12,11 +12,13 @@ from sellsword_training.recipe import parse_recipe, parse_stored, read_recipe
 from tests.agents.pin import PINS, SHIPPED
 from tests.helpers import ROOT
 
+RECIPES = {"ppo-v0": "reference", "ppo-v1": "ppo-v1"}
+
 each_file = pytest.mark.parametrize("file", SHIPPED, ids=lambda file: file.stem)
 
 
 def test_each_game_has_one_and_the_plain_name_is_the_newest(name):
-    assert load_agent("ppo", game=name).name == "ppo-v0"
+    assert load_agent("ppo", game=name).name == "ppo-v1"
 
 
 @each_file
@@ -24,7 +26,8 @@ def test_it_is_small_and_its_hash_and_recipe_are_the_published_ones(file):
     _, header, sha256 = read_tensors(file, "checkpoint", limit=4_000_000)
     assert sha256 in (ROOT / "checkpoints" / "README.md").read_text("utf-8")
     stored = parse_stored(header["config"], "config")
-    recipe = parse_recipe(read_recipe(f"{header['game']}-reference")[1], {}, "reference", like=stored)
+    published = f"{header['game']}-{RECIPES[file.stem.partition('.')[2]]}"
+    recipe = parse_recipe(read_recipe(published)[1], {}, published, like=stored)
     assert recipe.differences(stored) == []
     assert header["steps"] >= recipe.total_steps
 

@@ -88,7 +88,8 @@ def test_a_bad_setting_is_refused_before_anything_is_written(settings, complaint
 
 
 def test_exploit_finds_the_weakness_of_a_weak_agent():
-    result = exploit("condottiere", "random", 200_000, games=400, quiet=True, overrides=SMALL, num_players=2)
+    alone = {**SMALL, "teacher": None}  # Copying the heuristic would be enough to pass.
+    result = exploit("condottiere", "random", 200_000, games=400, quiet=True, overrides=alone, num_players=2)
     assert (result.par, result.steps // 1000) == (0.5, 200)
     assert 0.3 < result.gain_ci[0] < result.gain < result.gain_ci[1]
 
