@@ -1,4 +1,4 @@
-"""Offline RL: write a Minari data set of `ppo`'s play, load it again, and clone the policy.
+"""Offline RL: write a Minari data set of `ppo-v0`'s play, load it again, and clone the policy.
 
 Minari keeps data sets in MINARI_DATASETS_PATH, or else in ~/.minari. A second run reads the first one's.
 """
