@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.timing import rates_by_round
 from sellsword import Batch, load_agent
-from sellsword.agents.protocol import BatchAgent
+from sellsword.agents.base import BatchAgent
 from sellsword.engine.turn import Turns
 from sellsword_training import evaluate
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 import sellsword
-from sellsword.agents.checkpoint import save_checkpoint
-from sellsword.agents.network import Layer, Network
+from sellsword.agents.networks.checkpoint import save_checkpoint
+from sellsword.agents.networks.numpy import Layer, Network
 
 ROOT = Path(__file__).parents[1]
 GAMES = ("condottiere", "samurai_spirit")

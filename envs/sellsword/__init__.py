@@ -2,12 +2,12 @@
 
 from sellsword import testing
 from sellsword.adapters.registration import env, parallel_env, register_game, register_open_spiel
+from sellsword.agents.base import Agent, BatchAgent
 from sellsword.agents.names import load_agent
 from sellsword.agents.pool import Pool
-from sellsword.agents.protocol import Agent, BatchAgent
-from sellsword.agents.text import TextAgent
+from sellsword.agents.text.agent import TextAgent
+from sellsword.display.prompts import rules_text
 from sellsword.engine.batch import Batch
-from sellsword.engine.prompts import rules_text
 from sellsword.engine.state import IllegalActionError, State, from_position, from_record, new_game
 from sellsword.engine.turn import Turn, Turns
 from sellsword.games import condottiere, samurai_spirit

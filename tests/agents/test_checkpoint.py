@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sellsword import InputError, load_agent
-from sellsword.agents import checkpoint as format_
+from sellsword.agents.networks import checkpoint as format_
 from sellsword.support.tensors import read_tensors, write_tensors
 from tests.helpers import GAMES, run_python
 

@@ -11,12 +11,13 @@ import pytest
 
 import sellsword
 from sellsword import InputError, load_agent
-from sellsword.adapters.learners import draw_seats
-from sellsword.agents import forward, neural
-from sellsword.agents.network import Layer, Network, SeatColumns, SeatEncoder
-from sellsword.agents.neural import NetworkAgent
-from sellsword.agents.protocol import BatchAgent
-from sellsword.kernel.generators import address_of, next_word
+from sellsword.adapters.parts.learners import draw_seats
+from sellsword.agents.base import BatchAgent
+from sellsword.agents.networks import agent as neural
+from sellsword.agents.networks import compiled as forward
+from sellsword.agents.networks.agent import NetworkAgent
+from sellsword.agents.networks.numpy import Layer, Network, SeatColumns, SeatEncoder
+from sellsword.kernel.jit.generators import address_of, next_word
 from sellsword_training import evaluate
 from sellsword_training.evaluation.match import EvaluationError
 from tests.helpers import GYM_IDS, OTHERS, random_legal

@@ -11,11 +11,11 @@ import pytest
 
 import sellsword
 from sellsword import InputError, load_agent
-from sellsword.agents.lookahead import TURNS_AT_A_TIME, LookaheadAgent
 from sellsword.agents.names import load_recorded, pinned_name
-from sellsword.agents.neural import NeuralAgent
-from sellsword.agents.playouts import play_out
-from sellsword.agents.worlds import Worlds
+from sellsword.agents.networks.agent import NeuralAgent
+from sellsword.agents.search.lookahead import TURNS_AT_A_TIME, LookaheadAgent
+from sellsword.agents.search.playouts import play_out
+from sellsword.agents.search.worlds import Worlds
 from sellsword.engine.records import Player, read_record
 from sellsword.engine.registry import find_game
 from sellsword.engine.turn import Turn

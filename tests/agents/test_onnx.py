@@ -12,8 +12,8 @@ from scipy import special
 
 import sellsword
 from sellsword import InputError, load_agent
-from sellsword.agents.neural import OtherGameError
-from sellsword.agents.onnx import OnnxAgent, onnx_metadata
+from sellsword.agents.networks.agent import OtherGameError
+from sellsword.agents.networks.onnx.agent import OnnxAgent, onnx_metadata
 from sellsword_training import evaluate, export
 from sellsword_training.cli import main
 from sellsword_training.watching.advice import ask

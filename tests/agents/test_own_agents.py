@@ -12,8 +12,8 @@ import pytest
 
 import sellsword
 from sellsword import BatchAgent, InputError, load_agent
-from sellsword.agents.line_up import LineUp
-from sellsword.agents.protocol import identity_of
+from sellsword.agents.base import identity_of
+from sellsword.seating.line_up import LineUp
 from sellsword_training import evaluate, replay
 from tests.helpers import GYM_IDS, OTHERS, random_legal, run_python
 

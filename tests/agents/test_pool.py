@@ -8,9 +8,9 @@ import pytest
 
 import sellsword
 from sellsword import InputError, Pool, load_agent
-from sellsword.agents.line_up import LineUp, TableLineUp
 from sellsword.agents.names import load_recorded, versioned_name
 from sellsword.engine.records import Player
+from sellsword.seating.line_up import LineUp, TableLineUp
 from sellsword_training import evaluate
 from tests.helpers import GYM_IDS, OTHERS, first_legal, write_random_checkpoint
 

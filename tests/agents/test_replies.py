@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sellsword
-from sellsword.agents.replies import read_move
-from sellsword.engine.menu import Menu
+from sellsword.agents.text.replies import read_move
+from sellsword.display.menu import Menu
 
 LEGAL = ["play mercenary 1", "play mercenary 10", "play drummer", "pass"]
 

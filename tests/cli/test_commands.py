@@ -231,7 +231,7 @@ def test_results_that_repeat_a_task_each_get_a_row_of_scores(run, tmp_path):
 def test_ctrl_c_stops_a_long_evaluation():
     code = """
 import os, signal, sellsword
-from sellsword.agents.search import SearchAgent
+from sellsword.agents.search.monte_carlo import SearchAgent
 from sellsword_training.cli import main
 act = SearchAgent.act_batch
 def interrupt_once(*arguments):

@@ -46,7 +46,7 @@ def compiled():
 """
 USES_ALL_OF_NUMBA = """
 import functools, numba, numpy as np
-from sellsword.kernel.compiler import borrowing_rule, rule
+from sellsword.kernel.jit.compiler import borrowing_rule, rule
 
 @functools.partial(borrowing_rule, fastmath=True)
 def total(values):

@@ -7,13 +7,13 @@ import numba
 import pytest
 
 from sellsword.engine.registry import GAMES
-from sellsword.kernel.fingerprint import Fingerprint
+from sellsword.kernel.jit.fingerprint import Fingerprint
 
 IMPORTS = """
 import collections, contextvars, ctypes, dataclasses, enum, functools, pathlib, re, threading, types
 import numba, numpy as np
 from numba.extending import intrinsic, lower_builtin, overload, overload_method, register_jitable
-from sellsword.kernel.compiler import borrowing_rule, rule
+from sellsword.kernel.jit.compiler import borrowing_rule, rule
 
 class Empty:
     def __init__(self): ...

@@ -17,7 +17,7 @@ from stable_baselines3.common.logger import configure
 from stable_baselines3.common.torch_layers import FlattenExtractor
 
 import sellsword
-from sellsword.agents.line_up import CALLER
+from sellsword.seating.line_up import CALLER
 from sellsword_training import SB3VecEnv, SelfPlayPPO
 from sellsword_training.ppo.frozen import TorchAgent
 from sellsword_training.ppo.optimiser import orthogonalised

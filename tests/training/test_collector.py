@@ -5,7 +5,7 @@ import pytest
 
 import sellsword
 from sellsword import InputError
-from sellsword.agents.line_up import CALLER
+from sellsword.seating.line_up import CALLER
 from sellsword_training import Collector
 from tests.helpers import first_legal, run_python
 

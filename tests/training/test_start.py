@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from sellsword import InputError, load_agent
-from sellsword.agents.checkpoint import save_checkpoint
-from sellsword.agents.network import SeatColumns
+from sellsword.agents.networks.checkpoint import save_checkpoint
+from sellsword.agents.networks.numpy import SeatColumns
 from sellsword_training import sweep, train
 from tests.helpers import EVERY_PART, TINY
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import sellsword
-from sellsword.engine.narration import narrate
+from sellsword.display.narration import narrate
 from sellsword.games.samurai_spirit.cards import CARD_NAMES
 from tests.samurai_spirit.tables import kiai, table
 from tests.watching.games import GAMES, decisions

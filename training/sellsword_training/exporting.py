@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from sellsword.agents.base import identity_of
 from sellsword.agents.names import AgentLike, load_agent
-from sellsword.agents.neural import NetworkAgent
-from sellsword.agents.onnx import OnnxAgent
-from sellsword.agents.onnx_export import OPENING, to_onnx
-from sellsword.agents.protocol import identity_of
+from sellsword.agents.networks.agent import NetworkAgent
+from sellsword.agents.networks.onnx.agent import OnnxAgent
+from sellsword.agents.networks.onnx.export import OPENING, to_onnx
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError
 from sellsword.support.files import PathLike, as_path, check_replaceable, write_whole

@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from sellsword.agents.names import pinned_name, versioned_name
-from sellsword.agents.network import SeatColumns
+from sellsword.agents.networks.numpy import SeatColumns
 from sellsword.engine.history import MAX_HISTORY
 from sellsword.engine.registry import GAMES, find_game, registered_game
 from sellsword.engine.threads import MAX_THREADS

@@ -18,7 +18,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
-from sellsword.agents.checkpoint import MAX_BYTES, RUN_AGENT, agent_file
+from sellsword.agents.networks.checkpoint import MAX_BYTES, RUN_AGENT, agent_file
 from sellsword.support.checks import InputError, Model, between, check_format
 from sellsword.support.files import (
     PARTIAL_NAME,

@@ -6,8 +6,8 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 
-from sellsword.agents.checkpoint import agent_file
 from sellsword.agents.names import versioned_name
+from sellsword.agents.networks.checkpoint import agent_file
 from sellsword.support.checks import InputError
 from sellsword.support.files import as_path, exists
 from sellsword.support.importing import is_installed

@@ -7,10 +7,10 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from sellsword.adapters.dealing import Dealer, reset_options
-from sellsword.adapters.rendering import Renderer
-from sellsword.adapters.settings import MAX_LIMIT, OnIllegal, parse_options
-from sellsword.adapters.spaces import ActionSpace, observation_box, observation_with_mask
+from sellsword.adapters.parts.dealing import Dealer, reset_options
+from sellsword.adapters.parts.rendering import Renderer
+from sellsword.adapters.parts.settings import MAX_LIMIT, OnIllegal, parse_options
+from sellsword.adapters.parts.spaces import ActionSpace, observation_box, observation_with_mask
 from sellsword.engine.registry import find_game
 from sellsword.engine.state import IllegalActionError, State
 from sellsword.kernel.spec import GameSpec

@@ -6,11 +6,11 @@ import gymnasium
 import numpy as np
 
 from sellsword.adapters.registration import gymnasium_id
-from sellsword.agents.lookahead import LookaheadAgent
+from sellsword.agents.base import Agent
 from sellsword.agents.names import load_agent
-from sellsword.agents.network import Layer, Network
-from sellsword.agents.neural import NetworkAgent
-from sellsword.agents.protocol import Agent
+from sellsword.agents.networks.agent import NetworkAgent
+from sellsword.agents.networks.numpy import Layer, Network
+from sellsword.agents.search.lookahead import LookaheadAgent
 from sellsword.engine.batch import Batch
 from sellsword.engine.hidden import others_observations
 from sellsword.engine.state import new_game

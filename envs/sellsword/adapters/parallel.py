@@ -11,8 +11,8 @@ import numpy as np
 from pettingzoo import ParallelEnv
 
 from sellsword.adapters.aec import TableEnv
-from sellsword.adapters.settings import MAX_LIMIT
-from sellsword.adapters.spaces import ActionSpace
+from sellsword.adapters.parts.settings import MAX_LIMIT
+from sellsword.adapters.parts.spaces import ActionSpace
 from sellsword.engine.state import State
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array

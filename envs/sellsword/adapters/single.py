@@ -5,10 +5,10 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from sellsword.adapters.dealing import Dealer, reset_options
-from sellsword.adapters.rendering import RENDER_FPS, RENDER_MODES, Renderer
-from sellsword.adapters.seating import Seating
-from sellsword.adapters.settings import (
+from sellsword.adapters.parts.dealing import Dealer, reset_options
+from sellsword.adapters.parts.other_seats import Seating
+from sellsword.adapters.parts.rendering import RENDER_FPS, RENDER_MODES, Renderer
+from sellsword.adapters.parts.settings import (
     MOST_DEALS,
     OnIllegal,
     agent_has_failed,
@@ -16,12 +16,12 @@ from sellsword.adapters.settings import (
     parse_options,
     position_ended,
 )
-from sellsword.adapters.spaces import ActionSpace, observation_box
-from sellsword.agents.line_up import AgentError, TableLineUp
+from sellsword.adapters.parts.spaces import ActionSpace, observation_box
 from sellsword.agents.names import Others
 from sellsword.engine.registry import find_game
 from sellsword.engine.state import State
 from sellsword.kernel.spec import GameSpec
+from sellsword.seating.line_up import AgentError, TableLineUp
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, any_seed
 

@@ -9,19 +9,19 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from sellsword.adapters.dealing import Dealer, reset_options
-from sellsword.adapters.learners import Learners
-from sellsword.adapters.rendering import Renderer
-from sellsword.adapters.seating import Seating
-from sellsword.adapters.settings import MAX_LIMIT, OnIllegal, parse_options
-from sellsword.adapters.spaces import ActionSpaces, observation_box
-from sellsword.adapters.sub_env import SubEnv
-from sellsword.agents.line_up import LineUp
+from sellsword.adapters.parts.dealing import Dealer, reset_options
+from sellsword.adapters.parts.learners import Learners
+from sellsword.adapters.parts.other_seats import Seating
+from sellsword.adapters.parts.rendering import Renderer
+from sellsword.adapters.parts.settings import MAX_LIMIT, OnIllegal, parse_options
+from sellsword.adapters.parts.spaces import ActionSpaces, observation_box
+from sellsword.adapters.parts.sub_env import SubEnv
 from sellsword.agents.names import Others
 from sellsword.engine.batch import Batch
 from sellsword.engine.registry import find_game
 from sellsword.engine.state import State
 from sellsword.kernel.spec import GameSpec
+from sellsword.seating.line_up import LineUp
 from sellsword.support.arrays import Array, booleans
 from sellsword.support.checks import InputError, any_seed, choice, integer, is_list, quote
 

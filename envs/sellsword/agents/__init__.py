@@ -1,1 +1,1 @@
-"""Agents: the protocol, the built-in ones, and checkpoints that run without torch."""
+"""Agents: what one is, what a name means, and the built-in ones."""

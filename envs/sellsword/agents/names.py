@@ -8,12 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import cast
 
-from sellsword.agents.checkpoint import agent_file, load_checkpoint
-from sellsword.agents.lookahead import LookaheadAgent
-from sellsword.agents.neural import NetworkAgent, NeuralAgent, OtherGameError
-from sellsword.agents.onnx import load_onnx
-from sellsword.agents.pool import PREFIX, Pool
-from sellsword.agents.protocol import (
+from sellsword.agents.base import (
     Agent,
     FunctionAgent,
     Policy,
@@ -21,8 +16,13 @@ from sellsword.agents.protocol import (
     check_own_agent,
     identity_of,
 )
+from sellsword.agents.networks.agent import NetworkAgent, NeuralAgent, OtherGameError
+from sellsword.agents.networks.checkpoint import agent_file, load_checkpoint
+from sellsword.agents.networks.onnx.agent import load_onnx
+from sellsword.agents.pool import PREFIX, Pool
 from sellsword.agents.scripted import HeuristicAgent, RandomAgent
-from sellsword.agents.search import MAX_PLAYOUTS, SearchAgent
+from sellsword.agents.search.lookahead import LookaheadAgent
+from sellsword.agents.search.monte_carlo import MAX_PLAYOUTS, SearchAgent
 from sellsword.engine.records import Player
 from sellsword.engine.registry import find_game
 from sellsword.kernel.spec import GameSpec

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from sellsword.agents.protocol import BatchAgent, random_words
+from sellsword.agents.base import BatchAgent, random_words
 from sellsword.engine import flow
 from sellsword.engine.turn import Turns
 from sellsword.kernel.chance import scale_below
-from sellsword.kernel.compiler import rule
+from sellsword.kernel.jit.compiler import rule
 from sellsword.kernel.table import Table, offer_at
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError

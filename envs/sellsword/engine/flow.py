@@ -6,9 +6,9 @@ import numpy as np
 
 from sellsword.kernel.bits import bit, count, has
 from sellsword.kernel.chance import scramble
-from sellsword.kernel.compiler import hook, rule
+from sellsword.kernel.jit.compiler import hook, rule
+from sellsword.kernel.jit.prefetch import prefetch
 from sellsword.kernel.observation import Observation
-from sellsword.kernel.prefetch import prefetch
 from sellsword.kernel.table import Status, Table, all_seats, is_over, offer_at, withdraw_offers
 from sellsword.support.arrays import Array
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from sellsword.engine import flow
 from sellsword.kernel.chance import following_seed
-from sellsword.kernel.compiler import holding_the_gil, rule
+from sellsword.kernel.jit.compiler import holding_the_gil, rule
 from sellsword.kernel.table import NONE, Status, is_over
 from sellsword.support.arrays import Array
 

@@ -200,7 +200,7 @@ class State:
 
     def picture(self, seat: int, all_hands: bool = False) -> Array:
         """The canvas as RGB bytes, of shape (height, width, 3)."""
-        from sellsword.engine.painting import paint
+        from sellsword.display.painting import paint
 
         return np.array(paint(self.canvas(seat, all_hands)))
 

@@ -12,7 +12,7 @@ from sellsword.engine import loops
 from sellsword.engine.state import IllegalActionError, State
 from sellsword.engine.threads import share_rows
 from sellsword.engine.turn import Log, Turns
-from sellsword.kernel.compiler import Function
+from sellsword.kernel.jit.compiler import Function
 from sellsword.kernel.spec import GameSpec, Move
 from sellsword.support.arrays import Array, booleans, integers
 from sellsword.support.checks import integer

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.kernel.compiler import Function
+from sellsword.kernel.jit.compiler import Function
 from sellsword.support.arrays import Array
 
 MAX_THREADS = 256

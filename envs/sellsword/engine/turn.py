@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sellsword.display.prompts import describe_turn
 from sellsword.engine import flow
 from sellsword.engine.history import MAX_HISTORY, as_seen, last_codes
-from sellsword.engine.prompts import describe_turn
-from sellsword.kernel.compiler import Function
+from sellsword.kernel.jit.compiler import Function
 from sellsword.kernel.spec import Facts, GameSpec, Move
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, integer

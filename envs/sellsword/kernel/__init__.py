@@ -4,7 +4,7 @@ from sellsword.kernel import piles
 from sellsword.kernel.arrays import Grid, Row, lookup
 from sellsword.kernel.bits import bit, count, has, lowest
 from sellsword.kernel.chance import random_below
-from sellsword.kernel.compiler import rule
+from sellsword.kernel.jit.compiler import rule
 from sellsword.kernel.observation import Observation, one_if, piece, seat_piece, share, write_shares
 from sellsword.kernel.options import Options
 from sellsword.kernel.piles import Pile, pile

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from sellsword.kernel.compiler import rule
+from sellsword.kernel.jit.compiler import rule
 
 
 @rule

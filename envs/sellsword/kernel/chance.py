@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sellsword.kernel.compiler import rule
+from sellsword.kernel.jit.compiler import rule
 from sellsword.kernel.table import Table
 
 _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)

@@ -11,7 +11,7 @@ from numba import types
 from numba.extending import intrinsic, overload
 
 from sellsword.kernel.arrays import Row, lookup
-from sellsword.kernel.compiler import RULE_OPTIONS, rule
+from sellsword.kernel.jit.compiler import RULE_OPTIONS, rule
 from sellsword.kernel.table import record_dtype
 from sellsword.support.arrays import Array
 from sellsword.support.checks import unknown

@@ -7,7 +7,7 @@ import numpy as np
 
 from sellsword.kernel.arrays import Row, unsigned
 from sellsword.kernel.chance import random_below
-from sellsword.kernel.compiler import rule
+from sellsword.kernel.jit.compiler import rule
 from sellsword.kernel.table import NONE, Table
 
 Pile = Row[int]

@@ -9,7 +9,7 @@ import numpy as np
 
 from sellsword.kernel.canvas import Canvas
 from sellsword.kernel.chance import random_below
-from sellsword.kernel.compiler import Function, compile_entry, install_hooks, rule
+from sellsword.kernel.jit.compiler import Function, compile_entry, install_hooks, rule
 from sellsword.kernel.observation import Layout, Observation
 from sellsword.kernel.options import Options
 from sellsword.kernel.position import Position

@@ -11,7 +11,7 @@ import numpy as np
 
 from sellsword.kernel.arrays import Row, unsigned
 from sellsword.kernel.bits import bit
-from sellsword.kernel.compiler import rule
+from sellsword.kernel.jit.compiler import rule
 
 NONE = -1  # No seat, card or place.
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.agents.lookahead import LookaheadAgent
-from sellsword.agents.neural import NeuralAgent
+from sellsword.agents.networks.agent import NeuralAgent
 from sellsword.agents.scripted import HeuristicAgent
-from sellsword.agents.search import SearchAgent
+from sellsword.agents.search.lookahead import LookaheadAgent
+from sellsword.agents.search.monte_carlo import SearchAgent
 from sellsword.engine.state import IllegalActionError, State, from_position, from_record, new_game
 from sellsword.engine.turn import Turn
 from sellsword.kernel.spec import GameSpec

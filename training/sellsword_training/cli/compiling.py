@@ -16,7 +16,7 @@ def compile_games(game: Annotated[str | None, Argument(help=_GAME)] = None) -> N
     from sellsword import InputError
     from sellsword.adapters.compiling import compile_game
     from sellsword.engine.registry import GAMES, find_game
-    from sellsword.kernel.cache import CacheWarning
+    from sellsword.kernel.jit.cache import CacheWarning
 
     if numba.config.DISABLE_JIT:
         raise InputError("nothing can be compiled while NUMBA_DISABLE_JIT is set")

@@ -7,16 +7,16 @@ from typing import Any, cast
 
 import numpy as np
 
-from sellsword.agents.line_up import CALLER
+from sellsword.agents.base import Agent
 from sellsword.agents.names import AgentLike, Others, load_agent
-from sellsword.agents.neural import log_probs, sample
-from sellsword.agents.protocol import Agent
+from sellsword.agents.networks.agent import log_probs, sample
 from sellsword.agents.scripted import HeuristicAgent
 from sellsword.engine.batch import Batch
 from sellsword.engine.hidden import others_observations
 from sellsword.engine.history import MAX_HISTORY
 from sellsword.engine.threads import take_rows
 from sellsword.kernel.spec import GameSpec
+from sellsword.seating.line_up import CALLER
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, fraction, integer, seed_or_random, whole
 from sellsword_training.collection.advantages import Trajectories

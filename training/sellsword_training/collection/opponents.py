@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from sellsword.agents.line_up import CALLER, LineUp
-from sellsword.agents.protocol import Agent
+from sellsword.agents.base import Agent
 from sellsword.engine.batch import Batch
+from sellsword.seating.line_up import CALLER, LineUp
 from sellsword.support.arrays import Array
 
 

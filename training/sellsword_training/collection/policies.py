@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from sellsword.agents.base import Agent
 from sellsword.agents.names import AgentLike, load_agent
-from sellsword.agents.neural import NeuralAgent, likeliest
-from sellsword.agents.protocol import Agent
+from sellsword.agents.networks.agent import NeuralAgent, likeliest
 from sellsword.agents.scripted import RandomAgent
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from sellsword.agents.base import BatchAgent
 from sellsword.agents.names import default_opponent, load_agent
-from sellsword.agents.protocol import BatchAgent
 from sellsword.engine.turn import Turns
 from sellsword.support.arrays import Array
 from sellsword_training.evaluation.games import Games

@@ -11,8 +11,8 @@ from typing import Any, Literal
 import numpy as np
 
 import sellsword
+from sellsword.agents.base import Agent
 from sellsword.agents.names import AgentLike, Others, default_opponent, load_agent, load_others
-from sellsword.agents.protocol import Agent
 from sellsword.engine.registry import find_game
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sellsword.agents.line_up import CALLER, AgentError, LineUp
-from sellsword.agents.protocol import Agent, has_memory, identity_of
-from sellsword.agents.text import Usage
+from sellsword.agents.base import Agent, has_memory, identity_of
+from sellsword.agents.text.agent import Usage
 from sellsword.engine.batch import Batch
 from sellsword.engine.state import State, new_game
+from sellsword.seating.line_up import CALLER, AgentError, LineUp
 from sellsword.support.arrays import Array
 from sellsword.support.files import write_json
 from sellsword_training.evaluation.match import EvaluationError, Part, makes_calls

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from sellsword.agents.base import Agent, is_built_in
 from sellsword.agents.pool import Pool
-from sellsword.agents.protocol import Agent, is_built_in
-from sellsword.agents.text import TextAgent
+from sellsword.agents.text.agent import TextAgent
 from sellsword.kernel.options import Options
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array

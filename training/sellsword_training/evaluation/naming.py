@@ -3,9 +3,9 @@
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import count
 
-from sellsword.agents.neural import NeuralAgent
+from sellsword.agents.base import Agent, FunctionAgent, identity_of, is_built_in
+from sellsword.agents.networks.agent import NeuralAgent
 from sellsword.agents.pool import Pool
-from sellsword.agents.protocol import Agent, FunctionAgent, identity_of, is_built_in
 from sellsword.engine.records import Player
 
 

@@ -10,11 +10,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from sellsword.agents.lookahead import LookaheadAgent
-from sellsword.agents.neural import NeuralAgent
+from sellsword.agents.base import Agent, FunctionAgent, identity_of, name_of
+from sellsword.agents.networks.agent import NeuralAgent
 from sellsword.agents.pool import Pool
-from sellsword.agents.protocol import Agent, FunctionAgent, identity_of, name_of
-from sellsword.agents.text import TextAgent
+from sellsword.agents.search.lookahead import LookaheadAgent
+from sellsword.agents.text.agent import TextAgent
 from sellsword.support.checks import Model, quote
 from sellsword_training.evaluation.match import Match
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import jinja2
 
-from sellsword.agents.checkpoint import MAX_BYTES, RUN_AGENT
+from sellsword.agents.networks.checkpoint import MAX_BYTES, RUN_AGENT
 from sellsword.support.checks import InputError
 from sellsword.support.files import PathLike, as_path, check_replaceable, read_toml, write_whole
 from sellsword.support.tensors import read_tensors

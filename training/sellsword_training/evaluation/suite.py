@@ -8,9 +8,9 @@ from typing import Annotated, Any
 from pydantic import Field
 
 import sellsword
+from sellsword.agents.base import Agent
 from sellsword.agents.names import AgentLike, load_agent
-from sellsword.agents.neural import OtherGameError
-from sellsword.agents.protocol import Agent
+from sellsword.agents.networks.agent import OtherGameError
 from sellsword.engine.registry import registered_game
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, Model, between, check_format, choice, quote

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.agents.checkpoint import agent_file
+from sellsword.agents.base import Agent
 from sellsword.agents.names import AgentLike, load_agent
-from sellsword.agents.protocol import Agent
+from sellsword.agents.networks.checkpoint import agent_file
 from sellsword.agents.scripted import RandomAgent
 from sellsword.engine.registry import find_game
 from sellsword.kernel.spec import GameSpec

@@ -11,9 +11,9 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.type_aliases import MaybeCallback
 from torch import nn
 
-from sellsword.agents.checkpoint import agent_file
+from sellsword.agents.base import Agent, identity_of
 from sellsword.agents.names import with_each_part
-from sellsword.agents.protocol import Agent, identity_of
+from sellsword.agents.networks.checkpoint import agent_file
 from sellsword.engine.registry import find_game
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, quote

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
 
-from sellsword.agents.checkpoint import RUN_AGENT, RUN_ONNX_AGENT
+from sellsword.agents.base import Agent, identity_of
 from sellsword.agents.names import load_agent
-from sellsword.agents.neural import NeuralAgent
-from sellsword.agents.protocol import Agent, identity_of
+from sellsword.agents.networks.agent import NeuralAgent
+from sellsword.agents.networks.checkpoint import RUN_AGENT, RUN_ONNX_AGENT
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, check_format
 from sellsword.support.files import exists, write_csv

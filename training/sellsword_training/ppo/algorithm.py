@@ -14,8 +14,8 @@ from stable_baselines3.common.utils import explained_variance
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from sellsword.agents.neural import NeuralAgent
-from sellsword.agents.protocol import Agent
+from sellsword.agents.base import Agent
+from sellsword.agents.networks.agent import NeuralAgent
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, integer, quote, whole
 from sellsword.support.files import PathLike

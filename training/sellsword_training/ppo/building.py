@@ -7,8 +7,8 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor, nn
 
-from sellsword.agents.neural import NetworkAgent
-from sellsword.agents.onnx import OnnxAgent
+from sellsword.agents.networks.agent import NetworkAgent
+from sellsword.agents.networks.onnx.agent import OnnxAgent
 from sellsword.support.checks import InputError, quote
 from sellsword_training.ppo.frozen import sample_inputs, weights_of
 from sellsword_training.ppo.network import ActorCritic

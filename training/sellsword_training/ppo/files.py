@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from sellsword.agents.checkpoint import save_checkpoint
 from sellsword.agents.names import load_agent, versioned_name, with_each_part
-from sellsword.agents.neural import NetworkAgent, NeuralAgent
-from sellsword.agents.onnx import OnnxAgent
+from sellsword.agents.networks.agent import NetworkAgent, NeuralAgent
+from sellsword.agents.networks.checkpoint import save_checkpoint
+from sellsword.agents.networks.onnx.agent import OnnxAgent
 from sellsword.support.checks import InputError
 from sellsword.support.files import PathLike, as_path, exists, write_whole
 from sellsword_training.recipe import BUILT_IN_NETWORK, Recipe

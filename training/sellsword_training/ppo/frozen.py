@@ -14,12 +14,12 @@ import torch
 from onnx import numpy_helper
 from torch import Tensor, nn
 
-from sellsword.agents.line_up import CALLER, LineUp
-from sellsword.agents.neural import NetworkAgent, NeuralAgent
-from sellsword.agents.onnx import OnnxAgent, onnx_metadata
+from sellsword.agents.base import Agent
+from sellsword.agents.networks.agent import NetworkAgent, NeuralAgent
+from sellsword.agents.networks.onnx.agent import OnnxAgent, onnx_metadata
 from sellsword.agents.pool import Pool
-from sellsword.agents.protocol import Agent
 from sellsword.engine.batch import Batch
+from sellsword.seating.line_up import CALLER, LineUp
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError
 from sellsword_training.ppo.network import ActorCritic

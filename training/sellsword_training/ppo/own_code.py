@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 import cloudpickle
 
+from sellsword.agents.base import Agent, identity_of, is_built_in, name_of
 from sellsword.agents.names import load_agent, versioned_name, with_each_part
 from sellsword.agents.pool import Pool
-from sellsword.agents.protocol import Agent, identity_of, is_built_in, name_of
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, quote
 from sellsword.support.files import exists

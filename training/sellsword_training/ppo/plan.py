@@ -8,8 +8,8 @@ from typing import Any
 
 from torch import nn
 
-from sellsword.agents.neural import NeuralAgent
-from sellsword.agents.protocol import Agent
+from sellsword.agents.base import Agent
+from sellsword.agents.networks.agent import NeuralAgent
 from sellsword.support.checks import quote
 from sellsword.support.files import as_path
 from sellsword_training.ppo.own_code import OwnCode

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from sellsword.agents.base import Agent
 from sellsword.agents.names import built_in_agents, load_agent
-from sellsword.agents.network import Layer
-from sellsword.agents.neural import NetworkAgent, NeuralAgent
-from sellsword.agents.protocol import Agent
+from sellsword.agents.networks.agent import NetworkAgent, NeuralAgent
+from sellsword.agents.networks.numpy import Layer
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, quote
 from sellsword_training.ppo.own_code import class_name, is_nameless

@@ -13,8 +13,8 @@ from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import nn
 
-from sellsword.agents.checkpoint import save_checkpoint
-from sellsword.agents.neural import NetworkAgent
+from sellsword.agents.networks.agent import NetworkAgent
+from sellsword.agents.networks.checkpoint import save_checkpoint
 from sellsword.engine.registry import GAMES, find_game
 from sellsword.engine.state import new_game
 from sellsword.kernel.spec import GameSpec

@@ -8,7 +8,7 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from sellsword.adapters.sub_env import SubEnv
+from sellsword.adapters.parts.sub_env import SubEnv
 from sellsword.adapters.vector import Infos, SeatVectorEnv
 from sellsword.agents.names import Others
 from sellsword.kernel.spec import GameSpec

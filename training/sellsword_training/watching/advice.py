@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from sellsword.agents.lookahead import LookaheadAgent
+from sellsword.agents.base import Agent, fresh_copy, identity_of
 from sellsword.agents.names import built_in_agents, default_opponent
-from sellsword.agents.neural import NeuralAgent
-from sellsword.agents.protocol import Agent, fresh_copy, identity_of
+from sellsword.agents.networks.agent import NeuralAgent
+from sellsword.agents.search.lookahead import LookaheadAgent
 from sellsword.engine.turn import Turn
 from sellsword.kernel.spec import GameSpec
 from sellsword_training.watching.judging import judge

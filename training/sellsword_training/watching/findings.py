@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sellsword.agents.protocol import Agent
+from sellsword.agents.base import Agent
 from sellsword.engine.records import Record
 from sellsword.engine.state import State
 from sellsword.support.checks import InputError

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from sellsword.agents.lookahead import LOWEST_LOG_PROB, Contest, best_actions, ranked_actions
-from sellsword.agents.neural import NeuralAgent
-from sellsword.agents.playouts import added_rewards, as_worths, evaluate, play_out
-from sellsword.agents.worlds import Worlds, scrambled
+from sellsword.agents.networks.agent import NeuralAgent
+from sellsword.agents.search.lookahead import LOWEST_LOG_PROB, Contest, best_actions, ranked_actions
+from sellsword.agents.search.playouts import added_rewards, as_worths, evaluate, play_out
+from sellsword.agents.search.worlds import Worlds, scrambled
 from sellsword.engine.turn import Turn
 from sellsword.support.arrays import Array
 from sellsword_training.evaluation.statistics import TAILS

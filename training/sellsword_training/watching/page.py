@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import jinja2
 import numpy as np
 
-from sellsword.engine.painting import font_file, svg_element
+from sellsword.display.painting import font_file, svg_element
 from sellsword.engine.state import State
 from sellsword.kernel.canvas import PAPER, SEAT_COLOURS, Canvas, Shape, Spot
 from sellsword.kernel.spec import Facts, GameSpec

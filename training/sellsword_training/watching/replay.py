@@ -13,10 +13,10 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from PIL import GifImagePlugin, Image
 
+from sellsword.agents.base import Agent
 from sellsword.agents.names import AgentLike, load_agent, load_recorded
-from sellsword.agents.protocol import Agent
-from sellsword.engine.narration import narrate
-from sellsword.engine.painting import paint
+from sellsword.display.narration import narrate
+from sellsword.display.painting import paint
 from sellsword.engine.records import Record, read_record
 from sellsword.engine.state import State, from_record
 from sellsword.kernel.canvas import MARGIN

@@ -11,9 +11,9 @@ from typing import Any, overload
 import numpy as np
 
 import sellsword
-from sellsword.agents.lookahead import MAX_BUDGET, LookaheadAgent
+from sellsword.agents.base import random_words
 from sellsword.agents.names import AgentLike, built_in_agents, load_agent, load_recorded
-from sellsword.agents.protocol import random_words
+from sellsword.agents.search.lookahead import MAX_BUDGET, LookaheadAgent
 from sellsword.engine.records import Record, read_record
 from sellsword.engine.registry import find_game
 from sellsword.engine.state import State, from_record

@@ -9,10 +9,10 @@ from rich.columns import Columns
 from rich.console import Console
 from rich.text import Text
 
-from sellsword.adapters.rendering import Screen
-from sellsword.agents.protocol import Agent
-from sellsword.engine.menu import Menu
-from sellsword.engine.narration import narrate
+from sellsword.adapters.parts.rendering import Screen
+from sellsword.agents.base import Agent
+from sellsword.display.menu import Menu
+from sellsword.display.narration import narrate
 from sellsword.support.checks import InputError, unknown
 from sellsword_training.watching.advice import ask, topics_in
 from sellsword_training.watching.play import Session

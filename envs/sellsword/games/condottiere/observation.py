@@ -24,7 +24,7 @@ from sellsword.kernel import (
     share,
     write_shares,
 )
-from sellsword.kernel.prefetch import prefetch
+from sellsword.kernel.jit.prefetch import prefetch
 
 LEADS = (-20, -14, -9, -5, -4, -3, -2, -1, 0, 1, 2, 3, 5, 7, 11, 15, 21)
 LOWEST_LEAD = LEADS[0] - 1

@@ -48,7 +48,7 @@ from sellsword.kernel import (
     share,
     write_shares,
 )
-from sellsword.kernel.prefetch import prefetch
+from sellsword.kernel.jit.prefetch import prefetch
 
 STEPS = 6  # A count is also given as "at least 1, 2, ... 6", since its last few matter most.
 TOP_CARDS = 3

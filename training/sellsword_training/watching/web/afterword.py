@@ -4,8 +4,8 @@ import html
 import threading
 from concurrent.futures import CancelledError
 
+from sellsword.agents.base import Agent
 from sellsword.agents.names import load_agent
-from sellsword.agents.protocol import Agent
 from sellsword.engine.records import read_record
 from sellsword.kernel.spec import Facts
 from sellsword.support.checks import integer

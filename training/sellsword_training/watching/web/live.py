@@ -6,11 +6,11 @@ import time
 import traceback
 from typing import NamedTuple
 
-from sellsword.agents.line_up import AgentError
-from sellsword.agents.protocol import Agent, identity_of
-from sellsword.engine.narration import narrate
+from sellsword.agents.base import Agent, identity_of
+from sellsword.display.narration import narrate
 from sellsword.engine.state import State
 from sellsword.kernel.spec import Facts
+from sellsword.seating.line_up import AgentError
 from sellsword.support.checks import InputError
 from sellsword.support.wording import verdict
 from sellsword_training.watching.advice import ask, win_chance

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from sellsword.agents.checkpoint import agent_file
+from sellsword.agents.base import Agent, BatchAgent, identity_of
 from sellsword.agents.names import built_in_agents, load_agent, versioned_name
-from sellsword.agents.protocol import Agent, BatchAgent, identity_of
+from sellsword.agents.networks.checkpoint import agent_file
 from sellsword.engine.state import new_game
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, integer, unknown

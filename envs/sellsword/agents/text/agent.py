@@ -12,10 +12,10 @@ from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
-from sellsword.agents.protocol import NamedAgent, has_memory, name_of
-from sellsword.agents.replies import read_move
-from sellsword.engine.menu import Menu
-from sellsword.engine.prompts import rules_text
+from sellsword.agents.base import NamedAgent, has_memory, name_of
+from sellsword.agents.text.replies import read_move
+from sellsword.display.menu import Menu
+from sellsword.display.prompts import rules_text
 from sellsword.engine.turn import Turn
 from sellsword.support.checks import InputError, choice, integer, quote
 from sellsword.support.files import PathLike, as_path, check_replaceable

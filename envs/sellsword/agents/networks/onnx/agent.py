@@ -5,11 +5,11 @@ import json
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from sellsword.agents.checkpoint import MAX_BYTES
-from sellsword.agents.header import Header
-from sellsword.agents.neural import NeuralAgent, OtherGameError
-from sellsword.agents.onnx_policy import GraphPolicy, takes_observations_of
-from sellsword.agents.onnx_runtime import Graph
+from sellsword.agents.networks.agent import NeuralAgent, OtherGameError
+from sellsword.agents.networks.checkpoint import MAX_BYTES
+from sellsword.agents.networks.header import Header
+from sellsword.agents.networks.onnx.graph_network import GraphPolicy, takes_observations_of
+from sellsword.agents.networks.onnx.runtime import Graph
 from sellsword.engine.history import MAX_HISTORY
 from sellsword.engine.registry import newest_games
 from sellsword.engine.turn import Turns

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.agents.forward import legal_logits
-from sellsword.agents.neural import sample_one
+from sellsword.agents.networks.agent import sample_one
+from sellsword.agents.networks.compiled import legal_logits
 from sellsword.agents.scripted import random_offer
 from sellsword.engine import flow
-from sellsword.kernel.compiler import borrowing_rule
-from sellsword.kernel.generators import next_word
-from sellsword.kernel.prefetch import prefetch
+from sellsword.kernel.jit.compiler import borrowing_rule
+from sellsword.kernel.jit.generators import next_word
+from sellsword.kernel.jit.prefetch import prefetch
 from sellsword.kernel.table import Table, is_over, record_dtype
 from sellsword.support.arrays import Array
 

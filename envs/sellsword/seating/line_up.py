@@ -6,10 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.agents.forward import Policies
-from sellsword.agents.neural import NetworkAgent, NeuralAgent, sampling_room
-from sellsword.agents.pool import Pool
-from sellsword.agents.protocol import (
+from sellsword.agents.base import (
     Agent,
     BatchAgent,
     FunctionAgent,
@@ -18,18 +15,21 @@ from sellsword.agents.protocol import (
     is_built_in,
     name_of,
 )
-from sellsword.agents.rounds import AGENT, NOTE, WAITING, Kind, Stop, play_rounds
-from sellsword.agents.rounds import CALLER as CALLER
+from sellsword.agents.networks.agent import NetworkAgent, NeuralAgent, sampling_room
+from sellsword.agents.networks.compiled import Policies
+from sellsword.agents.pool import Pool
 from sellsword.agents.scripted import HeuristicAgent, RandomAgent
-from sellsword.agents.text import TextAgent, Usage
+from sellsword.agents.text.agent import TextAgent, Usage
 from sellsword.engine.history import last_codes
 from sellsword.engine.state import State
 from sellsword.engine.tables import OneTable, Tables
 from sellsword.engine.threads import FEWEST_ROWS_PER_THREAD
 from sellsword.engine.turn import Turns
-from sellsword.kernel.generators import address_of
+from sellsword.kernel.jit.generators import address_of
 from sellsword.kernel.spec import Move
 from sellsword.kernel.table import NONE
+from sellsword.seating.rounds import AGENT, NOTE, WAITING, Kind, Stop, play_rounds
+from sellsword.seating.rounds import CALLER as CALLER
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, quote
 

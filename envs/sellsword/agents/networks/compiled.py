@@ -14,8 +14,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
-from sellsword.agents.network import ACTIVATIONS, NORM_EPSILON, Layer, Network
-from sellsword.kernel.compiler import RULE_OPTIONS, F, borrowing_rule
+from sellsword.agents.networks.numpy import ACTIVATIONS, NORM_EPSILON, Layer, Network
+from sellsword.kernel.jit.compiler import RULE_OPTIONS, F, borrowing_rule
 from sellsword.kernel.table import NONE, record_dtype
 from sellsword.support.arrays import Array
 

@@ -10,7 +10,7 @@ from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, choice, quote
 
 if TYPE_CHECKING:
-    from sellsword.adapters.window import Window
+    from sellsword.display.window import Window
 
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
@@ -67,7 +67,7 @@ class Screen:
         if self._spec.draw and not self._has_tried:
             self._has_tried = True
             try:
-                from sellsword.adapters.window import Window
+                from sellsword.display.window import Window
 
                 self._window = Window(f"Sellsword: {self._spec.title}")
             except (ImportError, OSError) as error:  # Some builds of Python have no tkinter.

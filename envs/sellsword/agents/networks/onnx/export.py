@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.agents.network import NORM_EPSILON, Layer, Network, SeatEncoder
-from sellsword.agents.neural import NetworkAgent
-from sellsword.agents.onnx import OnnxAgent, onnx_metadata
-from sellsword.agents.onnx_runtime import libraries
+from sellsword.agents.networks.agent import NetworkAgent
+from sellsword.agents.networks.numpy import NORM_EPSILON, Layer, Network, SeatEncoder
+from sellsword.agents.networks.onnx.agent import OnnxAgent, onnx_metadata
+from sellsword.agents.networks.onnx.runtime import libraries
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field
 
-from sellsword.agents.neural import OtherGameError
+from sellsword.agents.networks.agent import OtherGameError
 from sellsword.engine.registry import registered_game
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, Model, between, check_format

@@ -6,20 +6,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sellsword.adapters.seating import Seating
-from sellsword.adapters.settings import (
+from sellsword.adapters.parts.other_seats import Seating
+from sellsword.adapters.parts.settings import (
     MOST_DEALS,
     OnIllegal,
     agent_has_failed,
     never_asked,
     position_ended,
 )
-from sellsword.agents.line_up import NO_ROWS
 from sellsword.agents.names import Others
 from sellsword.engine.batch import Batch
 from sellsword.engine.loops import Cause
 from sellsword.engine.state import State
-from sellsword.kernel.generators import address_of, next_below
+from sellsword.kernel.jit.generators import address_of, next_below
+from sellsword.seating.line_up import NO_ROWS
 from sellsword.support.arrays import Array, integers
 from sellsword.support.checks import InputError
 

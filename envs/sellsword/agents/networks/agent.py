@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from sellsword.agents.forward import Policies, legal_logits
-from sellsword.agents.network import Network
-from sellsword.agents.protocol import BatchAgent
+from sellsword.agents.base import BatchAgent
+from sellsword.agents.networks.compiled import Policies, legal_logits
+from sellsword.agents.networks.numpy import Network
 from sellsword.engine.threads import share_rows
 from sellsword.engine.turn import Turn, Turns
-from sellsword.kernel.compiler import rule
+from sellsword.kernel.jit.compiler import rule
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sellsword.agents.line_up import LineUp
+from sellsword.agents.base import Agent
 from sellsword.agents.names import Others, default_opponent, load_others
-from sellsword.agents.protocol import Agent
+from sellsword.seating.line_up import LineUp
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, integer
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from sellsword.adapters.spaces import ActionSpace
+from sellsword.adapters.parts.spaces import ActionSpace
 from sellsword.agents.names import Others
 from sellsword.engine.state import State
 from sellsword.support.arrays import Array

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.agents.onnx_runtime import Graph, Input
+from sellsword.agents.networks.onnx.runtime import Graph, Input
 from sellsword.engine.history import MAX_HISTORY
 from sellsword.kernel.spec import GameSpec
 from sellsword.kernel.table import NONE

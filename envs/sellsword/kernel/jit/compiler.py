@@ -14,9 +14,9 @@ from typing import Any, TypeVar, cast
 import numba
 from numba import extending
 
-from sellsword.kernel.cache import keep_on_disk, warn_not_kept
-from sellsword.kernel.fingerprint import Fingerprint
-from sellsword.kernel.pipeline import EntryPipeline, HookPipeline, RulePipeline
+from sellsword.kernel.jit.cache import keep_on_disk, warn_not_kept
+from sellsword.kernel.jit.fingerprint import Fingerprint
+from sellsword.kernel.jit.pipeline import EntryPipeline, HookPipeline, RulePipeline
 
 Function = Callable[..., Any]
 F = TypeVar("F", bound=Function)

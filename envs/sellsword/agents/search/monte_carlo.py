@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.agents.protocol import BatchAgent, random_words
+from sellsword.agents.base import BatchAgent, random_words
 from sellsword.engine import flow
 from sellsword.engine.turn import Turns
 from sellsword.kernel.chance import scramble
-from sellsword.kernel.compiler import rule
+from sellsword.kernel.jit.compiler import rule
 from sellsword.kernel.table import Table, is_over, offer_at, record_dtype
 from sellsword.support.arrays import Array
 from sellsword.support.checks import integer

@@ -5,7 +5,7 @@ A wrong guess would spoil a score unseen, while asking again only costs a call. 
 
 import re
 
-from sellsword.engine.menu import Menu, bare
+from sellsword.display.menu import Menu, bare
 from sellsword.support.checks import InputError
 
 # It starts a line or a sentence, or is a key in JSON. "Alternative move:" is none.

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sellsword.agents.neural import NeuralAgent, likeliest, sample
-from sellsword.agents.worlds import Worlds, scrambled
+from sellsword.agents.networks.agent import NeuralAgent, likeliest, sample
+from sellsword.agents.search.worlds import Worlds, scrambled
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError
 

@@ -3,7 +3,7 @@
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
-from sellsword.engine.menu import Menu
+from sellsword.display.menu import Menu
 from sellsword.engine.registry import find_game
 from sellsword.kernel.spec import GameSpec, Move
 from sellsword.support.wording import verdict

@@ -8,10 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from sellsword.agents.neural import NeuralAgent, log_probs
-from sellsword.agents.playouts import evaluate, play_out
-from sellsword.agents.protocol import BatchAgent, random_words
-from sellsword.agents.worlds import Worlds, scrambled
+from sellsword.agents.base import BatchAgent, random_words
+from sellsword.agents.networks.agent import NeuralAgent, log_probs
+from sellsword.agents.search.playouts import evaluate, play_out
+from sellsword.agents.search.worlds import Worlds, scrambled
 from sellsword.engine.turn import Turns
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array

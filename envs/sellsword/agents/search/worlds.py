@@ -9,7 +9,7 @@ from sellsword.engine import flow
 from sellsword.engine.history import as_seen
 from sellsword.engine.turn import Turns
 from sellsword.kernel.chance import scramble
-from sellsword.kernel.compiler import rule
+from sellsword.kernel.jit.compiler import rule
 from sellsword.kernel.spec import GameSpec
 from sellsword.kernel.table import NONE, Table, is_over, record_dtype
 from sellsword.support.arrays import Array

@@ -1,0 +1,1 @@
+"""Agents that search in imagined worlds."""
