@@ -10,7 +10,7 @@ from sellsword import rules_text
 from sellsword.engine.registry import newest_games
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import Model
-from sellsword_training.recipe import Recipe
+from sellsword_training.recipes.recipe import Recipe
 
 FOLDER = Path(__file__).parent
 

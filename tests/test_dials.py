@@ -8,7 +8,7 @@ import sellsword
 import sellsword_training
 from sellsword import InputError
 from sellsword_training.cli import main
-from sellsword_training.recipe import parse_recipe
+from sellsword_training.recipes.recipe import parse_recipe
 from tests.helpers import GAMES, TINY, played
 
 TURNED = {

@@ -9,7 +9,7 @@ import pytest
 from docs.generate import pages
 from sellsword.support.files import read_toml
 from sellsword_training.cli import main
-from sellsword_training.recipe import parse_recipe, read_recipe
+from sellsword_training.recipes.recipe import parse_recipe, read_recipe
 from tests.helpers import ROOT, TINY
 
 ALL = [ROOT / "README.md", ROOT / "checkpoints" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -45,7 +45,7 @@ def run_command(line):
 def test_a_reader_can_run_each_page_from_top_to_bottom(page, tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("sellsword_training.recipe.read_toml", lambda *file: read_toml(*file) | SHORT)
+    monkeypatch.setattr("sellsword_training.recipes.recipe.read_toml", lambda *file: read_toml(*file) | SHORT)
     names = {}
     for language, code in blocks(page, "python", "sh"):
         if language == "python":

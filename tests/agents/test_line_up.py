@@ -19,7 +19,7 @@ from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.agents.networks.numpy import Layer, Network, SeatColumns, SeatEncoder
 from sellsword.kernel.jit.generators import address_of, next_word
 from sellsword_training import evaluate
-from sellsword_training.evaluation.match import EvaluationError
+from sellsword_training.evaluation.playing.match import EvaluationError
 from tests.helpers import GYM_IDS, OTHERS, random_legal
 
 

@@ -16,7 +16,7 @@ from sellsword.agents.networks.agent import OtherGameError
 from sellsword.agents.networks.onnx.agent import OnnxAgent, onnx_metadata
 from sellsword_training import evaluate, export
 from sellsword_training.cli import main
-from sellsword_training.watching.advice import ask
+from sellsword_training.play.hints import ask
 from tests.agents.test_line_up import random_agent
 from tests.helpers import GYM_IDS, played, run_python
 

@@ -8,7 +8,7 @@ from sellsword import load_agent
 from sellsword.engine.turn import Turns
 from sellsword.support.tensors import read_tensors
 from sellsword_training import evaluate
-from sellsword_training.recipe import parse_recipe, parse_stored, read_recipe
+from sellsword_training.recipes.recipe import parse_recipe, parse_stored, read_recipe
 from tests.agents.pin import PINS, SHIPPED
 from tests.helpers import ROOT
 

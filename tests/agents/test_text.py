@@ -14,7 +14,7 @@ import sellsword
 from sellsword import InputError, TextAgent
 from sellsword_training import evaluate, score_suite, tournament
 from sellsword_training.cli import main
-from sellsword_training.evaluation.match import EvaluationError
+from sellsword_training.evaluation.playing.match import EvaluationError
 from sellsword_training.evaluation.results import read_result
 from tests.helpers import GAMES, ROOT, played
 

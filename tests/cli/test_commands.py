@@ -8,7 +8,7 @@ import pytest
 import sellsword
 from sellsword_training.cli import main
 from tests.helpers import TINY, as_flags, run_python
-from tests.watching.games import add_newer_version
+from tests.play.games import add_newer_version
 
 
 @pytest.fixture

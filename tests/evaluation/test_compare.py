@@ -7,8 +7,8 @@ import pytest
 import sellsword
 from sellsword_training import compare, evaluate, report
 from sellsword_training.cli import main
-from sellsword_training.evaluation.formatting import tables_of
 from sellsword_training.evaluation.results import read_result
+from sellsword_training.reports.tables import tables_of
 from tests.evaluation.helpers import beside
 from tests.helpers import first_legal
 

@@ -14,7 +14,7 @@ from sellsword import InputError
 from sellsword.kernel import rule
 from sellsword_training import compare, evaluate, score_suite, tournament
 from sellsword_training.cli import main
-from sellsword_training.evaluation import workers
+from sellsword_training.evaluation.playing import workers
 from tests.evaluation.helpers import beside, on_no_cluster, shorten_suites, write_positions
 from tests.helpers import played, random_legal, start_python, write_random_checkpoint
 from tests.toy import TOY

@@ -5,8 +5,8 @@ import pytest
 
 import sellsword
 from sellsword_training import evaluate
-from sellsword_training.evaluation import workers
-from sellsword_training.evaluation.match import EvaluationError
+from sellsword_training.evaluation.playing import workers
+from sellsword_training.evaluation.playing.match import EvaluationError
 from tests.evaluation.helpers import beside, on_no_cluster
 from tests.helpers import first_legal
 from tests.toy import TOY

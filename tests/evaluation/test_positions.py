@@ -5,7 +5,7 @@ import pytest
 import sellsword
 from sellsword_training import compare, evaluate, report
 from sellsword_training.cli import main
-from sellsword_training.evaluation.match import EvaluationError
+from sellsword_training.evaluation.playing.match import EvaluationError
 from tests.evaluation.helpers import beside, write_positions
 from tests.helpers import played
 from tests.toy import TOY

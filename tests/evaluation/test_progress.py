@@ -5,8 +5,8 @@ import pytest
 
 from sellsword_training import evaluate
 from sellsword_training.cli import main
-from sellsword_training.evaluation import progress, workers
 from sellsword_training.evaluation.evaluate import make_match
+from sellsword_training.evaluation.playing import progress, workers
 from tests.helpers import random_legal
 
 

@@ -7,9 +7,9 @@ from sellsword.agents.names import versioned_name
 from sellsword.engine.registry import registered_game
 from sellsword_training import report, score_suite
 from sellsword_training.cli import main
-from sellsword_training.evaluation.formatting import percent, tables_of
 from sellsword_training.evaluation.results import read_result
 from sellsword_training.evaluation.suite import load_suite, suite_names
+from sellsword_training.reports.tables import percent, tables_of
 from tests.evaluation.helpers import shorten_suites
 from tests.helpers import ROOT
 

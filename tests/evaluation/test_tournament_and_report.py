@@ -11,7 +11,7 @@ from sellsword_training.evaluation import suite
 from sellsword_training.evaluation.results import read_result
 from tests.evaluation.helpers import shorten_suites
 from tests.helpers import TINY, first_legal, write_random_checkpoint
-from tests.watching.games import add_newer_version
+from tests.play.games import add_newer_version
 
 HOSTILE = "=1+<img src=x onerror=alert(1)> $x$ 模型"
 

@@ -18,7 +18,7 @@ from ray.cluster_utils import Cluster
 import sellsword_training
 from sellsword import InputError
 from sellsword_training.cli import main
-from sellsword_training.evaluation.match import EvaluationError
+from sellsword_training.evaluation.playing.match import EvaluationError
 from tests.integrations.commands import ROOT
 from tests.integrations.loopback import MEMORY, check_confined
 

@@ -11,8 +11,8 @@ import tomllib
 import pytest
 
 from tests.integrations.commands import ROOT, run
+from tests.play.visitor import Visitor
 from tests.training.runs import paused
-from tests.watching.visitor import Visitor
 
 PINS = ROOT / "constraints.txt"
 CHECKPOINT = "checkpoints/condottiere.ppo-v0.safetensors"

@@ -17,7 +17,7 @@ from sellsword.engine.records import Record
 from sellsword.engine.registry import find_game
 from sellsword.support.tensors import read_tensors, write_tensors
 from sellsword_training import evaluate
-from sellsword_training.recipe import Recipe, parse_recipe, parse_stored, read_recipe
+from sellsword_training.recipes.recipe import Recipe, parse_recipe, parse_stored, read_recipe
 from tests.helpers import GYM_IDS, played
 from tests.robustness.strategies import anything, json_values, mutated
 

@@ -11,7 +11,7 @@ import pytest
 import sellsword
 from sellsword import InputError
 from sellsword.support import files, shell
-from sellsword_training.recipe import parse_recipe, read_recipe
+from sellsword_training.recipes.recipe import parse_recipe, read_recipe
 from tests.helpers import played
 
 FORMS = {

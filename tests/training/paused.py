@@ -8,7 +8,7 @@ import sys
 import time
 
 from sellsword_training.cli import main
-from sellsword_training.experiments import train
+from sellsword_training.runs import train
 
 learn = train._learn
 

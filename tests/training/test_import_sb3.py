@@ -8,7 +8,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 from sellsword import InputError, load_agent
 from sellsword_training import SB3VecEnv, import_sb3
 from tests.helpers import GYM_IDS, played
-from tests.watching.games import add_newer_version
+from tests.play.games import add_newer_version
 
 
 def saved_model(name, path, **policy):

@@ -8,9 +8,9 @@ import torch
 from threadpoolctl import ThreadpoolController
 
 from sellsword import InputError
-from sellsword_training.experiments import job, memory
 from sellsword_training.ppo import threads
 from sellsword_training.ppo.algorithm import SelfPlayPPO
+from sellsword_training.runs import job, memory
 from tests.training.runs import resume, train
 
 

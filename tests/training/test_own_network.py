@@ -15,9 +15,9 @@ import sellsword
 import sellsword_training
 from sellsword import InputError, load_agent
 from sellsword_training import Collector, SelfPlayPPO
-from sellsword_training.experiments.sweep import combinations
-from sellsword_training.ppo.own_code import OwnCode
-from sellsword_training.run_folder import read_log
+from sellsword_training.recipes.user_code import OwnCode
+from sellsword_training.runs.sweep import combinations
+from sellsword_training.storage.run_folder import read_log
 from tests.helpers import as_flags, first_legal, run_python
 from tests.training import nets
 from tests.training.runs import MODEL, QUIET, paused, resume, train, weights
@@ -84,7 +84,7 @@ def test_its_snapshots_are_agents_its_figures_are_logged_and_no_file_quotes_its_
 def test_a_start_brings_its_network_and_all_its_weights(unbroken, tmp_path):
     model = SelfPlayPPO("condottiere-quick", start_from=unbroken, tables=4, seed=5)
     assert (type(model.network).__name__, model.recipe.history) == ("Remembering", 4)
-    saved = sellsword_training.experiments.saves.read_state(unbroken.folder)[0]["learner"]
+    saved = sellsword_training.runs.saves.read_state(unbroken.folder)[0]["learner"]
     for key, values in model.network.state_dict().items():
         assert np.array_equal(values, saved[f"weights.{key}"]), key
 

@@ -7,9 +7,9 @@ import typer
 
 from sellsword_training.cli import main
 from sellsword_training.cli.arguments import key_values
-from sellsword_training.ppo.own_code import OwnCode
 from sellsword_training.ppo.plan import new_recipe
-from sellsword_training.recipe import read_recipe, recipe_names
+from sellsword_training.recipes.recipe import read_recipe, recipe_names
+from sellsword_training.recipes.user_code import OwnCode
 from tests.helpers import as_flags
 from tests.training.runs import QUIET
 

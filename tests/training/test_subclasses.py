@@ -13,8 +13,8 @@ from torch import nn
 import sellsword_training
 from sellsword import InputError
 from sellsword_training import SelfPlayPPO
-from sellsword_training.experiments.saves import read_state
-from sellsword_training.experiments.sweep import is_sweep
+from sellsword_training.runs.saves import read_state
+from sellsword_training.runs.sweep import is_sweep
 from tests.training import nets
 from tests.training.runs import MODEL, QUIET, resume, train, weights
 

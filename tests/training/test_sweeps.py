@@ -7,10 +7,10 @@ import pytest
 import sellsword_training
 from sellsword import InputError
 from sellsword_training.cli import main
-from sellsword_training.experiments import launch, memory, train
-from sellsword_training.experiments.saves import read_state
-from sellsword_training.experiments.sweep import combinations, is_sweep
-from sellsword_training.ppo.own_code import OwnCode
+from sellsword_training.recipes.user_code import OwnCode
+from sellsword_training.runs import launch, memory, train
+from sellsword_training.runs.saves import read_state
+from sellsword_training.runs.sweep import combinations, is_sweep
 from tests.training.runs import paused, press_ctrl_c, weights
 
 RECIPE = """

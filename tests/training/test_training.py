@@ -5,8 +5,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import sellsword
 from sellsword import InputError
 from sellsword_training import evaluate, exploit, train
-from sellsword_training.recipe import parse_recipe, read_recipe, recipe_names
-from sellsword_training.run_folder import read_log, snapshots_of
+from sellsword_training.recipes.recipe import parse_recipe, read_recipe, recipe_names
+from sellsword_training.storage.run_folder import read_log, snapshots_of
 from tests.helpers import TINY
 
 SMALL = {"tables": 256, "rollout_steps": 16, "minibatch": 512, "trunk": [64], "threads": 1, "eval_games": 0}

@@ -16,9 +16,9 @@ from sellsword.engine.registry import GAMES
 from sellsword.kernel.table import NONE
 from sellsword.support.tensors import read_tensors
 from sellsword_training import exploit, sweep, train
-from sellsword_training.experiments import sweep as sweeps
-from sellsword_training.experiments.saves import read_state
-from sellsword_training.run_folder import read_log, snapshots_of
+from sellsword_training.runs import sweep as sweeps
+from sellsword_training.runs.saves import read_state
+from sellsword_training.storage.run_folder import read_log, snapshots_of
 from tests.helpers import ROOT, write_random_checkpoint
 from tests.training.runs import QUIET, resume, weights
 
@@ -134,7 +134,7 @@ def test_runs_go_on_with_their_own_settings_after_the_quick_recipe_has_improved(
     exploit("condottiere", "random", 256, **response)
     before = train("condottiere-quick", tmp_path / "run", quiet=True, **QUIET).recipe
     (tmp_path / "condottiere-quick.toml").write_text('game = "condottiere"\nblocks = 5\nentropy = 0.5')
-    monkeypatch.setattr("sellsword_training.recipe.shipped", lambda folder: tmp_path)
+    monkeypatch.setattr("sellsword_training.recipes.recipe.shipped", lambda folder: tmp_path)
 
     assert exploit("condottiere", "random", 512, resume=True, **response).steps == 512
     assert sellsword.load_agent(tmp_path / "response").config["blocks"] == before.blocks

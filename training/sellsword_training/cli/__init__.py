@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from sellsword_training.cli import compiling, evaluating, exporting, listing, reviewing, training, watching
+from sellsword_training.cli import compiling, evaluating, exporting, listing, playing, reviewing, training
 from sellsword_training.extras import MissingExtraError
 
 BAD_INPUT, SYSTEM_FAILURE, INTERRUPTED = 2, 1, 130
@@ -26,8 +26,8 @@ app.command("tournament")(evaluating.tournament)
 app.command("exploit")(training.exploit)
 app.command("suite")(evaluating.suite)
 app.command("report")(evaluating.report)
-app.command("play")(watching.play)
-app.command("replay")(watching.replay)
+app.command("play")(playing.play)
+app.command("replay")(playing.replay)
 app.command("review")(reviewing.review)
 app.command("export")(exporting.export)
 app.command("import-sb3")(training.import_sb3)

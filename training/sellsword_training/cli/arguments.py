@@ -75,7 +75,7 @@ def _check_commas(key: str, text: str) -> None:
     if not re.search(r"\d,\d", text) or not re.fullmatch(r"[][\d.,eE+_ -]+", text):
         return
     from sellsword.kernel.options import Options
-    from sellsword_training.recipe import Recipe
+    from sellsword_training.recipes.recipe import Recipe
 
     field = (Recipe.model_fields | Options.model_fields).get(key.rpartition(".")[2])
     default = field.default if field else None

@@ -168,7 +168,7 @@ def saving_failures() -> Iterator[None]:
     """If an agent fails, write the record that reproduces it."""
     from sellsword import InputError
     from sellsword.support.files import first_free, write_json
-    from sellsword_training.evaluation.match import EvaluationError
+    from sellsword_training.evaluation.playing.match import EvaluationError
 
     try:
         yield
@@ -209,7 +209,7 @@ def _check_csv(csv: Path | None, records: Path | None, keep: Path | None) -> Non
 
 def _write_games(csv: Path | None, *results: "Evaluation") -> None:
     from sellsword.support.files import write_csv
-    from sellsword_training.evaluation.rows import labelled
+    from sellsword_training.evaluation.playing.rows import labelled
 
     if csv:
         write_csv(csv, labelled((result.agent.name, result.rows) for result in results))

@@ -8,9 +8,9 @@ def list_all() -> None:
     from sellsword.adapters.registration import gymnasium_id
     from sellsword.agents.names import built_in_agents
     from sellsword.engine.registry import GAMES, newest_games
-    from sellsword_training.evaluation.formatting import TextTable
     from sellsword_training.evaluation.suite import suite_names
-    from sellsword_training.recipe import recipe_names
+    from sellsword_training.recipes.recipe import recipe_names
+    from sellsword_training.reports.tables import TextTable
 
     tables = []
     for spec in sorted(GAMES.values(), key=lambda spec: (spec.name, spec.version)):

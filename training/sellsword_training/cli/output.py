@@ -7,15 +7,15 @@ from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sellsword_training.evaluation.formatting import TextTable
     from sellsword_training.evaluation.results import Result
+    from sellsword_training.reports.tables import TextTable
 
 _UNWRAPPED = 10_000  # The width to print at when no terminal sets one.
 _GAP = 2
 
 
 def show(result: "Result", as_json: bool) -> None:
-    from sellsword_training.evaluation.formatting import tables_of
+    from sellsword_training.reports.tables import tables_of
 
     if as_json:
         print(json.dumps(result.model_dump(mode="json"), indent=1))  # ASCII, which no code page can spoil.

@@ -12,8 +12,8 @@ from sellsword_training.cli.arguments import Json, count_option
 from sellsword_training.cli.output import show_tables
 
 if TYPE_CHECKING:
-    from sellsword_training.evaluation.formatting import TextTable
-    from sellsword_training.watching.reviews import FolderReview, Review, ReviewedMove
+    from sellsword_training.reports.tables import TextTable
+    from sellsword_training.reviewing.results import FolderReview, Review, ReviewedMove
 
 _KINDS_SHOWN = 10
 
@@ -38,7 +38,7 @@ def review(
     from rich.console import Console
     from rich.progress import Progress
 
-    from sellsword_training.evaluation.formatting import TextTable
+    from sellsword_training.reports.tables import TextTable
 
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
@@ -110,6 +110,6 @@ def _verdict(move: "ReviewedMove") -> tuple[str, str]:
 def _table(
     title: str, rows: list[list[str]], columns: Sequence[str], empty: str = "no move cost more than the noise"
 ) -> "TextTable":
-    from sellsword_training.evaluation.formatting import TextTable
+    from sellsword_training.reports.tables import TextTable
 
     return TextTable(title, rows, columns) if rows else TextTable(title, [[empty]])

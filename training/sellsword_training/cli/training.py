@@ -30,7 +30,7 @@ from sellsword_training.cli.output import show
 from sellsword_training.extras import needing_extra
 
 if TYPE_CHECKING:
-    from sellsword_training.experiments.job import Run
+    from sellsword_training.runs.job import Run
 
 
 def train(
@@ -45,7 +45,7 @@ def train(
     changes = key_values(settings)
     with _saying_how_to_resume(), saving_failures():
         with needing_extra("train", "train"):
-            from sellsword_training.experiments.sweep import is_sweep
+            from sellsword_training.runs.sweep import is_sweep
 
         if is_sweep(config, changes):
             for run in library.sweep(config, out, resume, False, changes, ray, processes).values():
@@ -76,7 +76,7 @@ def exploit(
     ] = False,
 ) -> None:
     """Train a best response to a frozen agent: a lower bound on its exploitability."""
-    from sellsword_training.run_folder import default_folder
+    from sellsword_training.storage.run_folder import default_folder
 
     options, overrides = game_options(players, option, game), key_values(settings)
     folder = out or default_folder("exploit", resume)
@@ -97,7 +97,7 @@ def import_sb3(
 
 
 def _sum_up(run: "Run") -> None:
-    from sellsword_training.evaluation.formatting import line_up, percent
+    from sellsword_training.reports.tables import line_up, percent
 
     print(f"Trained {run.steps:,} steps in {run.seconds / 60:.1f} minutes: {run.checkpoint}")
     for result in run.evaluations:
@@ -107,7 +107,7 @@ def _sum_up(run: "Run") -> None:
 
 def _conclude(run: "Run") -> None:
     from sellsword.adapters.registration import gymnasium_id
-    from sellsword_training.sources import locate_in_run
+    from sellsword_training.storage.sources import locate_in_run
 
     _sum_up(run)
     spec = run.recipe.spec

@@ -23,7 +23,7 @@ from sellsword_training.collection.advantages import Trajectories
 from sellsword_training.collection.decisions import Columns, Decisions, as_tables, new_columns
 from sellsword_training.collection.opponents import Opponents
 from sellsword_training.collection.policies import Judge, PolicyLike, judge_or_agent
-from sellsword_training.recipe import MAX_ROLLOUT, OPPONENT_SHARE, SNAPSHOTS, check_rewards
+from sellsword_training.recipes.recipe import MAX_ROLLOUT, OPPONENT_SHARE, SNAPSHOTS, check_rewards
 
 Groups = dict[str, dict[str, Array]]
 

@@ -16,9 +16,9 @@ from sellsword_training.evaluation.evaluate import (
     wins_by_deal,
 )
 from sellsword_training.evaluation.naming import identify_all
+from sellsword_training.evaluation.playing.workers import play_matches
 from sellsword_training.evaluation.results import Comparison
 from sellsword_training.evaluation.statistics import deals_to_settle, paired_difference
-from sellsword_training.evaluation.workers import play_matches
 
 
 def compare(

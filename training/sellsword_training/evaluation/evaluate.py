@@ -18,15 +18,15 @@ from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import MAX_SEED, InputError, integer, whole
 from sellsword.support.files import PathLike, as_path, check_writable, exists
-from sellsword_training.evaluation.games import OTHERS_USAGE, OWN_USAGE
-from sellsword_training.evaluation.journal import has_games
-from sellsword_training.evaluation.match import Match, makes_calls
 from sellsword_training.evaluation.naming import identify, identify_all
-from sellsword_training.evaluation.positions import read_positions
+from sellsword_training.evaluation.playing.games import OTHERS_USAGE, OWN_USAGE
+from sellsword_training.evaluation.playing.kept_games import has_games
+from sellsword_training.evaluation.playing.match import Match, makes_calls
+from sellsword_training.evaluation.playing.positions import read_positions
+from sellsword_training.evaluation.playing.rows import Row
+from sellsword_training.evaluation.playing.workers import play_matches
 from sellsword_training.evaluation.results import Evaluation, PositionRates, Rate, Usage
-from sellsword_training.evaluation.rows import Row
 from sellsword_training.evaluation.statistics import interval
-from sellsword_training.evaluation.workers import play_matches
 
 MAX_GAMES = 10_000_000
 _MOST_ROWS_UNPACKED = 1_000_000  # About half a gigabyte.

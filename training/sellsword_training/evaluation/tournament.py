@@ -27,14 +27,14 @@ from sellsword_training.evaluation.evaluate import (
     way_of_play,
     wins_by_deal,
 )
-from sellsword_training.evaluation.games import OTHERS_USAGE, OWN_USAGE
-from sellsword_training.evaluation.match import makes_calls
 from sellsword_training.evaluation.naming import identify, identify_all
+from sellsword_training.evaluation.playing.games import OTHERS_USAGE, OWN_USAGE
+from sellsword_training.evaluation.playing.match import makes_calls
+from sellsword_training.evaluation.playing.rows import Rows
+from sellsword_training.evaluation.playing.workers import play_matches
 from sellsword_training.evaluation.results import Difference, Rating, Tournament, Usage
-from sellsword_training.evaluation.rows import Rows
 from sellsword_training.evaluation.statistics import fit_ratings
-from sellsword_training.evaluation.workers import play_matches
-from sellsword_training.run_folder import snapshots_of
+from sellsword_training.storage.run_folder import snapshots_of
 
 MAX_AGENTS = 200
 MAX_TOTAL_GAMES = 50_000_000  # All cells together. 200 agents play 40,000,000 at the default.

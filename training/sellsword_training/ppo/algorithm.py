@@ -28,7 +28,7 @@ from sellsword_training.ppo.plan import Plan, make_plan
 from sellsword_training.ppo.policy import Policy, parameters_of
 from sellsword_training.ppo.rollout import Minibatch, Rollout
 from sellsword_training.ppo.threads import torch_threads
-from sellsword_training.recipe import MAX_STEPS, SNAPSHOTS, RecipeLike
+from sellsword_training.recipes.recipe import MAX_STEPS, SNAPSHOTS, RecipeLike
 from sellsword_training.sb3.vec_env import SB3VecEnv
 
 

@@ -15,7 +15,7 @@ from sellsword_training.ppo.network import ActorCritic
 from sellsword_training.ppo.plan import Plan
 from sellsword_training.ppo.policy import load_weights
 from sellsword_training.ppo.threads import torch_threads
-from sellsword_training.recipe import MAX_PARAMETERS, Recipe
+from sellsword_training.recipes.recipe import MAX_PARAMETERS, Recipe
 
 
 def build_network(plan: Plan, threads: int) -> nn.Module:

@@ -10,7 +10,7 @@ from sellsword.agents.networks.checkpoint import save_checkpoint
 from sellsword.agents.networks.onnx.agent import OnnxAgent
 from sellsword.support.checks import InputError
 from sellsword.support.files import PathLike, as_path, exists, write_whole
-from sellsword_training.recipe import BUILT_IN_NETWORK, Recipe
+from sellsword_training.recipes.recipe import BUILT_IN_NETWORK, Recipe
 
 _SUFFIXES = (".safetensors", ".onnx")  # With the built-in network, and with a user's own.
 

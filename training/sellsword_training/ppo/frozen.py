@@ -24,8 +24,8 @@ from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError
 from sellsword_training.ppo.network import ActorCritic
 from sellsword_training.ppo.policy import Policy, to_device
-from sellsword_training.ppo.warm_start import network_settings
-from sellsword_training.recipe import Recipe
+from sellsword_training.recipes.recipe import Recipe
+from sellsword_training.recipes.warm_start import network_settings
 
 _WEIGHTS = "network."  # In an ONNX file, the start of the name of each entry of the module's `state_dict`.
 _TOLERANCE = 0.02  # Of the outputs' size. GPUs may round to ten bits.

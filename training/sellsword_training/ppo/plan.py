@@ -12,9 +12,7 @@ from sellsword.agents.base import Agent
 from sellsword.agents.networks.agent import NeuralAgent
 from sellsword.support.checks import quote
 from sellsword.support.files import as_path
-from sellsword_training.ppo.own_code import OwnCode
-from sellsword_training.ppo.warm_start import brought_settings, check_start, older_start_that_fits
-from sellsword_training.recipe import (
+from sellsword_training.recipes.recipe import (
     BUILT_IN_NETWORK,
     Recipe,
     RecipeLike,
@@ -24,6 +22,8 @@ from sellsword_training.recipe import (
     parse_recipe,
     read_recipe,
 )
+from sellsword_training.recipes.user_code import OwnCode
+from sellsword_training.recipes.warm_start import brought_settings, check_start, older_start_that_fits
 
 _OF_RUNS_ONLY = ("algorithm", "baselines", "eval_every", "eval_games", "final_eval_games", "save_seconds")
 

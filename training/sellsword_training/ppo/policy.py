@@ -14,7 +14,7 @@ from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError
 from sellsword_training.ppo.network import ActorCritic
 from sellsword_training.ppo.optimiser import MuonWithAdam
-from sellsword_training.recipe import Recipe
+from sellsword_training.recipes.recipe import Recipe
 
 _ILLEGAL = -1e9
 

@@ -1,0 +1,113 @@
+"""The commands for people: playing a game, and watching one again."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import sellsword_training as library
+from sellsword_training.cli.arguments import Game, GameOptions, Players, count_option, game_options
+from sellsword_training.extras import needing_extra
+
+_DEFAULT = "[default: ppo, if the game has it]"
+
+
+def play(
+    game: Game,
+    others: Annotated[
+        list[str] | None,
+        Option(
+            "--against",
+            "--with",
+            metavar="AGENT",
+            help=f"Give it once, or once for each other seat. {_DEFAULT}",
+        ),
+    ] = None,
+    seat: Annotated[
+        list[int] | None, Option(metavar="N", help="A seat that a person plays; repeatable. [default: 0]")
+    ] = None,
+    players: Players = None,
+    option: GameOptions = None,
+    seed: Annotated[int | None, count_option("Chooses the deal. [default: at random]")] = None,
+    hints: Annotated[
+        str | None, Option(metavar="AGENT", help=f"Who gives hints, or none. {_DEFAULT}")
+    ] = None,
+    save: Annotated[Path | None, Option(metavar="FILE", help="A new file. [default: GAME-N.json]")] = None,
+    resume: Annotated[Path | None, Option(metavar="FILE", help="Go on with a saved game.")] = None,
+    window: Annotated[bool, Option("--window", help="Also show the table as a picture.")] = False,
+    browser: Annotated[bool, Option("--browser", help="Play on a web page. Needs the web extra.")] = False,
+    port: Annotated[int | None, count_option("The page's port. [default: 0, which picks a free one]")] = None,
+    no_open: Annotated[bool, Option("--no-open", help="Only print the page's address.")] = False,
+) -> None:
+    """Play in the terminal or in a browser, against or beside agents."""
+    from sellsword import InputError, load_agent, new_game
+    from sellsword.engine.registry import find_game
+    from sellsword_training.play.hints import default_agent
+    from sellsword_training.play.session import Session
+    from sellsword_training.play.terminal import Terminal
+
+    if browser and window:
+        raise InputError("the page shows the table itself: leave out --window")
+    if not browser and (port is not None or no_open):
+        raise InputError("--port and --no-open go with --browser")
+    spec = find_game(game)
+    if resume is None:
+        session = Session.begin(
+            new_game(spec, seed, **game_options(players, option, game)), seat or (), others or ()
+        )
+    elif players is None and seed is None and not option:
+        session = Session.resume(game, resume, seat or (), others or ())
+    else:
+        raise InputError("a saved game has its own deal: leave out --players, --option and --seed")
+    spec = session.game.spec  # A saved game keeps its own version.
+    adviser = None if (hints or "").lower() == "none" else load_agent(hints or default_agent(spec), spec)
+    if browser:
+        with needing_extra("web", "--browser"):
+            from sellsword_training.play.web.server import serve
+        from sellsword_training.play.web.lobby import Lobby
+
+        lobby = Lobby(game, session, adviser, save, is_resumed=resume is not None, is_seeded=seed is not None)
+        serve(lobby, port or 0, opens=not no_open)
+        return
+    if save:
+        session.save(save)  # Now, so that a bad name costs no game.
+    else:
+        session.check_saving()
+    if sys.stdin.isatty():
+        with suppress(ImportError):
+            import readline  # noqa: F401 (it gives `input` arrow keys and a history)
+    Terminal(session, adviser, window).run(game)
+
+
+def replay(
+    record: Annotated[Path, Argument(help="A file from `play`, or from `eval --records`.")],
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="A .html or a .gif. [default: RECORD.html]")
+    ] = None,
+    agent: Annotated[
+        str | None,
+        Option("--agent", metavar="AGENT", help="Whose probabilities to show. [default: who played]"),
+    ] = None,
+    seat: Annotated[
+        int | None, count_option("Whose eyes to look through. [default: the seat to act]")
+    ] = None,
+    all_hands: Annotated[bool, Option("--all-hands", help="Show every seat's cards.")] = False,
+    game: Annotated[str | None, Option(metavar="FILE.py:NAME", help="The game, if it is your own.")] = None,
+    force: Annotated[bool, Option("--force", help="Replace the file if there is one.")] = False,
+    no_review: Annotated[
+        bool, Option("--no-review", help="Leave out the slow judging of the moves.")
+    ] = False,
+) -> None:
+    """Turn a game record into a self-contained HTML page, or a GIF."""
+    from rich.console import Console
+
+    from sellsword_training.play.session import read_record_of
+
+    if game:
+        read_record_of(game, record)
+    page = out or record.parent / f"{record.stem}.html"
+    with Console(stderr=True).status("Making the replay. A page is quicker with --no-review."):
+        written = library.replay(record, page, agent, seat, all_hands, force, not no_review)
+    print(f"Wrote {written}")

@@ -1,0 +1,138 @@
+"""Where the parts of an evaluation are played. The result is the same everywhere, and after any stop."""
+
+import tempfile
+import threading
+import time
+import warnings
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from sellsword.engine.threads import MAX_THREADS, available_cores
+from sellsword.support.checks import integer
+from sellsword.support.files import PathLike
+from sellsword_training.cluster import Files, Task, on_cluster, pack, unpack
+from sellsword_training.evaluation.playing.calls import announce_calls
+from sellsword_training.evaluation.playing.games import Games
+from sellsword_training.evaluation.playing.kept_games import Journal, open_journal
+from sellsword_training.evaluation.playing.match import Match, Part
+from sellsword_training.evaluation.playing.progress import Progress
+from sellsword_training.evaluation.playing.rows import Packed, Rows
+
+_REPORT_SECONDS = 1.0  # How often unfinished games are kept and counted.
+
+
+def play_matches(
+    matches: Sequence[Match],
+    threads: int | None,
+    ray: str | None = None,
+    keep: PathLike | None = None,
+    progress: bool = False,
+) -> list[Rows]:
+    """The rows of each match. Built-in agents share `threads`; a user's own may not be thread-safe."""
+    if threads is not None:
+        threads = integer(threads, "threads", 1, MAX_THREADS)
+        if ray is not None:
+            warnings.warn(
+                "threads has no effect with ray: the cluster decides what runs at once", stacklevel=3
+            )
+    parts_by_match = [match.parts() for match in matches]
+    parts = [part for own in parts_by_match for part in own]
+    is_built_in = all(match.is_built_in for match in matches)
+    threads = (threads or available_cores()) if is_built_in else 1
+    # A matrix product split over several threads may round differently.
+    with open_journal(keep, matches) as journal, threadpool_limits(1, "blas"):
+        work = _Work(parts, journal, Progress(parts, progress))
+        waiting = work.waiting()
+        if is_built_in:  # The matches then advance together, and each one's pace is soon known.
+            waiting.sort(key=lambda number: parts[number].games.start / parts[number].match.size)
+        announce_calls([parts[number] for number in waiting], goes_on=bool(journal.unfinished))
+        with work.progress:
+            if ray is not None and waiting:
+                work.play_on_cluster(ray, waiting)
+            elif threads > 1 and waiting:
+                work.play_on_threads(threads, waiting)
+            else:
+                for number in waiting:
+                    work.play(number)
+    played = (journal.finished[number] for number in range(len(parts)))
+    return [Rows(islice(played, len(own))) for own in parts_by_match]
+
+
+@dataclass(frozen=True)
+class _Work:
+    """Parts go by their numbers. What is played of them goes into the journal."""
+
+    parts: Sequence[Part]
+    journal: Journal
+    progress: Progress
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    def waiting(self) -> list[int]:
+        """A finished part is played again if some of its records have been deleted."""
+        numbers = []
+        for number, part in enumerate(self.parts):
+            records = map(part.match.record_of, part.games if part.match.records else ())
+            if number in self.journal.finished and all(file and file.is_file() for file in records):
+                self.progress.finished(number, is_kept=True)
+            else:
+                numbers.append(number)
+        return numbers
+
+    def play(self, number: int) -> None:
+        games = Games(self.parts[number])
+        if so_far := self.journal.unfinished.get(number):
+            games.catch_up(so_far)
+            self.progress.playing(number, games, is_kept=True)
+        last_report, is_costly = time.monotonic(), self.parts[number].match.makes_calls
+        while games.play_on():
+            if self.stop.is_set():
+                return
+            if is_costly or time.monotonic() - last_report >= _REPORT_SECONDS:
+                if self.journal.file and games.can_go_on_later:
+                    self.journal.keep_moves(number, games.so_far())
+                self.progress.playing(number, games)
+                last_report = time.monotonic()
+        self._finish(number, _packed(games))
+
+    def play_on_threads(self, threads: int, numbers: Sequence[int]) -> None:
+        """After Ctrl-C or an error, nothing waits for the threads, and they stop at their next step."""
+        try:
+            with ThreadPool(min(threads, len(numbers))) as pool:
+                list(pool.imap(self.play, numbers))
+        finally:
+            self.stop.set()
+
+    def play_on_cluster(self, address: str, numbers: Sequence[int]) -> None:
+        tasks = [Task(partial(_play_on_node, self.parts[number])) for number in numbers]
+        with closing(on_cluster(address, tasks)) as finishing:
+            for place, outcome in finishing:
+                if isinstance(outcome, Exception):
+                    raise outcome
+                rows, records = outcome
+                if folder := self.parts[numbers[place]].match.records:
+                    unpack(folder, records)
+                self._finish(numbers[place], rows)
+
+    def _finish(self, number: int, rows: Packed) -> None:
+        self.journal.keep_rows(number, rows)
+        self.progress.finished(number)
+
+
+def _play_on_node(part: Part) -> tuple[Packed, Files]:
+    with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1, "blas"):
+        match = replace(part.match, records=part.match.records and Path(scratch))
+        games = Games(replace(part, match=match))
+        while games.play_on():
+            pass
+        return _packed(games), pack(Path(scratch))
+
+
+def _packed(games: Games) -> Packed:
+    return Packed.of([games.rows[table] for table in range(len(games))])

@@ -1,1 +1,0 @@
-"""Runs from start to end: one, a sweep of many, or a best response."""

@@ -1,0 +1,51 @@
+"""A review as a part of the replay page: the curve of the chance of winning, and the costliest moves."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sellsword.agents.base import Agent
+from sellsword.engine.records import Record
+from sellsword.engine.state import State
+from sellsword.support.checks import InputError
+from sellsword_training.play.hints import critic_of
+from sellsword_training.play.page import render
+from sellsword_training.reviewing.results import Review, ReviewedMove
+from sellsword_training.reviewing.review import Progress, review
+
+_FEWEST_LISTED = 3
+_SMALLEST_LISTED = 0.005  # A cost that would be shown as 0%.
+
+
+class Curve(NamedTuple):
+    seat: int | None  # A team has one curve for all its seats.
+    points: list[tuple[int, float]]  # Steps of the replay, and chances.
+
+
+def findings(
+    record: Record, last: State, agent: Agent | None, seats: Sequence[int], progress: Progress | None = None
+) -> str:
+    """Markup. `agent` judges the moves of `seats` if it has a critic, and otherwise the default network does."""
+    try:
+        reviewed = review(record, critic_of(agent), seats, progress=progress)
+    except InputError:  # The record and the seats are sound, so the game lacks a network.
+        return render("findings.html", last.spec, review=None)
+    facts = {"curves": _curves(reviewed, last), "listed": _listed(reviewed), "last_step": len(record.actions)}
+    return render("findings.html", last.spec, review=reviewed, **facts)
+
+
+def _curves(reviewed: Review, last: State) -> list[Curve]:
+    curves: dict[int | None, list[tuple[int, float]]] = {}
+    for move in reviewed.moves:
+        seat = None if last.spec.cooperative else move.seat
+        curves.setdefault(seat, []).append((move.number - 1, move.win_chance))
+    for seat, points in curves.items() if last.is_over and not last.is_truncated else ():
+        share = bool(last.winners) if seat is None else (seat in last.winners) / max(len(last.winners), 1)
+        points.append((len(last.history), share))
+    return sorted((Curve(*curve) for curve in curves.items()), key=lambda curve: curve.seat or 0)
+
+
+def _listed(reviewed: Review) -> list[ReviewedMove]:
+    """The turning points, costliest first. If they are few, the costliest moves within the noise follow."""
+    clear = sorted(reviewed.turning_points, key=lambda move: -move.cost)
+    doubtful = [move for move in reviewed.moves if move.within_noise and move.cost >= _SMALLEST_LISTED]
+    return [*clear, *sorted(doubtful, key=lambda move: -move.cost)][: max(len(clear), _FEWEST_LISTED)]

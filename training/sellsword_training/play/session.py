@@ -1,0 +1,180 @@
+"""A game that people are playing: who sits where, and the file that it is saved in."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from sellsword.agents.base import Agent, identity_of
+from sellsword.agents.names import load_agent, load_recorded
+from sellsword.engine.records import Record, read_record
+from sellsword.engine.registry import find_game, registered_game
+from sellsword.engine.state import State, from_record
+from sellsword.seating.line_up import TableLineUp
+from sellsword.support.checks import InputError, integer
+from sellsword.support.files import as_path, check_writable, first_free, refuse_to_replace, write_json
+from sellsword.support.shell import command_line
+from sellsword_training.play.hints import default_agent
+
+HUMAN = "human"
+
+
+def read_record_of(game: str, file: Path) -> Record:
+    """`game` is as the user named it. A bare name fits every version, as a record keeps its own."""
+    named, record = find_game(game), read_record(file)
+    own = registered_game(record.game, record.version, "record")
+    is_bare = game.rpartition(":")[2].strip().lower() == own.name
+    if own.id != named.id and not is_bare:
+        raise InputError(f"{file} is a game of {own.id}, not {named.id}")
+    return record
+
+
+@dataclass
+class Notes:
+    """What a study wants to know beyond the moves. The numbers are places among the record's actions."""
+
+    seconds: dict[int, float | None] = field(default_factory=dict)
+    hints: set[int] = field(default_factory=set)
+    retried_at: int | None = None
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        return cls(dict(enumerate(record.seconds or ())), set(record.hints), record.retried_at)
+
+    def retrying(self, place: int) -> Self:
+        seconds = {move: time for move, time in self.seconds.items() if move < place}
+        return type(self)(seconds, {move for move in self.hints if move < place}, place)
+
+    def plain(self, moves: int) -> dict[str, Any]:
+        retry = {} if self.retried_at is None else {"retried_at": self.retried_at}
+        return {"seconds": [*map(self.seconds.get, range(moves))], "hints": sorted(self.hints), **retry}
+
+
+@dataclass
+class Session:
+    game: State
+    agents: dict[int, Agent]  # By seat. People play the others.
+    file: Path | None = None  # Saving may replace this file, and no other.
+    notes: Notes | None = None  # A game has them once it has been played in the browser.
+
+    @classmethod
+    def begin(cls, game: State, humans: Sequence[int], others: Sequence[str]) -> Self:
+        """`others` has one agent for all the other seats, or one for each in rising order."""
+        humans = [integer(seat, "seat", 0, game.num_players - 1) for seat in humans or [0]]
+        seats = [seat for seat in range(game.num_players) if seat not in humans]
+        if len(others) not in (0, 1, len(seats)):
+            raise InputError(
+                f"give one agent, or one for each of the {len(seats)} other seats, not {len(others)}"
+            )
+        if others and not seats:
+            warnings.warn(f"{others[0]} doesn't play, as people have all the seats", stacklevel=2)
+        agents = [load_agent(name, game.spec) for name in others or [default_agent(game.spec)]]
+        return cls(game, {seat: agents[place % len(agents)] for place, seat in enumerate(seats)})
+
+    @classmethod
+    def resume(cls, game_name: str, file: Path, humans: Sequence[int], others: Sequence[str]) -> Self:
+        """The seats are as the record has them, unless `humans` or `others` says otherwise."""
+        record = read_record_of(game_name, file)
+        game = from_record(record)
+        recorded = [seat for seat, player in enumerate(record.players) if player.name == HUMAN]
+        session = cls.begin(game, humans or recorded, others)
+        for seat, player in enumerate(record.players):
+            if seat in session.agents and seat not in recorded and not others:
+                try:
+                    session.agents[seat] = load_agent(load_recorded(player, game.spec), greedy=player.greedy)
+                except InputError as error:
+                    raise InputError(f"{error}. Name an agent with --with or --against") from None
+        # A record that no person played in, such as one from an evaluation, is not a saved game.
+        session.file = file if recorded else None
+        session.notes = None if record.seconds is None else Notes.of(record)
+        return session
+
+    @property
+    def humans(self) -> list[int]:
+        return [seat for seat in range(self.game.num_players) if seat not in self.agents]
+
+    @property
+    def rivals(self) -> list[int]:
+        """The people who share a screen, but must not see each other's cards."""
+        return self.humans if len(self.humans) > 1 and not self.game.spec.cooperative else []
+
+    def players(self) -> list[dict[str, str]]:
+        seats = range(self.game.num_players)
+        return [identity_of(self.agents[seat]) if seat in self.agents else {"name": HUMAN} for seat in seats]
+
+    def record(self) -> dict[str, Any]:
+        notes = self.notes.plain(len(self.game.history)) if self.notes else {}
+        return {**self.game.record(), "players": self.players(), **notes}
+
+    def play(self, action: int, seconds: float) -> None:
+        self.game.apply(action)
+        if self.notes:
+            self.notes.seconds[len(self.game.history) - 1] = round(seconds, 3)
+
+    def note_hint(self) -> None:
+        if self.notes:
+            self.notes.hints.add(len(self.game.history))
+
+    def retry(self, place: int) -> Self:
+        """A new session, with no file yet, that stands before the action at `place` of this one's record."""
+        game = from_record(read_record(self.game.record()).before(place))
+        return type(self)(game, self.agents, notes=(self.notes or Notes()).retrying(place))
+
+    def next_step(self, game_name: str, *flags: str) -> str:
+        """The command that goes on with the saved game, or replays it.
+
+        `game_name` is as the user gave it, since the command needs the file of a game of their own.
+        """
+        source, colon, _ = game_name.rpartition(":")
+        name = f"{source}{colon}{self.game.spec.id}"
+        if self.game.is_over:
+            own_game = ["--game", name] if source else []
+            return f"To watch it: {command_line('sellsword', 'replay', self.file, *own_game)}"
+        return f"To go on: {command_line('sellsword', 'play', name, '--resume', self.file, *flags)}"
+
+    def agents_action(self, seat: int) -> int:
+        """Its random numbers follow from the game so far, so a saved game goes on as it would have."""
+        self._line_up.draw_from(np.random.default_rng([self.game.record().get("seed", 0), self.game.steps]))
+        return self._line_up.next_action()
+
+    @cached_property
+    def _line_up(self) -> TableLineUp:
+        line_up = TableLineUp(self.game)
+        line_up.begin_with(self.game, self.agents)
+        return line_up
+
+    def check_saving(self, file: Path | None = None) -> None:
+        """Before the first move, so that no game is played that can't be kept."""
+        if file is None:
+            try:
+                check_writable(self.file or self._default_file())
+            except InputError as error:
+                raise InputError(f"{error}. Choose where to save the game with --save") from None
+        elif self.file is None or as_path(file).resolve() != as_path(self.file).resolve():
+            check_writable(file)
+            refuse_to_replace(file)
+
+    def save(self, file: Path | None = None) -> Path:
+        if file is not None:
+            self.check_saving(file)
+        file = as_path(file or self.file or self._default_file())
+        write_json(file, self.record())
+        self.file = file
+        return file
+
+    def leave(self) -> Path:
+        """Save for the last time: under a new name, if the game's own file can't be written."""
+        try:
+            return self.save()
+        except OSError as error:
+            print(f"Can't save there: {error}", file=sys.stderr)
+            self.file = None
+            return self.save()
+
+    def _default_file(self) -> Path:
+        return first_free(self.game.spec.name, ".json")

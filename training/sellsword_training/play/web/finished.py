@@ -1,0 +1,55 @@
+"""A finished game in the browser: its replay, a step at a time, and its review."""
+
+import html
+import threading
+from concurrent.futures import CancelledError
+
+from sellsword.agents.base import Agent
+from sellsword.agents.names import load_agent
+from sellsword.engine.records import read_record
+from sellsword.kernel.spec import Facts
+from sellsword.support.checks import integer
+from sellsword_training.play.hints import critic_of, default_agent
+from sellsword_training.play.replay import page_data, positions_of, replay_page
+from sellsword_training.play.review_section import findings
+from sellsword_training.play.session import Session
+
+
+class Afterword:
+    """Its adviser is a network or built in. A user's own agent might fail, or cost money for each step."""
+
+    def __init__(self, game_id: str, session: Session, adviser: Agent | None) -> None:
+        self._id, self._last, self._humans = game_id, session.game, session.humans
+        self._record = read_record(session.record())
+        self._positions = list(positions_of(self._record, self._last))
+        self._adviser = critic_of(adviser) or load_agent(default_agent(self._last.spec), self._last.spec)
+        self._findings: Facts = {"progress": "Looking ahead from each of your moves"}
+        self._is_closed = False
+        threading.Thread(target=self._review, daemon=True).start()
+
+    def page(self, token: str) -> str:
+        eyes = str(self._humans[0]) if len(self._humans) == 1 else "acting"
+        return replay_page(self._record, self._last, eyes, token=token, game=self._id)
+
+    def step(self, number: int) -> Facts:
+        position = self._positions[integer(number, "at", 0, len(self._positions) - 1)]
+        return page_data({number: position}, [self._adviser] * self._last.num_players)
+
+    def findings(self) -> Facts:
+        """The review's markup once it is there, and until then how far it has got."""
+        return self._findings
+
+    def close(self) -> None:
+        self._is_closed = True
+
+    def _review(self) -> None:
+        try:
+            markup = findings(self._record, self._last, self._adviser, self._humans, self._note_progress)
+        except Exception as error:
+            markup = html.escape(f"The review failed: {error!r}")
+        self._findings = {"markup": markup}
+
+    def _note_progress(self, done: int, total: int) -> None:
+        if self._is_closed:
+            raise CancelledError  # The next game's agents need the time.
+        self._findings = {"progress": f"Judging move {done + 1} of {total}" if done < total else "Done"}

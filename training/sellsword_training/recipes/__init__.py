@@ -1,0 +1,1 @@
+"""Recipes: their settings, and how a request becomes one. Nothing here needs torch."""

@@ -1,0 +1,211 @@
+"""`review`: what each move of a game cost, and the kinds of move that cost most in a folder of games."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+
+import sellsword
+from sellsword.agents.base import random_words
+from sellsword.agents.names import AgentLike, built_in_agents, load_agent, load_recorded
+from sellsword.agents.search.lookahead import MAX_BUDGET, LookaheadAgent
+from sellsword.engine.records import Record, read_record
+from sellsword.engine.registry import find_game
+from sellsword.engine.state import State, from_record
+from sellsword.engine.turn import Turn
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.checks import MAX_SEED, InputError, integer, is_list, quote, whole
+from sellsword.support.files import PathLike, as_path
+from sellsword.support.wording import joined
+from sellsword_training.reviewing.move_costs import judge
+from sellsword_training.reviewing.results import FolderReview, Review, ReviewedMove, summarise
+
+DEFAULT_BUDGET, SMALLEST_BUDGET = 3000, 300
+TURNING_POINTS = 5
+
+_MOVES_AT_A_TIME = 16
+
+Seats = int | Sequence[int] | None
+Progress = Callable[[int, int], object]
+
+
+@overload
+def review(
+    record: Record | Mapping[str, Any],
+    agent: AgentLike | None = None,
+    seats: Seats = None,
+    player: str | None = None,
+    budget: int | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+    game: str | GameSpec | None = None,
+) -> Review: ...
+@overload
+def review(
+    record: PathLike,
+    agent: AgentLike | None = None,
+    seats: Seats = None,
+    player: str | None = None,
+    budget: int | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+    game: str | GameSpec | None = None,
+) -> Review | FolderReview: ...
+def review(
+    record: Record | Mapping[str, Any] | PathLike,
+    agent: AgentLike | None = None,
+    seats: Seats = None,
+    player: str | None = None,
+    budget: int | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+    game: str | GameSpec | None = None,
+) -> Review | FolderReview:
+    """Judge the moves of a record, or of all records in a folder, by lookahead with the network `agent`.
+
+    That is by default `ppo`, or in a game without one, a checkpoint that played. `seats` and `player`, a name in
+    the record, limit whose moves are judged. `budget` is in network evaluations a move, by default 3,000.
+    `progress(done, total)` is told of the moves judged so far, and may raise to stop the review.
+    `game` loads a game of your own, as in `file.py:name`.
+    """
+    named = None if game is None else find_game(game)
+    folder = record if isinstance(record, str | os.PathLike) and record and as_path(record).is_dir() else None
+    records = _read_folder(folder) if folder else {"": read_record(record)}
+    movers, spec = _movers(records, seats, player)
+    if named and named.name != spec.name:
+        raise InputError(f"the record is a game of {spec.id}, not {named.id}")
+    lookahead = _judge_of(agent, budget, spec, records.values())
+    seed, total, done = integer(seed, "seed", 0, MAX_SEED), sum(map(len, movers.values())), 0
+    heading: dict[str, Any] = {
+        "sellsword": sellsword.__version__,
+        "game": spec.name,
+        "version": spec.version,
+        "agent": lookahead.identity(),
+        "seed": seed,
+    }
+
+    reviews, tell = {}, progress or (lambda *_: None)
+    tell(0, total)
+    for name, numbers in movers.items():
+        moves: list[ReviewedMove] = []
+        for some in _judged(records[name], numbers, lookahead, seed):
+            moves += some
+            tell(done := done + len(some), total)
+        costliest = sorted((move for move in moves if not move.within_noise), key=lambda move: -move.cost)
+        turning_points = sorted(costliest[:TURNING_POINTS], key=lambda move: move.number)
+        reviews[name] = Review(
+            **heading, players=records[name].players, moves=moves, turning_points=turning_points
+        )
+    return FolderReview(**heading, games=reviews, players=summarise(reviews, spec)) if folder else reviews[""]
+
+
+def _read_folder(folder: PathLike) -> dict[str, Record]:
+    """A file that holds no record, such as a result that was saved there, is left out with a warning."""
+    records = {}
+    for file in sorted(as_path(folder).iterdir()):
+        if file.suffix.lower() == ".json" and not file.name.startswith("."):
+            try:
+                records[file.name] = read_record(file)
+            except InputError as error:
+                warnings.warn(f"{file.name} is left out: {error}", stacklevel=3)
+    if not records:
+        raise InputError(f"the folder {Path(folder)} holds no game records. `eval --records` makes some")
+    return records
+
+
+def _movers(
+    records: Mapping[str, Record], seats: Seats, player: str | None
+) -> tuple[dict[str, set[int]], GameSpec]:
+    """For each record, the places of the actions to judge. All records are checked before any is judged."""
+    places, specs = {}, {}
+    for name, record in records.items():
+        try:
+            game = from_record(record)
+            chosen = _chosen_seats(game, record, seats, player)
+        except InputError as error:
+            raise InputError(f"{name}: {error}" if name else str(error)) from None
+        specs[game.spec.id] = game.spec
+        if chosen:
+            places[name] = {place for place, move in enumerate(game.history) if move.seat in chosen}
+    if len(specs) > 1:
+        raise InputError(f"the records are of {joined(specs)}: review one game at a time")
+    if not places:
+        names = dict.fromkeys(one.name for record in records.values() for one in record.players)
+        where = "" if seats is None else " in those seats"
+        raise InputError(
+            f"{quote(player)} did not play{where}. Players: {', '.join(names) or 'not recorded'}"
+        )
+    return places, specs.popitem()[1]
+
+
+def _chosen_seats(game: State, record: Record, seats: Any, player: str | None) -> set[int]:
+    given = range(game.num_players) if seats is None else seats if is_list(seats) else [seats]
+    chosen = {integer(seat, "seat", 0, game.num_players - 1) for seat in given}
+    if not chosen:
+        raise InputError("seats is empty: leave it out to review all seats")
+    if player is None:
+        return chosen
+    return chosen & {seat for seat, one in enumerate(record.players) if one.name == player}
+
+
+def _judge_of(
+    agent: AgentLike | None, budget: int | None, spec: GameSpec, records: Iterable[Record]
+) -> LookaheadAgent:
+    loaded: Any = _default_network(spec, records) if agent is None else load_agent(agent, spec)
+    if isinstance(loaded, LookaheadAgent):
+        if budget not in (None, loaded.budget):
+            raise InputError(f"the budget is given twice: as {quote(budget)}, and in {loaded.name}")
+        loaded, budget = loaded.network, loaded.budget
+    given = DEFAULT_BUDGET if budget is None else whole(budget)
+    return LookaheadAgent(loaded, integer(given, "the budget of a review", SMALLEST_BUDGET, MAX_BUDGET))
+
+
+def _default_network(spec: GameSpec, records: Iterable[Record]) -> object:
+    if "ppo" in built_in_agents(spec):
+        return load_agent("ppo", spec)
+    for player in dict.fromkeys(one for record in records for one in record.players if one.sha256):
+        with suppress(InputError):
+            agent = load_recorded(player, spec)
+            return agent.network if isinstance(agent, LookaheadAgent) else agent
+    raise InputError(
+        f"a review needs a network, and {spec.name} comes with none: name a trained one with --agent"
+    )
+
+
+def _judged(
+    record: Record, places: set[int], agent: LookaheadAgent, seed: int
+) -> Iterator[list[ReviewedMove]]:
+    """A few moves at a time. Each has a seed of its own, so its worlds don't depend on which others are judged."""
+    seeds = random_words(np.random.default_rng(seed), len(record.actions))
+    decisions, names = _decisions(record, places), agent.spec.actions
+    while some := list(islice(decisions, _MOVES_AT_A_TIME)):
+        own, turns, played = zip(*some, strict=True)
+        judgements = judge(agent.network, turns, np.array(played), seeds[list(own)], agent.budget)
+        yield [
+            ReviewedMove(
+                number=place + 1,
+                seat=turn.seat,
+                played=names[action],
+                best=names[best],
+                cost=cost,
+                cost_ci=(cost - margin, cost + margin),
+                within_noise=cost <= margin,
+                win_chance=chance,
+            )
+            for (place, turn, action), best, cost, margin, chance in zip(
+                some, *(column.tolist() for column in judgements), strict=True
+            )
+        ]
+
+
+def _decisions(record: Record, places: set[int]) -> Iterator[tuple[int, Turn, int]]:
+    game = from_record(record.before(0))
+    for place, action in enumerate(record.actions):
+        if place in places:
+            yield place, game.turn(), game.action_number(action)
+        game.apply(action)

@@ -1,0 +1,79 @@
+"""Whether a recipe fits in memory, found out before any is used."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import numpy as np
+import torch
+
+from sellsword.engine.threads import CGROUP
+from sellsword.support.checks import InputError
+from sellsword_training.recipes.recipe import Recipe
+
+PROCESS_BYTES = 2**29  # What Python, Numba and torch take before any training.
+_LOG_BYTES = 2**13  # The moves of one table's game, and their copies in a save.
+
+
+def memory_needed(recipe: Recipe) -> dict[str, int]:
+    """About how many bytes a run takes at its peak, by the settings that would lower each part."""
+    spec, layers = recipe.spec, recipe.layer_sizes()
+    seats = max(spec.parse_options(one).num_players for one in recipe.table_options(done=0))
+    open_decisions = recipe.tables * (1 if spec.cooperative else seats)
+    decisions = recipe.tables * recipe.rollout_length(recipe.total_steps) + open_decisions
+    inputs = spec.layout.size + recipe.secrets_size
+    decision = 4 * (inputs + recipe.history) + len(spec.actions) + spec.dtype.itemsize + 120
+    weights = 4 * (sum(map(math.prod, layers)) + recipe.secrets_size * sum(recipe.value_layers[:1]))
+    activations = 8 * (inputs + sum(outputs for _, outputs in layers) + 4 * len(spec.actions))
+    activations += 8 * layers[0][0] * bool(recipe.seat_encoder)
+    snapshots = min(recipe.pool_snapshots + 1, recipe.total_steps // recipe.snapshot_every)
+    # A save holds about three copies of the tables and the open decisions, and of the weights with two moments.
+    return {
+        "tables or rollout_steps": decisions * decision,
+        "tables": recipe.tables * (5 * spec.dtype.itemsize + 3 * decision + _LOG_BYTES)
+        + 3 * open_decisions * decision,
+        "minibatch or tables": max(min(recipe.minibatch, decisions), open_decisions // 2) * activations,
+        "the network's widths": 10 * weights,
+        "pool_snapshots": snapshots * weights,
+    }
+
+
+def memory_limit() -> float:
+    """The machine's memory, or its container's share of it, where the system tells."""
+    limits = [math.inf]
+    if hasattr(os, "sysconf"):
+        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
+    for file in ("memory.max", "memory/memory.limit_in_bytes"):  # Of versions 2 and 1.
+        with suppress(OSError, ValueError):  # There is no such file, or it says "max".
+            limits.append(int((CGROUP / file).read_text()))
+    return min(limits)
+
+
+def check_memory(recipe: Recipe) -> None:
+    if (needed := sum(memory_needed(recipe).values())) + PROCESS_BYTES <= memory_limit():
+        with suppress(MemoryError):
+            np.empty(
+                needed, np.uint8
+            )  # It is never touched, so this only asks whether the process may have it.
+            return
+    raise _too_large(recipe)
+
+
+@contextmanager
+def explaining_lack_of_memory(recipe: Recipe) -> Iterator[None]:
+    """For when the estimate was too low, or the memory that ran out is a GPU's."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, MemoryError | torch.OutOfMemoryError) or "CPUAllocator" in str(error):
+            raise _too_large(recipe) from error
+        raise
+
+
+def _too_large(recipe: Recipe) -> InputError:
+    parts = memory_needed(recipe)
+    return InputError(
+        f"the recipe needs about {(sum(parts.values()) + PROCESS_BYTES) / 2**30:.1f} GiB of memory, "
+        f"which this process can't have: lower {max(parts, key=parts.__getitem__)}"
+    )

@@ -1,0 +1,91 @@
+"""What a run shows of itself: a progress bar, its win rates and TensorBoard's curves."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from stable_baselines3.common.logger import KVWriter, Logger, TensorBoardOutputFormat
+from torch.utils.tensorboard import SummaryWriter
+
+from sellsword_training.storage.run_folder import TENSORBOARD, WIN_RATE, Row
+
+
+class _Board(TensorBoardOutputFormat):
+    def __init__(self, folder: Path, steps: int) -> None:
+        """The curves that a killed run drew after its last save are dropped."""
+        self.writer, self._is_closed = SummaryWriter(str(folder), purge_step=steps + 1), False
+
+
+class _Numbers(KVWriter):
+    """Keeps the numbers that are dumped, by the algorithm or by a callback, for the next row of the log."""
+
+    def __init__(self) -> None:
+        self.row: Row = {}
+
+    def write(
+        self, key_values: dict[str, Any], key_excluded: dict[str, tuple[str, ...]], step: int = 0
+    ) -> None:
+        for name, value in key_values.items():
+            number = value.item() if getattr(value, "ndim", None) == 0 else value
+            if isinstance(number, int | float) and "csv" not in key_excluded[name]:
+                self.row[name] = number + 0  # True would not be read back as a number.
+
+    def close(self) -> None:
+        self.row = {}
+
+
+class Monitor:
+    def __init__(self, folder: Path, total_steps: int, steps: int, quiet: bool) -> None:
+        self._total_steps = total_steps
+        self._numbers = _Numbers()
+        self.logger = Logger(str(folder), [self._numbers, _Board(folder / TENSORBOARD, steps)])
+        console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False)
+        self._bar = Progress(
+            BarColumn(),
+            TaskProgressColumn(),
+            TextColumn("{task.completed:,.0f} steps, {task.fields[speed]:,.0f} a second,"),
+            TimeRemainingColumn(),
+            TextColumn("left"),
+            console=console,
+            auto_refresh=False,
+            transient=True,
+            disable=quiet or not console.is_terminal,
+        )
+        self._task = self._bar.add_task("", total=total_steps, completed=steps, speed=0)
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+        self._bar.stop()
+        self.logger.close()
+
+    def say(self, text: str) -> None:
+        self._bar.console.print(text, soft_wrap=True)
+
+    def log(self, figures: Mapping[str, float]) -> Row:
+        """Returns the log's row: these figures, and the numbers that the logger has been given since the last."""
+        steps, speed = int(figures["steps"]), figures["steps_per_second"]
+        for name, value in figures.items():
+            self.logger.record(name, value)
+        self.logger.dump(steps)
+        row, self._numbers.row = (
+            {"steps": steps, "seconds": 0.0, "steps_per_second": speed, **self._numbers.row},
+            {},
+        )
+        self._bar.update(self._task, completed=steps, speed=speed, refresh=True)
+        rates = [
+            f"{rate:.1%} {name.removeprefix(WIN_RATE)}"
+            for name, rate in row.items()
+            if name.startswith(WIN_RATE)
+        ]
+        if rates:
+            minutes = max(self._total_steps - steps, 0) / speed / 60
+            self.say(
+                f"{steps:>13,} steps, {speed:,.0f} a second, {minutes:.1f} min left: wins {', '.join(rates)}"
+            )
+        return row
