@@ -15,7 +15,7 @@ from sellsword.adapters.parts.learners import draw_seats
 from sellsword.agents.base import BatchAgent
 from sellsword.agents.networks import agent as neural
 from sellsword.agents.networks import compiled as forward
-from sellsword.agents.networks.agent import NetworkAgent
+from sellsword.agents.networks.agent import CheckpointAgent
 from sellsword.agents.networks.numpy import Layer, Network, SeatColumns, SeatEncoder
 from sellsword.kernel.jit.generators import address_of, next_word
 from sellsword_training import evaluate
@@ -128,7 +128,7 @@ def random_agent(spec, rng, trunk, policy, blocks=0, encoder=0, activation="relu
     network = Network(
         layers(inputs, *trunk), *heads, activation, layers(width, *[width] * 2 * blocks), reader
     )
-    return NetworkAgent(spec, network, "random weights")
+    return CheckpointAgent(spec, network, "random weights")
 
 
 @pytest.mark.parametrize("players", [2, 3, 7, 3 * 2**29])  # The last makes it draw again one time in four.

@@ -12,7 +12,7 @@ import pytest
 import sellsword
 from sellsword import InputError, load_agent
 from sellsword.agents.names import load_recorded, pinned_name
-from sellsword.agents.networks.agent import NeuralAgent
+from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.agents.search.lookahead import TURNS_AT_A_TIME, LookaheadAgent
 from sellsword.agents.search.playouts import play_out
 from sellsword.agents.search.worlds import Worlds
@@ -31,7 +31,7 @@ from tests.training import runs
 PINS = {"condottiere": "3ffc5c9bed0397ab", "samurai_spirit": "5d5f1bd028ee7202"}
 
 
-class Blank(NeuralAgent):
+class Blank(NetworkAgent):
     """It has no preferences and one value for everything, and keeps what it is asked."""
 
     def __init__(self, spec, value=0.0, history=0):
@@ -110,7 +110,7 @@ def test_a_network_without_values_or_for_another_game_is_refused():
 
 def test_a_file_of_that_very_name_is_itself(tmp_path):
     file = write_random_checkpoint(tmp_path / "a+lookahead", find_game("condottiere"))
-    assert isinstance(load_agent(str(file)), NeuralAgent)
+    assert isinstance(load_agent(str(file)), NetworkAgent)
     assert load_agent(f"{file}+lookahead:9").budget == 9
 
 

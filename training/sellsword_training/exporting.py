@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sellsword.agents.base import identity_of
 from sellsword.agents.names import AgentLike, load_agent
-from sellsword.agents.networks.agent import NetworkAgent
+from sellsword.agents.networks.agent import CheckpointAgent
 from sellsword.agents.networks.onnx.agent import OnnxAgent
 from sellsword.agents.networks.onnx.export import OPENING, to_onnx
 from sellsword.kernel.spec import GameSpec
@@ -19,7 +19,7 @@ def export(agent: AgentLike, out: PathLike, game: str | GameSpec | None = None) 
         raise InputError(f"an ONNX agent is known by its suffix, so {out} must end in .onnx")
     check_replaceable(target, "an export", OPENING)
     loaded = load_agent(agent, game)
-    if not isinstance(loaded, NetworkAgent | OnnxAgent):
+    if not isinstance(loaded, CheckpointAgent | OnnxAgent):
         raise InputError(f"only a plain network can be exported, and {identity_of(loaded)['name']} is none")
     if loaded.greedy:
         raise InputError(

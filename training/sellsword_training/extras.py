@@ -32,7 +32,7 @@ def needing_extra(extra: str, needed_by: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] not in _EXTRAS[extra]:
             raise
-        advice = f'install Sellsword again with it, as in: pip install ".[{extra}]"'
+        remedy = f'install Sellsword again with it, as in: pip install ".[{extra}]"'
         raise MissingExtraError(
-            f"{needed_by} needs the {extra} extra, sellsword[{extra}]: {advice}"
+            f"{needed_by} needs the {extra} extra, sellsword[{extra}]: {remedy}"
         ) from error

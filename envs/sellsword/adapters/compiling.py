@@ -8,7 +8,7 @@ import numpy as np
 from sellsword.adapters.registration import gymnasium_id
 from sellsword.agents.base import Agent
 from sellsword.agents.names import load_agent
-from sellsword.agents.networks.agent import NetworkAgent
+from sellsword.agents.networks.agent import CheckpointAgent
 from sellsword.agents.networks.numpy import Layer, Network
 from sellsword.agents.search.lookahead import LookaheadAgent
 from sellsword.engine.batch import Batch
@@ -55,11 +55,11 @@ def _use_the_environments(spec: GameSpec, others: Agent) -> None:
     envs.step(envs.reset(seed=0)[1]["action_mask"].argmax(axis=1))
 
 
-def _blank_network(spec: GameSpec) -> NetworkAgent:
+def _blank_network(spec: GameSpec) -> CheckpointAgent:
     """Networks of all shapes run the same compiled code."""
 
     def layer(inputs: int, outputs: int) -> list[Layer]:
         return [Layer(np.zeros((outputs, inputs), np.float32), np.zeros(outputs, np.float32))]
 
     network = Network(layer(spec.layout.size, 1), layer(1, len(spec.actions)), layer(1, 1), "relu")
-    return NetworkAgent(spec, network, "blank")
+    return CheckpointAgent(spec, network, "blank")

@@ -17,7 +17,7 @@ from sellsword.support.arrays import Array, integers
 from sellsword.support.checks import InputError, integer
 from sellsword.support.source_hash import source_hash
 
-Policy = Callable[[Array, Array, np.random.Generator], ArrayLike]
+ActionFunction = Callable[[Array, Array, np.random.Generator], ArrayLike]
 
 _CANNOT_COPY = (TypeError, RuntimeError, ValueError, pickle.PicklingError, copy.Error)
 
@@ -76,7 +76,7 @@ class BatchAgent(NamedAgent, ABC):
 class FunctionAgent(BatchAgent):
     """A user's `f(observations, masks, rng) -> actions`."""
 
-    def __init__(self, policy: Policy, name: str) -> None:
+    def __init__(self, policy: ActionFunction, name: str) -> None:
         try:
             with contextlib.suppress(ValueError):  # A compiled function may have no signature.
                 inspect.signature(policy, follow_wrapped=False).bind("observations", "masks", "rng")

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import cast
 
 from sellsword.agents.base import (
+    ActionFunction,
     Agent,
     FunctionAgent,
-    Policy,
     agent_of_class,
     check_own_agent,
     identity_of,
 )
-from sellsword.agents.networks.agent import NetworkAgent, NeuralAgent, OtherGameError
+from sellsword.agents.networks.agent import CheckpointAgent, NetworkAgent, OtherGameError
 from sellsword.agents.networks.checkpoint import agent_file, load_checkpoint
 from sellsword.agents.networks.onnx.agent import load_onnx
 from sellsword.agents.pool import PREFIX, Pool
@@ -30,7 +30,7 @@ from sellsword.support.checks import InputError, choice, integer, quote, unknown
 from sellsword.support.files import PathLike, as_path, exists, shipped
 from sellsword.support.importing import import_name
 
-AgentLike = PathLike | Agent | Policy
+AgentLike = PathLike | Agent | ActionFunction
 Others = AgentLike | Sequence[AgentLike] | None
 Maker = Callable[..., Agent]
 
@@ -226,7 +226,7 @@ def _built_in(name: str, spec: GameSpec | None, greedy: bool) -> Agent:
         raise InputError(
             f'say which game {name} is to play, as in load_agent("{name}", game=...) or with --game'
         )
-    agent = cast(NetworkAgent, make(spec, greedy))
+    agent = cast(CheckpointAgent, make(spec, greedy))
     agent.name = versioned
     return agent
 
@@ -239,13 +239,13 @@ def _from_path(path: Path, spec: GameSpec | None, greedy: bool) -> Agent:
 def _from_object(agent: object, name: str, spec: GameSpec | None, greedy: bool) -> Agent:
     if isinstance(agent, type) and hasattr(agent, "act"):
         agent = agent_of_class(agent, name)
-    if isinstance(agent, NeuralAgent | LookaheadAgent):
+    if isinstance(agent, NetworkAgent | LookaheadAgent):
         agent.check_game(spec or agent.spec)
         return agent.as_greedy() if greedy else agent
     if isinstance(agent, Pool):
         return agent.with_each(lambda member: load_agent(member, spec, greedy))
     if not isinstance(agent, Agent) and callable(agent) and not isinstance(agent, type):
-        agent = FunctionAgent(cast(Policy, agent), name)
+        agent = FunctionAgent(cast(ActionFunction, agent), name)
     if isinstance(agent, Agent):
         check_own_agent(agent)
         return agent

@@ -47,10 +47,10 @@ def random_offer(table: Table, word: np.uint64) -> int:
 
 
 def choose_at_random(rows: Array, tables: Array, words: Array, actions: Array) -> None:
-    for place, row in enumerate(rows):
-        actions[place] = random_offer(tables[row], words[place])
+    for index, row in enumerate(rows):
+        actions[index] = random_offer(tables[row], words[index])
 
 
 def choose_by_heuristic(rows: Array, tables: Array, actions: Array) -> None:
-    for place, row in enumerate(rows):
-        actions[place] = flow.heuristic(tables[row])
+    for index, row in enumerate(rows):
+        actions[index] = flow.heuristic(tables[row])

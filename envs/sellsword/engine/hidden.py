@@ -20,11 +20,11 @@ def others_observations(spec: GameSpec, tables: Array, columns: Array, threads: 
     return observed
 
 
-def observe_others(rows: Array, tables: Array, columns: Array, room: Array, observed: Array) -> None:
-    whole = room[0]
+def observe_others(rows: Array, tables: Array, columns: Array, scratch: Array, observed: Array) -> None:
+    whole = scratch[0]
     for row in rows:
         table = tables[row]
         for places in range(1, table.num_players):
             flow.fill_observation(table, clockwise(table, table.seat, places), whole)
-            for place, column in enumerate(columns):
-                observed[row, places - 1, place] = whole.vector[column]
+            for index, column in enumerate(columns):
+                observed[row, places - 1, index] = whole.vector[column]

@@ -118,10 +118,10 @@ def show_tables(rows: Array, tables: Array, observations: Array, masks: Array, s
 
 def observe_seats(rows: Array, tables: Array, seats: Array, observations: Array) -> bool:
     """Returns whether all those seats exist."""
-    for place, row in enumerate(rows):
-        if not 0 <= seats[place] < tables[row].num_players:
+    for index, row in enumerate(rows):
+        if not 0 <= seats[index] < tables[row].num_players:
             return False
-        flow.fill_observation(tables[row], seats[place], observations[place])
+        flow.fill_observation(tables[row], seats[index], observations[index])
     return True
 
 

@@ -10,7 +10,7 @@ from sellsword.support.files import PathLike, data_or_file
 
 FORMAT = 1
 
-Place = Annotated[int, between(0, 10**9)]
+ActionIndex = Annotated[int, between(0, 10**9)]
 
 
 class Player(Model):
@@ -33,14 +33,14 @@ class Record(Model):
     forfeited: bool = False
     players: tuple[Player, ...] = ()  # By seat, if known.
 
-    # What a game in the browser notes. A place in `actions` counts from 0.
+    # What a game in the browser notes. An index in `actions` counts from 0.
     seconds: tuple[Annotated[float, Field(ge=0)] | None, ...] | None = None  # How long each action took.
-    hints: tuple[Place, ...] = ()  # The actions before which a hint was asked for.
-    retried_at: Place | None = None  # The first action of a second try at a finished game.
+    hints: tuple[ActionIndex, ...] = ()  # The actions before which a hint was asked for.
+    retried_at: ActionIndex | None = None  # The first action of a second try at a finished game.
 
-    def before(self, place: int) -> Self:
-        """The same game, cut off before the action at `place`."""
-        return self.model_copy(update={"actions": self.actions[:place], "forfeited": False})
+    def before(self, index: int) -> Self:
+        """The same game, cut off before the action at `index`."""
+        return self.model_copy(update={"actions": self.actions[:index], "forfeited": False})
 
 
 def read_record(record: Record | Mapping[str, Any] | PathLike) -> Record:

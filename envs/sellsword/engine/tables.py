@@ -67,16 +67,16 @@ class Tables(ABC):
         """What a built-in agent acts on. It holds until the next step."""
         return Turns(self.spec, self._tables, self._rows(where), *self._shown[:2], self.lock, log)
 
-    def run(self, entry: Function, rows: Array, *arguments: Any, shared: bool = False) -> Any:
-        """Call the compiled `entry(rows, tables, observations, masks, seats, ...)`, which trusts its arguments.
+    def run(self, loop: Function, rows: Array, *arguments: Any, shared: bool = False) -> Any:
+        """Call the compiled `loop(rows, tables, observations, masks, seats, ...)`, which trusts its arguments.
 
         If it is `shared`, the threads each take some rows.
         """
-        loop = self.spec.compiled(entry)
+        compiled = self.spec.compiled(loop)
         with self.lock:
             if shared and self.threads > 1:
-                return share_rows(loop, self.threads, rows, self._tables, *self._outputs, *arguments)
-            return loop(rows, self._tables, *self._outputs, *arguments)
+                return share_rows(compiled, self.threads, rows, self._tables, *self._outputs, *arguments)
+            return compiled(rows, self._tables, *self._outputs, *arguments)
 
     def show(self) -> None:
         """Bring `observations`, `masks` and `seats` up to date."""

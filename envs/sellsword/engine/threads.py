@@ -63,8 +63,8 @@ def share_rows(loop: Function, threads: int, rows: Array, *arguments: Any) -> No
 def take_rows(pairs: Sequence[tuple[Array, Array]], rows: Array, threads: int) -> None:
     """Fill the second array of each pair with those `rows` of the first."""
 
-    def take(places: Array) -> None:
-        part = slice(places[0], places[-1] + 1)
+    def take(indices: Array) -> None:
+        part = slice(indices[0], indices[-1] + 1)
         for source, out in pairs:
             source.take(rows[part], 0, out[part], "clip")  # That mode spares NumPy a temporary copy.
 

@@ -61,7 +61,7 @@ class Turns:
     def history(self, length: int) -> Array:
         """The last moves as each seat saw them, as integers of shape (turns, `length`, 2).
 
-        A move is the mover's place after this seat, and the action. The newest is last, and -1 pads the start.
+        A move is the mover's index after this seat, and the action. The newest is last, and -1 pads the start.
         """
         if self._log is None:
             raise InputError("these turns have no history: it is kept for agents whose `history` is above 0")
@@ -83,16 +83,16 @@ class Turns:
             log = partial(_last_of, self._log(self._rows, history))
         return Turns(self.spec, tables, np.arange(len(self)), self.observations, self.masks, log=log)
 
-    def run(self, entry: Function, *arguments: Any) -> Any:
-        """Call a built-in agent's compiled `entry(rows, tables, ...)`. `check_game` shows that none peeks."""
+    def run(self, loop: Function, *arguments: Any) -> Any:
+        """Call a built-in agent's compiled `loop(rows, tables, ...)`. `check_game` shows that none peeks."""
         with self._lock:
-            return self.spec.compiled(entry)(self._rows, self._tables, *arguments)
+            return self.spec.compiled(loop)(self._rows, self._tables, *arguments)
 
 
 def resample_rows(rows: Array, tables: Array, samples: Array) -> None:
-    for place, row in enumerate(rows):
-        samples[place] = tables[row]
-        flow.deal_hidden_anew(samples[place], tables[row].seat, np.uint64(0))
+    for index, row in enumerate(rows):
+        samples[index] = tables[row]
+        flow.deal_hidden_anew(samples[index], tables[row].seat, np.uint64(0))
 
 
 def _last_of(codes: Array, rows: Array, length: int) -> Array:

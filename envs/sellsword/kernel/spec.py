@@ -9,7 +9,7 @@ import numpy as np
 
 from sellsword.kernel.canvas import Canvas
 from sellsword.kernel.chance import random_below
-from sellsword.kernel.jit.compiler import Function, compile_entry, install_hooks, rule
+from sellsword.kernel.jit.compiler import Function, compile_loop, install_hooks, rule
 from sellsword.kernel.observation import Layout, Observation
 from sellsword.kernel.options import Options
 from sellsword.kernel.position import Position
@@ -166,7 +166,7 @@ class GameSpec:
     @cached_property
     def compiled(self) -> Callable[[Function], Function]:
         """Gives one of the kernel's loops as native code for this game."""
-        return cache(partial(compile_entry, marker=self._marker, title=self.title))
+        return cache(partial(compile_loop, marker=self._marker, title=self.title))
 
     def position_format(self) -> type[Position]:
         if self.position is None:

@@ -15,8 +15,8 @@ from sellsword.agents.base import (
     is_built_in,
     name_of,
 )
-from sellsword.agents.networks.agent import NetworkAgent, NeuralAgent, sampling_room
-from sellsword.agents.networks.compiled import Policies
+from sellsword.agents.networks.agent import CheckpointAgent, NetworkAgent, sampling_scratch
+from sellsword.agents.networks.compiled import PackedNetworks
 from sellsword.agents.pool import Pool
 from sellsword.agents.scripted import HeuristicAgent, RandomAgent
 from sellsword.agents.text.agent import TextAgent, Usage
@@ -50,11 +50,11 @@ class AgentError(InputError):
 
 
 class LineUp:
-    """Who plays each seat of each table: `by_seat[table, seat]` is a place in `agents`, or `CALLER`.
+    """Who plays each seat of each table: `by_seat[table, seat]` is an index in `agents`, or `CALLER`.
 
     Move only through `step` and `play`. They write an observation only where someone will read it. Once a
     table's game has ended, all its seats are the caller's until `seat` gives it the line-up of its next game.
-    A `Pool` has a place, which is empty in `agents`: `seat` draws one of its members instead.
+    A `Pool` has an index, which is empty in `agents`: `seat` draws one of its members instead.
     """
 
     def __init__(self, tables: Tables, agents: Sequence[Agent], keeps_history: bool = False) -> None:
@@ -68,7 +68,7 @@ class LineUp:
         self._queue = np.zeros(len(tables), WAITING)
         self._all_rows = np.arange(len(tables))
         self._rngs: list[np.random.Generator] = []  # One for all tables, or one for each.
-        self._pools: dict[int, tuple[Pool, Array]] = {}  # By place, each with the places of its members.
+        self._pools: dict[int, tuple[Pool, Array]] = {}  # By index, each with the indices of its members.
         self._with_memory: dict[int, dict[int, tuple[Agent, Agent]]] = {}  # By table and seat, with a copy.
         self.keep_only(agents)
 
@@ -76,30 +76,30 @@ class LineUp:
         vars(self).update(state)
         self.draw_from(*self._rngs)  # A copy's generators lie elsewhere.
 
-    def place_of(self, agent: Agent | None) -> int:
-        """None stands for the caller. An agent has one place, so one call serves all its seats."""
-        known, place = len(self.agents), self._place(agent)
+    def index_of(self, agent: Agent | None) -> int:
+        """None stands for the caller. An agent has one index, so one call serves all its seats."""
+        known, index = len(self.agents), self._index(agent)
         if len(self.agents) > known:
             self._pack([])
-        return place
+        return index
 
     def keep_only(self, agents: Sequence[Agent | None]) -> int:
-        """Give `agents` the first places, and return how many that takes. Others stay only if they have a seat."""
+        """Give `agents` the first indices, and return how many that takes. Others stay only if they have a seat."""
         before, self.agents, self._pools = self.agents, [], {}
         for agent in agents:
-            self._place(agent)
+            self._index(agent)
         taken = len(self.agents)
         is_seated = np.isin(np.arange(len(before)), self.by_seat)
-        places = [
-            self._place(agent if stays else None) for agent, stays in zip(before, is_seated, strict=True)
+        indices = [
+            self._index(agent if stays else None) for agent, stays in zip(before, is_seated, strict=True)
         ]
-        self.by_seat[:] = np.array([*places, CALLER])[self.by_seat]
+        self.by_seat[:] = np.array([*indices, CALLER])[self.by_seat]
         self._pack([])
         return taken
 
-    def dismiss(self, place: int) -> None:
-        """Let go of an agent that has no seat any more. The others keep their places."""
-        self.agents[place] = None
+    def dismiss(self, index: int) -> None:
+        """Let go of an agent that has no seat any more. The others keep their indices."""
+        self.agents[index] = None
         self._pack([])
 
     def draw_from(self, *rngs: np.random.Generator) -> None:
@@ -123,9 +123,9 @@ class LineUp:
 
     def clockwise(self, agents: Sequence[Agent | None]) -> Array:
         """For each seat, the row of `by_seat` that has `agents` clockwise from that seat on."""
-        places, seats = [self.place_of(agent) for agent in agents], len(agents)
+        indices, seats = [self.index_of(agent) for agent in agents], len(agents)
         absent = [CALLER] * (self.by_seat.shape[1] - seats)
-        return np.array([[*np.roll(places, first), *absent] for first in range(seats)])
+        return np.array([[*np.roll(indices, first), *absent] for first in range(seats)])
 
     def acting(self) -> Array:
         """Who is to act at each table."""
@@ -153,10 +153,10 @@ class LineUp:
     def choose(self, actions: Array, acting: Array | None = None) -> Array:
         """Fill in `actions` at the tables where an agent is `acting`, and return those tables."""
         acting = self.acting() if acting is None else acting
-        for place in np.bincount(acting - CALLER)[1:].nonzero()[0].tolist():
-            agent = self.agents[place]
+        for index in np.bincount(acting - CALLER)[1:].nonzero()[0].tolist():
+            agent = self.agents[index]
             assert agent is not None
-            self.ask(agent, actions, acting == place)
+            self.ask(agent, actions, acting == index)
         rows: Array = (acting != CALLER).nonzero()[0]
         return rows
 
@@ -177,7 +177,7 @@ class LineUp:
         return self._play_one_round(actions, rows)
 
     def play(self, actions: Array, rows: Array = NO_ROWS) -> Array | None:
-        """Play the caller's `actions` at `rows`, and then the agents' moves, for which `actions` is the room.
+        """Play the caller's `actions` at `rows`, and then the agents' moves, which are written into `actions` too.
 
         It returns None once no table waits for an agent. Earlier, it returns the tables whose games have ended,
         which may be none: call it again.
@@ -192,45 +192,45 @@ class LineUp:
     def _next_to_ask(self) -> Array:
         """Text agents wait until no other agent is to act, so that as many calls as can be run at once."""
         acting = self.acting()
-        slow = [place for place, agent in enumerate(self.agents) if isinstance(agent, TextAgent)]
+        slow = [index for index, agent in enumerate(self.agents) if isinstance(agent, TextAgent)]
         quick = np.where(np.isin(acting, slow), CALLER, acting) if slow else acting
         return quick if (quick != CALLER).any() else acting
 
-    def _place(self, agent: Agent | None) -> int:
+    def _index(self, agent: Agent | None) -> int:
         if agent is None:
             return CALLER
         if isinstance(agent, Pool):
-            return self._place_of_pool(agent)
-        for place, known in enumerate(self.agents):
+            return self._index_of_pool(agent)
+        for index, known in enumerate(self.agents):
             if known is agent:
-                return place
-        if isinstance(agent, NeuralAgent):
+                return index
+        if isinstance(agent, NetworkAgent):
             agent.check_game(self.tables.spec)
         if (not isinstance(agent, BatchAgent) or agent.history) and not self._log.size:
             self._log = np.zeros((len(self.tables), _FIRST_LOG_SIZE), np.int32)  # Its turns have a history.
         self.agents.append(agent)
         return len(self.agents) - 1
 
-    def _place_of_pool(self, pool: Pool) -> int:
-        for place, (known, _) in self._pools.items():
+    def _index_of_pool(self, pool: Pool) -> int:
+        for index, (known, _) in self._pools.items():
             if known is pool:
-                return place
-        members = np.array([self._place(member) for member in pool.members])
+                return index
+        members = np.array([self._index(member) for member in pool.members])
         self._pools[len(self.agents)] = pool, members
         self.agents.append(None)
         return len(self.agents) - 1
 
     def _draw_members(self, rows: Array) -> None:
         rows = rows[np.isin(self.by_seat[rows], list(self._pools)).any(axis=1)]
-        places = self.by_seat[rows]
+        indices = self.by_seat[rows]
         if len(self._rngs) == 1:
-            draws = self._rngs[0].random(places.shape)
+            draws = self._rngs[0].random(indices.shape)
         else:
-            draws = np.reshape([self._rngs[row].random(places.shape[1]) for row in rows], places.shape)
-        for place, (pool, members) in self._pools.items():
-            own = places == place
-            places[own] = members[pool.members_at(draws[own])]
-        self.by_seat[rows] = places
+            draws = np.reshape([self._rngs[row].random(indices.shape[1]) for row in rows], indices.shape)
+        for index, (pool, members) in self._pools.items():
+            own = indices == index
+            indices[own] = members[pool.members_at(draws[own])]
+        self.by_seat[rows] = indices
 
     def _play_one_round(self, actions: Array, rows: Array) -> Array:
         self.tables.run(play_rounds, rows, actions, 0, self._seating, self._networks, shared=True)
@@ -255,23 +255,25 @@ class LineUp:
             self.tables.settle(rows)
         return rows
 
-    def _pack(self, networks: Sequence[NetworkAgent]) -> None:
+    def _pack(self, networks: Sequence[CheckpointAgent]) -> None:
         """Describe the agents to compiled code. Training only steps, so networks are packed when first played."""
         spec = self.tables.spec
-        policies = Policies([agent.network for agent in networks], spec.layout.size)
-        starts = dict(zip(map(id, networks), policies.starts, strict=True))
+        packed = PackedNetworks([agent.network for agent in networks], spec.layout.size)
+        starts = dict(zip(map(id, networks), packed.starts, strict=True))
         self._described = np.array(
             [(self._kind(agent), starts.get(id(agent), 0)) for agent in self.agents], AGENT
         )
-        self._unpacked = [] if networks else [agent for agent in self.agents if type(agent) is NetworkAgent]
+        self._unpacked = (
+            [] if networks else [agent for agent in self.agents if type(agent) is CheckpointAgent]
+        )
         self._seating = self.by_seat, self._described, self._notes, self._log, self._ended, self._queue
-        self._networks = policies.workspace(), np.zeros(len(spec.actions), np.float32), sampling_room(spec)
+        self._networks = packed.workspace(), np.zeros(len(spec.actions), np.float32), sampling_scratch(spec)
         # Larger rounds go faster through BLAS, or shared out among threads.
         shared = 2 * FEWEST_ROWS_PER_THREAD if self.tables.threads > 1 else sys.maxsize
-        self._most_waiting = min(policies.few_rows, shared) if networks else shared
+        self._most_waiting = min(packed.few_rows, shared) if networks else shared
 
     def _kind(self, agent: Agent | None) -> Kind:
-        if type(agent) is NetworkAgent:
+        if type(agent) is CheckpointAgent:
             return Kind.GREEDY if agent.greedy else Kind.SAMPLING
         if type(agent) is HeuristicAgent and self.tables.spec.heuristic:
             return Kind.HEURISTIC
@@ -344,8 +346,8 @@ class LineUp:
         return self.tables.game(table, self.history(table))
 
     def _last_codes(self, rows: Array, length: int) -> Array:
-        places = self._notes["logged"][rows, None] + np.arange(-length, 0)
-        return np.where(places >= 0, self._log[rows[:, None], places.clip(0)], NONE)
+        indices = self._notes["logged"][rows, None] + np.arange(-length, 0)
+        return np.where(indices >= 0, self._log[rows[:, None], indices.clip(0)], NONE)
 
 
 class TableLineUp(LineUp):
@@ -359,10 +361,10 @@ class TableLineUp(LineUp):
 
     def begin_with(self, game: State, agents: Mapping[int, Agent]) -> None:
         """`agents` are by seat, and the caller plays the others. A saved game goes on with a pool's same members."""
-        places = [self.place_of(agents.get(seat)) for seat in range(self.by_seat.shape[1])]
+        indices = [self.index_of(agents.get(seat)) for seat in range(self.by_seat.shape[1])]
         self.tables.hold(game)
         self.draw_from(np.random.default_rng([_POOL_STREAM, game.record().get("seed", 0)]))
-        self.seat(self._all_rows, np.array(places))
+        self.seat(self._all_rows, np.array(indices))
 
     def next_action(self) -> int:
         """What the agent to act would play. The caller may then play it on the `State` itself."""

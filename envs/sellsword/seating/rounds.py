@@ -81,8 +81,8 @@ def play_rounds(
             acting = line_ups[row, seats[row]]
             queue[waiting].row, queue[waiting].acting = row, acting
             waiting += acting != CALLER
-        for place in range(waiting):
-            in_python |= agents[queue[place].acting].kind == Kind.IN_PYTHON
+        for index in range(waiting):
+            in_python |= agents[queue[index].acting].kind == Kind.IN_PYTHON
         if not waiting:
             for row in range(len(tables)):  # In this order, each table is fetched while the last is written.
                 _show(tables[row], notes[row], observations[row], masks[row])
@@ -90,12 +90,12 @@ def play_rounds(
         if in_python or waiting > most_waiting:
             return Stop.FOR_PYTHON.value
         for number, agent in enumerate(agents):
-            for place in range(waiting):
-                if queue[place].acting != number:
+            for index in range(waiting):
+                if queue[index].acting != number:
                     continue
-                row = queue[place].row
+                row = queue[index].row
                 table, generator = tables[row], notes[row].generator
-                prefetch(tables[queue[min(place + 1, waiting - 1)].row], 0, 0, 1)
+                prefetch(tables[queue[min(index + 1, waiting - 1)].row], 0, 0, 1)
                 if agent.kind == Kind.HEURISTIC:
                     action = flow.heuristic(table)
                 elif agent.kind == Kind.RANDOM:
@@ -112,12 +112,12 @@ def play_rounds(
 def _by_network(
     agent: Any, table: Table, observation: Array, mask: Array, generator: int, networks: Any
 ) -> int:
-    workspace, logits, room = networks
+    workspace, logits, scratch = networks
     if table.offered > 1:
         legal_logits(workspace, agent.first_layer, observation, mask, logits)
     if agent.kind == Kind.SAMPLING:
         draw = float(next_word(generator) >> np.uint64(11)) * 2.0**-53  # As `rng.random()` makes it.
-        return sample_one(logits, mask, draw, room)[0]
+        return sample_one(logits, mask, draw, scratch)[0]
     best = -1
     for action in range(len(mask)):
         if mask[action] and (best < 0 or logits[action] > logits[best]):

@@ -143,9 +143,9 @@ def check_writable(path: PathLike) -> None:
         raise InputError(f"can't write {path}: {getattr(error, 'strerror', error)}") from error
 
 
-def refuse_to_replace(path: PathLike, advice: str = "choose another name") -> None:
+def refuse_to_replace(path: PathLike, remedy: str = "choose another name") -> None:
     if exists(path):
-        raise InputError(f"{path} already exists: {advice}")
+        raise InputError(f"{path} already exists: {remedy}")
 
 
 def check_replaceable(path: PathLike, what: str, opening: bytes) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.agents.networks.agent import NeuralAgent
+from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.agents.scripted import HeuristicAgent
 from sellsword.agents.search.lookahead import LookaheadAgent
 from sellsword.agents.search.monte_carlo import SearchAgent
@@ -68,7 +68,7 @@ def _is_shown(state: State, seat: int) -> dict[str, Any]:
     return shown
 
 
-class _Onlooker(NeuralAgent):
+class _Onlooker(NetworkAgent):
     """A network without preferences, which keeps all that it is shown."""
 
     history = 4

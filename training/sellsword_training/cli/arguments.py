@@ -83,16 +83,16 @@ def _check_commas(key: str, text: str) -> None:
     is_decimal = field and "float" in str(field.annotation) and re.fullmatch(r"\d+,\d+([eE]-?\d+)?", text)
     has_thousands = type(default) is int and default and re.fullmatch(r"[1-9]\d?(,\d{3})+", text)
     has_leading_zero = re.search(r"\d,0\d", text) and not re.match(r"\[?0\d", text)
-    advice = "Write a number without a comma, as in 0.05 or 1024, and a list in brackets, as in [1, 2]."
+    remedy = "Write a number without a comma, as in 0.05 or 1024, and a list in brackets, as in [1, 2]."
     # As two values, one of them would be far from anything that the setting is given.
     if (
         has_leading_zero
         or (is_decimal and default and max(float(first), float(second)) > 10 * default)
         or (has_thousands and default and 100 * int(first) < default)
     ):
-        raise typer.BadParameter(f"{key}={text} looks like one number with a comma in it. {advice}")
+        raise typer.BadParameter(f"{key}={text} looks like one number with a comma in it. {remedy}")
     if is_decimal or has_thousands:
-        warnings.warn(f"{key}={text} is read as a list. {advice}", stacklevel=1)
+        warnings.warn(f"{key}={text} is read as a list. {remedy}", stacklevel=1)
 
 
 def _value(text: str) -> Any:

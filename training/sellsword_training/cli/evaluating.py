@@ -177,10 +177,10 @@ def saving_failures() -> Iterator[None]:
         file = first_free(f"failed-{record['game']}-{record.get('seed', 'position')}", ".json")
         try:
             write_json(file, record)
-            advice = f'To reproduce it: sellsword.from_record("{file.name}")'
+            remedy = f'To reproduce it: sellsword.from_record("{file.name}")'
         except OSError as problem:  # The agent's failure is still the news.
-            advice = f"Its record could not be saved here: {problem.strerror}"
-        raise InputError(f"{error}. {advice}") from error
+            remedy = f"Its record could not be saved here: {problem.strerror}"
+        raise InputError(f"{error}. {remedy}") from error
 
 
 @contextmanager

@@ -22,7 +22,7 @@ from sellsword.support.checks import InputError, fraction, integer, seed_or_rand
 from sellsword_training.collection.advantages import Trajectories
 from sellsword_training.collection.decisions import Columns, Decisions, as_tables, new_columns
 from sellsword_training.collection.opponents import Opponents
-from sellsword_training.collection.policies import Judge, PolicyLike, judge_or_agent
+from sellsword_training.collection.policies import LogitsPolicy, PolicyLike, policy_or_agent
 from sellsword_training.recipes.recipe import MAX_ROLLOUT, OPPONENT_SHARE, SNAPSHOTS, check_rewards
 
 Groups = dict[str, dict[str, Array]]
@@ -94,7 +94,7 @@ class Collector:
         self._carried = {name: column[:0] for name, column in self._columns.items()} | {
             "rewards": np.zeros(0)
         }
-        self._player: tuple[PolicyLike, Judge | Agent] | None = None
+        self._player: tuple[PolicyLike, LogitsPolicy | Agent] | None = None
         self._reader: weakref.ref[Decisions] | None = None  # Of the columns.
 
     def __getstate__(self) -> dict[str, Any]:
@@ -125,9 +125,9 @@ class Collector:
         steps = integer(whole(steps), "steps", 1, max(MAX_ROLLOUT // len(batch), 1))
         check_rewards(self.spec, self.shaping, self.stage_reward)
         if not self._player or policy is not self._player[0]:  # An agent's memory must outlast the call.
-            self._player = policy, judge_or_agent(policy, self.spec, self.history)
+            self._player = policy, policy_or_agent(policy, self.spec, self.history)
         player = self._player[1]
-        if self._is_lean and not isinstance(player, Judge):
+        if self._is_lean and not isinstance(player, LogitsPolicy):
             raise InputError("a lean collector can't play by an agent that gives no logits")
         trajectories = self._begin(steps, player)
         actions, everywhere = np.zeros(len(batch), np.int64), np.arange(len(batch))
@@ -199,7 +199,7 @@ class Collector:
             self._state_size,
         )
 
-    def _begin(self, steps: int, player: Judge | Agent) -> Trajectories:
+    def _begin(self, steps: int, player: LogitsPolicy | Agent) -> Trajectories:
         """With the decisions that the last call left open."""
         carried, count = self._carried, len(self._carried["actions"])
         capacity = len(self.batch) * (steps + self._streams)
@@ -210,21 +210,23 @@ class Collector:
         for name, column in rows.items():
             column[:] = carried[name]
         values = np.zeros(count, np.float32)
-        if count and isinstance(player, Judge):
+        if count and isinstance(player, LogitsPolicy):
             logits, values = player(rows)
             rows["log_probs"][:] = log_probs(logits, rows["masks"])[np.arange(count), rows["actions"]]
         trajectories = Trajectories(len(self.batch), self._streams, capacity)
-        places = trajectories.add(rows["tables"], rows["seats"] % self._streams, values)
-        trajectories.rewards[places] = carried["rewards"]
+        indices = trajectories.add(rows["tables"], rows["seats"] % self._streams, values)
+        trajectories.rewards[indices] = carried["rewards"]
         return trajectories
 
     def _carry_over(self, trajectories: Trajectories) -> None:
-        places, columns = trajectories.open_places(), self._columns
-        carried = {name: np.empty_like(column[: len(places)]) for name, column in columns.items()}
-        take_rows([(columns[name], carried[name]) for name in columns], places, self.batch.threads)
-        self._carried = carried | {"rewards": trajectories.rewards[places]}
+        indices, columns = trajectories.open_indices(), self._columns
+        carried = {name: np.empty_like(column[: len(indices)]) for name, column in columns.items()}
+        take_rows([(columns[name], carried[name]) for name in columns], indices, self.batch.threads)
+        self._carried = carried | {"rewards": trajectories.rewards[indices]}
 
-    def _act(self, player: Judge | Agent, trajectories: Trajectories, actions: Array, own: Array) -> None:
+    def _act(
+        self, player: LogitsPolicy | Agent, trajectories: Trajectories, actions: Array, own: Array
+    ) -> None:
         batch = self.batch
         forced = own & (batch.num_legal == 1)
         actions[forced] = batch.masks[forced].argmax(axis=1)
@@ -232,7 +234,7 @@ class Collector:
             return
         rows = self._rows(slice(trajectories.size, trajectories.size + len(tables)))
         self._note_what_is_seen(rows, tables, own & ~forced)
-        if not isinstance(player, Judge):
+        if not isinstance(player, LogitsPolicy):
             self.opponents.line_up.ask(player, actions, own)
             rows["actions"][:], values = actions[tables], np.zeros(len(tables), np.float32)
             rows["log_probs"][:] = 0 if isinstance(player, HeuristicAgent) else np.nan
@@ -266,5 +268,5 @@ class Collector:
             secrets = others_observations(self.spec, states, self._secret_columns, batch.threads)
             rows["secrets"][:] = secrets.reshape(len(tables), -1)
 
-    def _rows(self, places: slice) -> Columns:
-        return {name: column[places] for name, column in self._columns.items()}
+    def _rows(self, indices: slice) -> Columns:
+        return {name: column[indices] for name, column in self._columns.items()}

@@ -9,7 +9,7 @@ from sellsword.kernel.spec import GameSpec
 from sellsword.kernel.table import NONE
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, fraction
-from sellsword_training.collection.advantages import NO_PLACE, Trajectories
+from sellsword_training.collection.advantages import NO_INDEX, Trajectories
 
 Columns = dict[str, Array]
 
@@ -29,7 +29,7 @@ def new_columns(spec: GameSpec, rows: int, history: int, secrets: int, state: in
         "log_probs": ((), np.float32),
     }
     columns = {name: np.zeros((rows + 1, *shape), kind) for name, (shape, kind) in layout.items()}
-    columns["masks"][NO_PLACE], columns["history"][NO_PLACE] = 1, NONE
+    columns["masks"][NO_INDEX], columns["history"][NO_INDEX] = 1, NONE
     return columns
 
 
@@ -58,24 +58,24 @@ class Decisions:
 
     def __init__(self, spec: GameSpec, columns: Columns, trajectories: Trajectories) -> None:
         self.spec = spec
-        # The large arrays are gathered on first use. Our own trainer reads `columns` at `places` instead.
-        self.columns, self.places = columns, trajectories.closed_places()
-        self._trajectories, self._next = trajectories, trajectories.next[self.places]
+        # The large arrays are gathered on first use. Our own trainer reads `columns` at `indices` instead.
+        self.columns, self.indices = columns, trajectories.closed_indices()
+        self._trajectories, self._next = trajectories, trajectories.next[self.indices]
         self.tables, self.seats, self.actions, self.advice, self.log_probs = (
-            columns[name][self.places] for name in ("tables", "seats", "actions", "advice", "log_probs")
+            columns[name][self.indices] for name in ("tables", "seats", "actions", "advice", "log_probs")
         )
-        self.values, self.next_values = trajectories.values[self.places], trajectories.values[self._next]
-        self.rewards, self.done = trajectories.rewards[self.places], self._next == NO_PLACE
+        self.values, self.next_values = trajectories.values[self.indices], trajectories.values[self._next]
+        self.rewards, self.done = trajectories.rewards[self.indices], self._next == NO_INDEX
 
     def __len__(self) -> int:
-        return len(self.places)
+        return len(self.indices)
 
     def __repr__(self) -> str:
         return f"<Decisions: {len(self):,} of {self.spec.id}>"
 
     @cached_property
     def observations(self) -> Array:
-        return self._gather("observations", self.places)
+        return self._gather("observations", self.indices)
 
     @cached_property
     def next_observations(self) -> Array:
@@ -83,7 +83,7 @@ class Decisions:
 
     @cached_property
     def masks(self) -> Array:
-        return self._gather("masks", self.places)
+        return self._gather("masks", self.indices)
 
     @cached_property
     def next_masks(self) -> Array:
@@ -91,7 +91,7 @@ class Decisions:
 
     @cached_property
     def history(self) -> Array:
-        return self._gather("history", self.places).astype(np.int64)
+        return self._gather("history", self.indices).astype(np.int64)
 
     @cached_property
     def next_history(self) -> Array:
@@ -100,12 +100,12 @@ class Decisions:
     @cached_property
     def hidden(self) -> Array:
         """The other seats' observations at that moment, clockwise from this one. Absent seats are zero."""
-        return hidden_at(self.spec, self._gather("states", self.places))
+        return hidden_at(self.spec, self._gather("states", self.indices))
 
     def advantages(self, gamma: float = 1.0, gae_lambda: float = 0.9) -> Array:
         """Generalised advantage estimates along each seat's own decisions. Add `values` for the returns."""
         by_place = self._trajectories.advantages(fraction(gamma, "gamma"), fraction(gae_lambda, "gae_lambda"))
-        return by_place.take(self.places)
+        return by_place.take(self.indices)
 
-    def _gather(self, name: str, places: Array) -> Array:
-        return self.columns[name].take(places, axis=0)
+    def _gather(self, name: str, indices: Array) -> Array:
+        return self.columns[name].take(indices, axis=0)

@@ -14,7 +14,7 @@ class Opponents:
     """In `share` of the games the learner meets one entry of the pool, and each entry is equally likely.
 
     There is one for each of the `named` agents, and `snapshot_entries` for the `pool_size` newest snapshots.
-    An agent keeps its place in the line-up for as long as it sits at a table.
+    An agent keeps its index in the line-up for as long as it sits at a table.
     """
 
     def __init__(
@@ -31,14 +31,14 @@ class Opponents:
         self.line_up = LineUp(batch, named, keeps_history)
         self.line_up.draw_from(rng)
         self.snapshot_entries = snapshot_entries
-        self.snapshots: dict[int, int] = {}  # The place of each, by the steps at which it was taken.
-        self._named = np.array([self.line_up.place_of(agent) for agent in named], np.int64)
+        self.snapshots: dict[int, int] = {}  # The index of each, by the steps at which it was taken.
+        self._named = np.array([self.line_up.index_of(agent) for agent in named], np.int64)
         self._first_snapshot = len(self.line_up.agents)
         self._share, self._pool_size, self._rng = share, pool_size, rng
         self.draw_line_ups(np.arange(len(batch)))
 
     def add_snapshot(self, steps: int, snapshot: Agent) -> None:
-        self.snapshots[steps] = self.line_up.place_of(snapshot)
+        self.snapshots[steps] = self.line_up.index_of(snapshot)
 
     def dismiss_old_snapshots(self) -> None:
         """Those that have left the pool, once their last games are over."""
@@ -59,9 +59,9 @@ class Opponents:
         return seats
 
     def state(self) -> tuple[dict[str, Array], list[int]]:
-        """The line-ups, with no gaps between places, and the steps of the snapshots in those places."""
-        places = [CALLER, *range(self._first_snapshot), *self.snapshots.values()]
-        line_ups = np.searchsorted(places, self.line_up.by_seat) + CALLER
+        """The line-ups, with no gaps between indices, and the steps of the snapshots in those indices."""
+        indices = [CALLER, *range(self._first_snapshot), *self.snapshots.values()]
+        line_ups = np.searchsorted(indices, self.line_up.by_seat) + CALLER
         return {"line_ups": line_ups, **self.line_up.log_state()}, list(self.snapshots)
 
     def load_state(
@@ -70,10 +70,10 @@ class Opponents:
         """Only the snapshots that will play again are loaded."""
         self.line_up.load_log_state(arrays)
         self.line_up.by_seat[:] = by_seat = arrays["line_ups"]
-        for place, steps in enumerate(snapshots, self._first_snapshot):
-            if steps in snapshots[-self._pool_size :] or place in by_seat:
+        for index, steps in enumerate(snapshots, self._first_snapshot):
+            if steps in snapshots[-self._pool_size :] or index in by_seat:
                 self.add_snapshot(steps, load(steps))
-                self.line_up.by_seat[by_seat == place] = self.snapshots[steps]
+                self.line_up.by_seat[by_seat == index] = self.snapshots[steps]
 
     def _draw(self, games: int, rng: np.random.Generator) -> Array:
         if not (entries := len(self._named) + self.snapshot_entries):

@@ -8,7 +8,7 @@ import numpy as np
 
 from sellsword.agents.base import Agent
 from sellsword.agents.names import AgentLike, load_agent
-from sellsword.agents.networks.agent import NeuralAgent, likeliest
+from sellsword.agents.networks.agent import NetworkAgent, likeliest
 from sellsword.agents.scripted import RandomAgent
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
@@ -18,7 +18,7 @@ from sellsword_training.collection.decisions import Columns
 PolicyLike = Callable[..., tuple[Any, Any]] | AgentLike
 
 
-class Judge:
+class LogitsPolicy:
     """Gives the logits and values for some rows of decisions, by a policy's function."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -48,14 +48,14 @@ def _as_floats(output: Any) -> Array:
     return np.ascontiguousarray(plain, np.float32)
 
 
-def judge_or_agent(policy: PolicyLike, spec: GameSpec, history: int) -> Judge | Agent:
+def policy_or_agent(policy: PolicyLike, spec: GameSpec, history: int) -> LogitsPolicy | Agent:
     """An agent comes back as such only if it has no logits to give."""
     if callable(policy) and _gives_logits(policy, history):
-        return Judge(policy)
+        return LogitsPolicy(policy)
     agent = load_agent(policy, spec)
     if isinstance(agent, RandomAgent):
-        return Judge(lambda _, masks, *history: (np.zeros(masks.shape), None))
-    if not isinstance(agent, NeuralAgent):
+        return LogitsPolicy(lambda _, masks, *history: (np.zeros(masks.shape), None))
+    if not isinstance(agent, NetworkAgent):
         return agent
     if agent.history > history:
         raise InputError(
@@ -69,7 +69,7 @@ def judge_or_agent(policy: PolicyLike, spec: GameSpec, history: int) -> Judge | 
             logits = np.where(np.arange(masks.shape[1]) == best, 0, -np.inf)
         return logits, values
 
-    return Judge(forward)
+    return LogitsPolicy(forward)
 
 
 def _gives_logits(function: Callable[..., Any], history: int) -> bool:

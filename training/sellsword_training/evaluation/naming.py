@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import count
 
 from sellsword.agents.base import Agent, FunctionAgent, identity_of, is_built_in
-from sellsword.agents.networks.agent import NeuralAgent
+from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.agents.pool import Pool
 from sellsword.engine.records import Player
 
@@ -37,7 +37,7 @@ def told_apart(named: Iterable[tuple[str, Hashable]]) -> list[str]:
 
 
 def _essence(agent: Agent) -> Hashable:
-    if isinstance(agent, NeuralAgent):
+    if isinstance(agent, NetworkAgent):
         return agent.sha256 or id(getattr(agent, "network", agent)), agent.greedy
     if isinstance(agent, Pool):
         return tuple(map(_essence, agent.members))

@@ -137,7 +137,7 @@ def _entrants(agents: Sequence[AgentLike], spec: GameSpec, greedy: bool, snapsho
         evenly = np.linspace(0, len(found), min(snapshots, len(found)), endpoint=False).astype(int)
         if len(players) + len(evenly) >= MAX_AGENTS:
             raise InputError(f"a tournament has at most {MAX_AGENTS} agents, snapshots included")
-        players += [*(load_agent(found[place], spec, greedy) for place in evenly), newest]
+        players += [*(load_agent(found[index], spec, greedy) for index in evenly), newest]
     if snapshots not in (0, DEFAULT_SNAPSHOTS) and len(players) == len(agents):
         warnings.warn("snapshots has no effect: no agent is a run folder that has any", stacklevel=3)
     return players

@@ -8,16 +8,16 @@ import numpy as np
 
 from sellsword.agents.base import Agent, fresh_copy, identity_of
 from sellsword.agents.names import built_in_agents, default_opponent
-from sellsword.agents.networks.agent import NeuralAgent
+from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.agents.search.lookahead import LookaheadAgent
 from sellsword.engine.turn import Turn
 from sellsword.kernel.spec import GameSpec
-from sellsword_training.reviewing.move_costs import judge
+from sellsword_training.reviewing.move_costs import move_costs
 
 _BUDGET = 1000  # Network evaluations for a hint's chance of winning.
 
 
-class Advice(NamedTuple):
+class Hint(NamedTuple):
     agent: str
     probabilities: dict[str, float]  # Of each legal action, by name.
     value: float | None  # Only an agent with a critic has one.
@@ -33,7 +33,7 @@ def topics_in(words: str, glossary: Mapping[str, str]) -> list[str]:
     return [topic for topic in dict.fromkeys(topics) if topic in glossary]
 
 
-def ask(agent: Agent, turn: Turn) -> Advice:
+def ask(agent: Agent, turn: Turn) -> Hint:
     """An agent that has only `act` is asked once, and its choice gets all the probability."""
     if _answers(agent, "probabilities"):
         probabilities = cast(Any, agent).probabilities(turn)
@@ -44,24 +44,26 @@ def ask(agent: Agent, turn: Turn) -> Advice:
             ): 1
         }
     legal = map(turn.action_name, turn.legal_actions())
-    return Advice(
+    return Hint(
         identity_of(agent)["name"],
         {action: float(probabilities.get(action, 0)) for action in legal},
         float(cast(Any, agent).value(turn)) if _answers(agent, "value") else None,
     )
 
 
-def critic_of(agent: Agent | None) -> NeuralAgent | None:
+def critic_of(agent: Agent | None) -> NetworkAgent | None:
     """The agent's network, if it has one that gives values."""
     network = agent.network if isinstance(agent, LookaheadAgent) else agent
-    return network if isinstance(network, NeuralAgent) and _answers(network, "value") else None
+    return network if isinstance(network, NetworkAgent) and _answers(network, "value") else None
 
 
-def win_chance(agent: Agent, turn: Turn, advice: Advice) -> float | None:
+def win_chance(agent: Agent, turn: Turn, advice: Hint) -> float | None:
     """With the move that it likes best. A network's own value may include shaping, so it is judged as in a review."""
     if network := critic_of(agent):
         best = turn.spec.action_number(max(advice.probabilities, key=advice.probabilities.__getitem__))
-        return float(judge(network, [turn], np.array([best]), np.zeros(1, np.uint64), _BUDGET).win_chances[0])
+        return float(
+            move_costs(network, [turn], np.array([best]), np.zeros(1, np.uint64), _BUDGET).win_chances[0]
+        )
     if advice.value is None:
         return None
     loss = 0 if turn.spec.cooperative else -1 / (turn.options.num_players - 1)

@@ -65,7 +65,7 @@ class Scenes:
         self._scenes: dict[_Scene, int] = {}
 
     def add(self, view: Facts, revealed: Sequence[Facts] = ()) -> int:
-        """Returns its place. To show all hands, `revealed` has every seat's view."""
+        """Returns its index. To show all hands, `revealed` has every seat's view."""
         texts = dict.fromkeys(map(self._spec.describe or self._as_lines, revealed or [view]))
         pictures = tuple(self._picture(draw(view, revealed)) for draw in self._drawings)
         return self._scenes.setdefault(_Scene("\n\n".join(texts), pictures), len(self._scenes))
@@ -74,8 +74,8 @@ class Scenes:
         return {"shapes": [*map(svg_element, self._shapes)], "scenes": [*self._scenes]}
 
     def _picture(self, canvas: Canvas) -> _Picture:
-        places = tuple(self._shapes.setdefault(shape, len(self._shapes)) for shape in canvas.layers())
-        return _Picture(canvas.width, canvas.height, places)
+        indices = tuple(self._shapes.setdefault(shape, len(self._shapes)) for shape in canvas.layers())
+        return _Picture(canvas.width, canvas.height, indices)
 
     def _as_lines(self, view: Facts) -> str:
         """For a game that can't describe itself. Without a view of its own, it shows its observation's pieces."""

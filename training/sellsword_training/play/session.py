@@ -36,7 +36,7 @@ def read_record_of(game: str, file: Path) -> Record:
 
 @dataclass
 class Notes:
-    """What a study wants to know beyond the moves. The numbers are places among the record's actions."""
+    """What a study wants to know beyond the moves. The numbers are indices among the record's actions."""
 
     seconds: dict[int, float | None] = field(default_factory=dict)
     hints: set[int] = field(default_factory=set)
@@ -46,9 +46,9 @@ class Notes:
     def of(cls, record: Record) -> Self:
         return cls(dict(enumerate(record.seconds or ())), set(record.hints), record.retried_at)
 
-    def retrying(self, place: int) -> Self:
-        seconds = {move: time for move, time in self.seconds.items() if move < place}
-        return type(self)(seconds, {move for move in self.hints if move < place}, place)
+    def retrying(self, index: int) -> Self:
+        seconds = {move: time for move, time in self.seconds.items() if move < index}
+        return type(self)(seconds, {move for move in self.hints if move < index}, index)
 
     def plain(self, moves: int) -> dict[str, Any]:
         retry = {} if self.retried_at is None else {"retried_at": self.retried_at}
@@ -74,7 +74,7 @@ class Session:
         if others and not seats:
             warnings.warn(f"{others[0]} doesn't play, as people have all the seats", stacklevel=2)
         agents = [load_agent(name, game.spec) for name in others or [default_agent(game.spec)]]
-        return cls(game, {seat: agents[place % len(agents)] for place, seat in enumerate(seats)})
+        return cls(game, {seat: agents[index % len(agents)] for index, seat in enumerate(seats)})
 
     @classmethod
     def resume(cls, game_name: str, file: Path, humans: Sequence[int], others: Sequence[str]) -> Self:
@@ -120,10 +120,10 @@ class Session:
         if self.notes:
             self.notes.hints.add(len(self.game.history))
 
-    def retry(self, place: int) -> Self:
-        """A new session, with no file yet, that stands before the action at `place` of this one's record."""
-        game = from_record(read_record(self.game.record()).before(place))
-        return type(self)(game, self.agents, notes=(self.notes or Notes()).retrying(place))
+    def retry(self, index: int) -> Self:
+        """A new session, with no file yet, that stands before the action at `index` of this one's record."""
+        game = from_record(read_record(self.game.record()).before(index))
+        return type(self)(game, self.agents, notes=(self.notes or Notes()).retrying(index))
 
     def next_step(self, game_name: str, *flags: str) -> str:
         """The command that goes on with the saved game, or replays it.

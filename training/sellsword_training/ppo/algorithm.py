@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from sellsword.agents.base import Agent
-from sellsword.agents.networks.agent import NeuralAgent
+from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, integer, quote, whole
 from sellsword.support.files import PathLike
@@ -259,7 +259,7 @@ class SelfPlayPPO(MaskablePPO):
         self._figures.clear()
         self._warn_of_untrained_layers()
 
-    def agent(self) -> NeuralAgent:
+    def agent(self) -> NetworkAgent:
         """A frozen copy of the policy, which plays without torch."""
         return self._freezer.agent(self.steps)
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor, nn
 
-from sellsword.agents.networks.agent import NetworkAgent
+from sellsword.agents.networks.agent import CheckpointAgent
 from sellsword.agents.networks.onnx.agent import OnnxAgent
 from sellsword.support.checks import InputError, quote
 from sellsword_training.ppo.frozen import sample_inputs, weights_of
@@ -21,7 +21,7 @@ from sellsword_training.recipes.recipe import MAX_PARAMETERS, Recipe
 def build_network(plan: Plan, threads: int) -> nn.Module:
     with seeded_torch(plan.recipe.seed, torch.device("cpu")), torch_threads(threads):
         network = _own_network(plan.network, plan.recipe) if plan.network else ActorCritic(plan.recipe)
-    if isinstance(plan.start, NetworkAgent) and isinstance(network, ActorCritic):
+    if isinstance(plan.start, CheckpointAgent) and isinstance(network, ActorCritic):
         network.take_weights(plan.start.network)
     elif isinstance(plan.start, OnnxAgent):
         unsaved = dict(network.named_buffers()).keys() - network.state_dict().keys()

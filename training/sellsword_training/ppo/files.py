@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sellsword.agents.names import load_agent, versioned_name, with_each_part
-from sellsword.agents.networks.agent import NetworkAgent, NeuralAgent
+from sellsword.agents.networks.agent import CheckpointAgent, NetworkAgent
 from sellsword.agents.networks.checkpoint import save_checkpoint
 from sellsword.agents.networks.onnx.agent import OnnxAgent
 from sellsword.support.checks import InputError
@@ -15,11 +15,11 @@ from sellsword_training.recipes.recipe import BUILT_IN_NETWORK, Recipe
 _SUFFIXES = (".safetensors", ".onnx")  # With the built-in network, and with a user's own.
 
 
-def save_agent(path: PathLike, agent: NeuralAgent) -> None:
+def save_agent(path: PathLike, agent: NetworkAgent) -> None:
     if isinstance(agent, OnnxAgent):
         write_whole(path, agent.content)
     else:
-        assert isinstance(agent, NetworkAgent)
+        assert isinstance(agent, CheckpointAgent)
         save_checkpoint(path, agent.spec, agent.network, agent.steps, agent.config)
 
 

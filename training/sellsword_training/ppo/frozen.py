@@ -15,7 +15,7 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 
 from sellsword.agents.base import Agent
-from sellsword.agents.networks.agent import NetworkAgent, NeuralAgent
+from sellsword.agents.networks.agent import CheckpointAgent, NetworkAgent
 from sellsword.agents.networks.onnx.agent import OnnxAgent, onnx_metadata
 from sellsword.agents.pool import Pool
 from sellsword.engine.batch import Batch
@@ -45,11 +45,11 @@ class Freezer:
     def __init__(self, policy: Policy, recipe: Recipe) -> None:
         self._policy, self._recipe, self._inputs = policy, recipe, sample_inputs(recipe, 13)
 
-    def agent(self, steps: int) -> NeuralAgent:
+    def agent(self, steps: int) -> NetworkAgent:
         recipe, network = self._recipe, self._policy.network
         if recipe.network is None:
             assert isinstance(network, ActorCritic)
-            agent: NeuralAgent = NetworkAgent(recipe.spec, network.without_torch(), "the learner")
+            agent: NetworkAgent = CheckpointAgent(recipe.spec, network.without_torch(), "the learner")
             agent.steps, agent.config = steps, recipe.plain()
         else:
             agent = OnnxAgent(self._as_onnx(steps), recipe.spec, "the learner")
@@ -93,7 +93,7 @@ class Freezer:
         onnx.helper.set_model_props(model, onnx_metadata(recipe.spec, recipe.history, steps, recipe.plain()))
         return bytes(model.SerializeToString())
 
-    def _check_same(self, agent: NeuralAgent) -> None:
+    def _check_same(self, agent: NetworkAgent) -> None:
         was_training = self._policy.training
         self._policy.set_training_mode(False)
         expected = self._policy.in_numpy(self._inputs[0], np.empty(0), *self._inputs[1:])
@@ -121,12 +121,12 @@ def on_device(agent: Agent, device: torch.device) -> Agent:
     """Beside a learner on a GPU, frozen networks in NumPy would take most of the time."""
     if isinstance(agent, Pool) and device.type != "cpu":
         return agent.with_each(lambda member: on_device(member, device))
-    is_buildable = type(agent) is NetworkAgent and agent.network.activation == "relu"
+    is_buildable = type(agent) is CheckpointAgent and agent.network.activation == "relu"
     return TorchAgent(agent, device) if is_buildable and device.type != "cpu" else agent  # type: ignore[arg-type]
 
 
-class TorchAgent(NeuralAgent):
-    def __init__(self, agent: NetworkAgent, device: torch.device) -> None:
+class TorchAgent(NetworkAgent):
+    def __init__(self, agent: CheckpointAgent, device: torch.device) -> None:
         super().__init__(agent.spec, agent.name, agent.greedy, agent.sha256)
         shape = Recipe.model_construct(**network_settings(agent)).model_copy(update={"spec": agent.spec})
         with torch.random.fork_rng(devices=[]):

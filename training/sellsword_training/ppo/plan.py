@@ -9,7 +9,7 @@ from typing import Any
 from torch import nn
 
 from sellsword.agents.base import Agent
-from sellsword.agents.networks.agent import NeuralAgent
+from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.support.checks import quote
 from sellsword.support.files import as_path
 from sellsword_training.recipes.recipe import (
@@ -36,7 +36,7 @@ class Plan:
     opponents: tuple[Agent, ...]
     teacher: Agent | None
     network: type[nn.Module] | None
-    start: NeuralAgent | None
+    start: NetworkAgent | None
     device: str
     threads: int
 

@@ -30,7 +30,7 @@ class Minibatch:
     def __init__(self, rollout: "Rollout", rows: Array) -> None:
         decisions = rollout.decisions
         assert decisions is not None
-        self._decisions, self._places, self._device = decisions, rollout.places[rows], rollout.device
+        self._decisions, self._indices, self._device = decisions, rollout.indices[rows], rollout.device
         self.observations, self.masks = self._gather("observations"), self._gather("masks").view(torch.bool)
         self.history = self._gather("history").long() if decisions.columns["history"].size else None
         self.secrets = self._gather("secrets") if decisions.columns["secrets"].size else None
@@ -50,20 +50,20 @@ class Minibatch:
         self.action_masks, self.old_log_prob, self.old_values = self.masks, self.log_probs, self.values
 
     def __len__(self) -> int:
-        return len(self._places)
+        return len(self._indices)
 
     @cached_property
     def advice(self) -> Tensor:
-        return to_device(self._decisions.columns["advice"][self._places], self._device)
+        return to_device(self._decisions.columns["advice"][self._indices], self._device)
 
     @cached_property
     def hidden(self) -> Tensor:
-        states = self._decisions.columns["states"].take(self._places, axis=0)
+        states = self._decisions.columns["states"].take(self._indices, axis=0)
         return to_device(hidden_at(self._decisions.spec, states), self._device)
 
     def _gather(self, name: str) -> Tensor:
         column = torch.from_numpy(self._decisions.columns[name])
-        return to_device(column.index_select(0, torch.from_numpy(self._places)), self._device)
+        return to_device(column.index_select(0, torch.from_numpy(self._indices)), self._device)
 
 
 class Rollout(MaskableRolloutBuffer):
@@ -81,7 +81,7 @@ class Rollout(MaskableRolloutBuffer):
         """The large arrays are gathered only if a callback asks."""
         if name not in ("observations", "action_masks") or self.decisions is None:
             raise AttributeError(f"the rollout has no {name}")
-        return self.decisions.columns[name.removeprefix("action_")].take(self.places, axis=0)
+        return self.decisions.columns[name.removeprefix("action_")].take(self.indices, axis=0)
 
     def reset(self) -> None:
         self.decisions, self.full, self.pos = None, False, 0
@@ -92,7 +92,7 @@ class Rollout(MaskableRolloutBuffer):
         sizes, is_enough = np.abs(advantages), len(decisions) * self._learn_share >= 2
         least = np.quantile(sizes, 1 - self._learn_share, method="lower") if is_enough else np.inf
         rows = np.flatnonzero(sizes >= least)
-        self.decisions, self.places = decisions, decisions.places[rows]
+        self.decisions, self.indices = decisions, decisions.indices[rows]
         self.actions, self.log_probs, self.values, self.rewards, self.advantages = (
             column[rows]
             for column in (

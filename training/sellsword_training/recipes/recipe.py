@@ -73,7 +73,7 @@ Name = Annotated[str, BeforeValidator(as_name)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
 
 
-class Stage(Model):
+class CurriculumStage(Model):
     until: Share = Field(description="the share of the run at which this stage ends")
     options: dict[str, Any] = Field(description="options that replace the run's own until then")
 
@@ -166,7 +166,7 @@ class Recipe(Model):
     stage_reward: Weight = Field(
         0.0, description="reward for reaching the game's next stage, such as a round"
     )
-    curriculum: tuple[Stage, ...] = Field(
+    curriculum: tuple[CurriculumStage, ...] = Field(
         (), max_length=MAX_STAGES, description="stages, each with `until` and `options`"
     )
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sellsword.agents.base import Agent
 from sellsword.agents.names import built_in_agents, load_agent
-from sellsword.agents.networks.agent import NetworkAgent, NeuralAgent
+from sellsword.agents.networks.agent import CheckpointAgent, NetworkAgent
 from sellsword.agents.networks.numpy import Layer
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, quote
@@ -18,7 +18,7 @@ from sellsword_training.storage.sources import locate_in_run
 
 def network_settings(agent: Agent) -> dict[str, Any]:
     """Those of a recipe that builds the agent's network. There are none if no run of ours has trained it."""
-    if isinstance(agent, NetworkAgent):
+    if isinstance(agent, CheckpointAgent):
         network = agent.network
         return {
             "seat_encoder": len(network.encoder.layer.bias) if network.encoder else 0,
@@ -27,7 +27,7 @@ def network_settings(agent: Agent) -> dict[str, Any]:
             "policy_layers": _widths(*network.policy[:-1]),
             "value_layers": _widths(*network.value[:-1]),
         }
-    config = agent.config if isinstance(agent, NeuralAgent) else {}
+    config = agent.config if isinstance(agent, NetworkAgent) else {}
     return {key: config[key] for key in OWN_NETWORK if key in config} if config.get("network") else {}
 
 
@@ -38,7 +38,7 @@ def brought_settings(agent: Agent, given: Mapping[str, Any]) -> dict[str, Any]:
         return {} if given.get("network") else settings
     if given.get("network"):
         return settings if class_name(str(given["network"])) == class_name(str(settings["network"])) else {}
-    assert isinstance(agent, NeuralAgent)
+    assert isinstance(agent, NetworkAgent)
     run = Path(agent.name).parent
     if is_nameless(settings["network"]) or not read_manifest(run):  # A lone file must never cause an import.
         raise InputError(f"{agent.name} is of the network {settings['network']}: give that as `network`")
@@ -57,15 +57,15 @@ def older_start_that_fits(name: str, spec: GameSpec, given: Mapping[str, Any]) -
     return None
 
 
-def check_start(agent: Agent, recipe: Recipe) -> NeuralAgent:
+def check_start(agent: Agent, recipe: Recipe) -> NetworkAgent:
     """Whether a user's own module fits the weights shows when they are loaded."""
     what, settings = f"start_from = {quote(recipe.start_from)}", network_settings(agent)
-    if not settings or not isinstance(agent, NeuralAgent):
+    if not settings or not isinstance(agent, NetworkAgent):
         raise InputError(f"{what} has no weights to train: name a checkpoint, a run folder or `ppo`")
     if ("network" in settings) != bool(recipe.network):
         theirs, ours = (one or "the built-in network" for one in (settings.get("network"), recipe.network))
         raise InputError(f"{what} is of {theirs}, and the recipe trains {ours}")
-    if isinstance(agent, NetworkAgent):
+    if isinstance(agent, CheckpointAgent):
         network = agent.network
         if network.activation != "relu":
             raise InputError(f"{what} uses {network.activation}, and training needs relu")

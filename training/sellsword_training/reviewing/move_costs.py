@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from sellsword.agents.networks.agent import NeuralAgent
-from sellsword.agents.search.lookahead import LOWEST_LOG_PROB, Contest, best_actions, ranked_actions
-from sellsword.agents.search.playouts import added_rewards, as_worths, evaluate, play_out
+from sellsword.agents.networks.agent import NetworkAgent
+from sellsword.agents.search.lookahead import LOWEST_LOG_PROB, PlayoutStatistics, best_actions, ranked_actions
+from sellsword.agents.search.playouts import added_rewards, as_win_chances, forward_in, play_out
 from sellsword.agents.search.worlds import Worlds, scrambled
 from sellsword.engine.turn import Turn
 from sellsword.support.arrays import Array
@@ -21,7 +21,7 @@ _DEPTH = 16
 _ENDINGS, _LONGEST_ENDING = 8, 2000
 
 
-class Judgements(NamedTuple):
+class MoveCosts(NamedTuple):
     """Arrays by move."""
 
     best: Array
@@ -30,9 +30,9 @@ class Judgements(NamedTuple):
     win_chances: Array
 
 
-def judge(
-    network: NeuralAgent, turns: Sequence[Turn], played: Array, seeds: Array, budget: int
-) -> Judgements:
+def move_costs(
+    network: NetworkAgent, turns: Sequence[Turn], played: Array, seeds: Array, budget: int
+) -> MoveCosts:
     """Half the budget finds the best action, and half measures its lead in new worlds.
 
     In the same worlds, an action that was merely lucky would seem better than it is.
@@ -42,22 +42,22 @@ def judge(
     logs[np.isfinite(logs) & (logs < LOWEST_LOG_PROB)] = LOWEST_LOG_PROB  # No legal action is left out.
     found = best_actions(network, roots, actions, logs, seeds, budget // 2 - 2)
 
-    duel = Contest(network, roots, np.column_stack([played, found]), ~seeds, budget // 2, _DEPTH)
+    duel = PlayoutStatistics(network, roots, np.column_stack([played, found]), ~seeds, budget // 2, _DEPTH)
     playing = np.column_stack([np.ones(len(roots), np.bool_), found != played])
     while duel.play_wave(playing):
         pass
-    worths = duel.worths
-    costs = np.where(found != played, worths[:, 1] - worths[:, 0], 0).clip(0)
+    values = duel.values
+    costs = np.where(found != played, values[:, 1] - values[:, 0], 0).clip(0)
     errors = duel.errors(np.zeros(len(roots), np.int64))[:, 1]
     margins = special.stdtrit((duel.worlds - 1).clip(1), TAILS[1]) * errors + CRITIC_ERROR
-    at_a_glance = as_worths(evaluate(network, roots, np.arange(len(roots)))[1], roots)
-    chances = np.where(duel.worlds, worths[:, 0], at_a_glance) - _rewards_to_come(
+    at_a_glance = as_win_chances(forward_in(network, roots, np.arange(len(roots)))[1], roots)
+    chances = np.where(duel.worlds, values[:, 0], at_a_glance) - _rewards_to_come(
         network, roots, played, seeds
     )
-    return Judgements(np.where(costs > 0, found, played), costs, margins * (costs > 0), chances.clip(0, 1))
+    return MoveCosts(np.where(costs > 0, found, played), costs, margins * (costs > 0), chances.clip(0, 1))
 
 
-def _rewards_to_come(network: NeuralAgent, roots: Worlds, played: Array, seeds: Array) -> Array:
+def _rewards_to_come(network: NetworkAgent, roots: Worlds, played: Array, seeds: Array) -> Array:
     """What the critic expects besides a win, found by playing to the end."""
     if not any(added_rewards(network)):
         return np.zeros(len(roots))

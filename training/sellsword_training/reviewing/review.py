@@ -22,7 +22,7 @@ from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import MAX_SEED, InputError, integer, is_list, quote, whole
 from sellsword.support.files import PathLike, as_path
 from sellsword.support.wording import joined
-from sellsword_training.reviewing.move_costs import judge
+from sellsword_training.reviewing.move_costs import move_costs
 from sellsword_training.reviewing.results import FolderReview, Review, ReviewedMove, summarise
 
 DEFAULT_BUDGET, SMALLEST_BUDGET = 3000, 300
@@ -79,7 +79,7 @@ def review(
     movers, spec = _movers(records, seats, player)
     if named and named.name != spec.name:
         raise InputError(f"the record is a game of {spec.id}, not {named.id}")
-    lookahead = _judge_of(agent, budget, spec, records.values())
+    lookahead = _reviewer(agent, budget, spec, records.values())
     seed, total, done = integer(seed, "seed", 0, MAX_SEED), sum(map(len, movers.values())), 0
     heading: dict[str, Any] = {
         "sellsword": sellsword.__version__,
@@ -121,8 +121,8 @@ def _read_folder(folder: PathLike) -> dict[str, Record]:
 def _movers(
     records: Mapping[str, Record], seats: Seats, player: str | None
 ) -> tuple[dict[str, set[int]], GameSpec]:
-    """For each record, the places of the actions to judge. All records are checked before any is judged."""
-    places, specs = {}, {}
+    """For each record, the indices of the actions to judge. All records are checked before any is judged."""
+    indices, specs = {}, {}
     for name, record in records.items():
         try:
             game = from_record(record)
@@ -131,16 +131,16 @@ def _movers(
             raise InputError(f"{name}: {error}" if name else str(error)) from None
         specs[game.spec.id] = game.spec
         if chosen:
-            places[name] = {place for place, move in enumerate(game.history) if move.seat in chosen}
+            indices[name] = {index for index, move in enumerate(game.history) if move.seat in chosen}
     if len(specs) > 1:
         raise InputError(f"the records are of {joined(specs)}: review one game at a time")
-    if not places:
+    if not indices:
         names = dict.fromkeys(one.name for record in records.values() for one in record.players)
         where = "" if seats is None else " in those seats"
         raise InputError(
             f"{quote(player)} did not play{where}. Players: {', '.join(names) or 'not recorded'}"
         )
-    return places, specs.popitem()[1]
+    return indices, specs.popitem()[1]
 
 
 def _chosen_seats(game: State, record: Record, seats: Any, player: str | None) -> set[int]:
@@ -153,7 +153,7 @@ def _chosen_seats(game: State, record: Record, seats: Any, player: str | None) -
     return chosen & {seat for seat, one in enumerate(record.players) if one.name == player}
 
 
-def _judge_of(
+def _reviewer(
     agent: AgentLike | None, budget: int | None, spec: GameSpec, records: Iterable[Record]
 ) -> LookaheadAgent:
     loaded: Any = _default_network(spec, records) if agent is None else load_agent(agent, spec)
@@ -178,17 +178,17 @@ def _default_network(spec: GameSpec, records: Iterable[Record]) -> object:
 
 
 def _judged(
-    record: Record, places: set[int], agent: LookaheadAgent, seed: int
+    record: Record, indices: set[int], agent: LookaheadAgent, seed: int
 ) -> Iterator[list[ReviewedMove]]:
     """A few moves at a time. Each has a seed of its own, so its worlds don't depend on which others are judged."""
     seeds = random_words(np.random.default_rng(seed), len(record.actions))
-    decisions, names = _decisions(record, places), agent.spec.actions
+    decisions, names = _decisions(record, indices), agent.spec.actions
     while some := list(islice(decisions, _MOVES_AT_A_TIME)):
         own, turns, played = zip(*some, strict=True)
-        judgements = judge(agent.network, turns, np.array(played), seeds[list(own)], agent.budget)
+        costs = move_costs(agent.network, turns, np.array(played), seeds[list(own)], agent.budget)
         yield [
             ReviewedMove(
-                number=place + 1,
+                number=index + 1,
                 seat=turn.seat,
                 played=names[action],
                 best=names[best],
@@ -197,15 +197,15 @@ def _judged(
                 within_noise=cost <= margin,
                 win_chance=chance,
             )
-            for (place, turn, action), best, cost, margin, chance in zip(
-                some, *(column.tolist() for column in judgements), strict=True
+            for (index, turn, action), best, cost, margin, chance in zip(
+                some, *(column.tolist() for column in costs), strict=True
             )
         ]
 
 
-def _decisions(record: Record, places: set[int]) -> Iterator[tuple[int, Turn, int]]:
+def _decisions(record: Record, indices: set[int]) -> Iterator[tuple[int, Turn, int]]:
     game = from_record(record.before(0))
-    for place, action in enumerate(record.actions):
-        if place in places:
-            yield place, game.turn(), game.action_number(action)
+    for index, action in enumerate(record.actions):
+        if index in indices:
+            yield index, game.turn(), game.action_number(action)
         game.apply(action)

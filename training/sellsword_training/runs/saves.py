@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from sellsword.agents.base import Agent, identity_of
 from sellsword.agents.names import load_agent
-from sellsword.agents.networks.agent import NeuralAgent
+from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.agents.networks.checkpoint import RUN_AGENT, RUN_ONNX_AGENT
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, check_format
@@ -108,8 +108,8 @@ class Saves:
         except InputError:
             return False
 
-    def _load_agent(self, file: Path) -> NeuralAgent:
-        return cast(NeuralAgent, load_agent(file, self._recipe.spec))
+    def _load_agent(self, file: Path) -> NetworkAgent:
+        return cast(NetworkAgent, load_agent(file, self._recipe.spec))
 
 
 def write_state(folder: Path, groups: Groups, data: Mapping[str, Any]) -> None:

@@ -154,8 +154,8 @@ def _learn(job: Job, model: SelfPlayPPO, saves: Saves, monitor: Monitor, stop: t
         max(recipe.total_steps - model.steps, 0), callbacks, log_interval=None, reset_num_timesteps=False
     )
     if stop.is_set():
-        advice = how_to_resume(job.folder, [job])
-        raise Interrupted(f"Stopped and saved at {model.steps:,} steps. To go on: {advice}")
+        remedy = how_to_resume(job.folder, [job])
+        raise Interrupted(f"Stopped and saved at {model.steps:,} steps. To go on: {remedy}")
 
 
 def how_to_resume(folder: Path, jobs: Sequence[Job]) -> str:

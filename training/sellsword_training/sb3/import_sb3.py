@@ -13,7 +13,7 @@ from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import nn
 
-from sellsword.agents.networks.agent import NetworkAgent
+from sellsword.agents.networks.agent import CheckpointAgent
 from sellsword.agents.networks.checkpoint import save_checkpoint
 from sellsword.engine.registry import GAMES, find_game
 from sellsword.engine.state import new_game
@@ -57,7 +57,7 @@ def import_sb3(model: PathLike, out: PathLike | None = None, game: str | GameSpe
         problem = f"could be {ids}: name one with --game" if fitting else f"is not {ids}"
         raise InputError(f"{source} takes {found[0]} and gives {found[1]}, which {problem}")
     _check_not_normalised(source, data)
-    agent = NetworkAgent(fitting[0], heads_of(policy, activation), str(target))
+    agent = CheckpointAgent(fitting[0], heads_of(policy, activation), str(target))
     _check_same_policy(source, policy, agent)
     save_checkpoint(target, agent.spec, agent.network, data["num_timesteps"], {"imported_from": source.name})
     return target
@@ -79,7 +79,7 @@ def _check_not_normalised(source: Path, data: dict[str, Any]) -> None:
         )
 
 
-def _check_same_policy(source: Path, policy: MaskableActorCriticPolicy, agent: NetworkAgent) -> None:
+def _check_same_policy(source: Path, policy: MaskableActorCriticPolicy, agent: CheckpointAgent) -> None:
     """On turns of real games, as a user's subclass of any layer can change what the weights mean."""
     rng = np.random.default_rng(0)
     game = new_game(agent.spec, 0)

@@ -18,9 +18,9 @@ def reset_options(options: object, *known: str) -> Mapping[str, Any]:
     if not isinstance(options, Mapping | None):
         raise InputError(f"the options of reset() are a mapping, not {quote(options)}")
     if unused := [key for key in options or () if key not in known]:
-        advice = "A game's own options are given when the environment is made"
+        remedy = "A game's own options are given when the environment is made"
         warnings.warn(
-            f"reset() takes {' and '.join(known)}, and ignores {quote(unused)}. {advice}", stacklevel=3
+            f"reset() takes {' and '.join(known)}, and ignores {quote(unused)}. {remedy}", stacklevel=3
         )
     return options or {}
 

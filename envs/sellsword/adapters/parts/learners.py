@@ -26,8 +26,8 @@ from sellsword.support.checks import InputError
 
 def draw_seats(generator: int, players: int, seats: Array) -> None:
     """What `rng.integers(players, size=len(seats))` draws. That call costs more than dealing the games."""
-    for place in range(len(seats)):
-        seats[place] = next_below(generator, players)
+    for index in range(len(seats)):
+        seats[index] = next_below(generator, players)
 
 
 class Outcome(NamedTuple):

@@ -31,7 +31,7 @@ class Seating:
             raise InputError("a fixed seat needs teammates=. Without them the caller plays every seat")
         self._choices: list[Sequence[Agent | None]] = [loaded or [None] * (num_players - 1)]
         self._choice_at = np.zeros(len(line_up.tables), np.int64)  # By table.
-        self._assign_places()
+        self._assign_indices()
 
     def replace_others(self, others: Others, where: Array) -> None:
         """For the games that begin from now on at the tables `where` is true."""
@@ -47,7 +47,7 @@ class Seating:
             np.where(where, len(choices) - 1, self._choice_at), return_inverse=True
         )
         self._choices = [choices[number] for number in used]
-        self._assign_places()
+        self._assign_indices()
 
     def draw(self, rng: np.random.Generator) -> tuple[int, np.random.Generator]:
         """For one game: the learner's seat, and the others' generator."""
@@ -59,8 +59,8 @@ class Seating:
         line_up = self.line_up
         line_up.seat(rows, self._by_learners_seat[self._choice_at[rows], seats])
         if len(line_up.agents) > self._staying > line_up.by_seat.max():  # The replaced agents have finished.
-            self._assign_places()
+            self._assign_indices()
 
-    def _assign_places(self) -> None:
+    def _assign_indices(self) -> None:
         self._staying = self.line_up.keep_only([agent for choice in self._choices for agent in choice])
         self._by_learners_seat = np.array([self.line_up.clockwise([None, *one]) for one in self._choices])

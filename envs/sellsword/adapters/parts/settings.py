@@ -37,9 +37,9 @@ class OnIllegal:
     def raise_or_warn(self, error: IllegalActionError) -> None:
         if not self.forfeits:
             raise error
-        advice = 'The game is forfeited. Use the action mask, or pass on_illegal="raise". This is said once.'
+        remedy = 'The game is forfeited. Use the action mask, or pass on_illegal="raise". This is said once.'
         if not self._has_warned:
-            warnings.warn(f"{error}. {advice}", stacklevel=3)
+            warnings.warn(f"{error}. {remedy}", stacklevel=3)
         self._has_warned = True
 
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from sellsword.agents.base import BatchAgent
-from sellsword.agents.networks.compiled import Policies, legal_logits
+from sellsword.agents.networks.compiled import PackedNetworks, legal_logits
 from sellsword.agents.networks.numpy import Network
 from sellsword.engine.threads import share_rows
 from sellsword.engine.turn import Turn, Turns
@@ -25,7 +25,7 @@ class OtherGameError(InputError):
     """An agent is for another game."""
 
 
-class NeuralAgent(BatchAgent):
+class NetworkAgent(BatchAgent):
     """Samples from a network's policy, or with `greedy` takes its likeliest action."""
 
     built_in = True
@@ -119,7 +119,7 @@ class NeuralAgent(BatchAgent):
         return logits.reshape(*rows, len(self.spec.actions)), None if values is None else values.reshape(rows)
 
 
-class NetworkAgent(NeuralAgent):
+class CheckpointAgent(NetworkAgent):
     """The built-in kind of network, which runs in NumPy or in compiled code."""
 
     def __init__(
@@ -132,14 +132,14 @@ class NetworkAgent(NeuralAgent):
         return self.network.forward(observations)
 
     @cached_property
-    def _policies(self) -> Policies:
-        return Policies([self.network], self.spec.layout.size)
+    def _packed(self) -> PackedNetworks:
+        return PackedNetworks([self.network], self.spec.layout.size)
 
     def _legal_logits(self, turns: Turns, masks: Array) -> Array:
         logits, rows = np.zeros(masks.shape, np.float32), (masks.sum(axis=1) > 1).nonzero()[0]
         observations = turns.observations
-        if len(rows) <= self._policies.few_rows:
-            self.spec.compiled(logits_of_few)(rows, observations, masks, self._policies.workspace(), logits)
+        if len(rows) <= self._packed.few_rows:
+            self.spec.compiled(logits_of_few)(rows, observations, masks, self._packed.workspace(), logits)
         else:
             logits[rows] = self.network.logits(
                 observations if len(rows) == len(masks) else observations[rows]
@@ -165,13 +165,13 @@ def sample(
     actions, logs = np.empty(len(logits), np.int64), np.empty(len(logits), np.float32)
 
     def choose(rows: Array) -> None:
-        spec.compiled(sample_actions)(rows, logits, masks, draws, sampling_room(spec), actions, logs)
+        spec.compiled(sample_actions)(rows, logits, masks, draws, sampling_scratch(spec), actions, logs)
 
     share_rows(choose, threads, np.arange(len(logits)))
     return actions, logs
 
 
-def sampling_room(spec: GameSpec) -> tuple[Array, Array]:
+def sampling_scratch(spec: GameSpec) -> tuple[Array, Array]:
     return np.empty(len(spec.actions) + 1, np.int64), np.empty(len(spec.actions))
 
 
@@ -181,17 +181,17 @@ def logits_of_few(rows: Array, observations: Array, masks: Array, workspace: Any
 
 
 def sample_actions(
-    rows: Array, logits: Array, masks: Array, draws: Array, room: Any, actions: Array, logs: Array
+    rows: Array, logits: Array, masks: Array, draws: Array, scratch: Any, actions: Array, logs: Array
 ) -> None:
     for row in rows:
-        actions[row], logs[row] = sample_one(logits[row], masks[row], draws[row], room)
+        actions[row], logs[row] = sample_one(logits[row], masks[row], draws[row], scratch)
 
 
 @rule
-def sample_one(logits: Array, mask: Array, draw: float, room: Any) -> tuple[int, float]:
+def sample_one(logits: Array, mask: Array, draw: float, scratch: Any) -> tuple[int, float]:
     """The legal action that a `draw` from [0, 1) falls on, and the log of its probability."""
     # Few actions are legal at a time, so this is several times faster than a softmax over the whole row.
-    (legal, weights), choices, peak, total = room, 0, -np.inf, 0.0
+    (legal, weights), choices, peak, total = scratch, 0, -np.inf, 0.0
     for action in range(len(mask)):
         legal[choices] = action
         choices += 1 if mask[action] else 0

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from sellsword.agents.networks.agent import NetworkAgent
+from sellsword.agents.networks.agent import CheckpointAgent
 from sellsword.agents.networks.header import Header
 from sellsword.agents.networks.numpy import ACTIVATIONS, Layer, Network, SeatColumns, SeatEncoder
 from sellsword.kernel.spec import GameSpec
@@ -67,12 +67,14 @@ def save_checkpoint(
     write_tensors(path, tensors, header.model_dump(mode="json"))
 
 
-def load_checkpoint(path: PathLike, spec: GameSpec | None = None, greedy: bool = False) -> NetworkAgent:
+def load_checkpoint(path: PathLike, spec: GameSpec | None = None, greedy: bool = False) -> CheckpointAgent:
     what = f"checkpoint {path}"
     tensors, data, sha256 = read_tensors(path, "checkpoint", MAX_BYTES)
     header = CheckpointHeader.read(data, what)
     spec = header.checked_game(spec, what)
-    agent = NetworkAgent(spec, _network(tensors, header.architecture, spec, what), str(path), greedy, sha256)
+    agent = CheckpointAgent(
+        spec, _network(tensors, header.architecture, spec, what), str(path), greedy, sha256
+    )
     agent.steps, agent.config = header.steps, header.config
     return agent
 

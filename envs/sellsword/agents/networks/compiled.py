@@ -43,7 +43,7 @@ def _vectorised(function: F) -> F:
     return borrowing_rule(function, fastmath={"reassoc", "contract"})
 
 
-class Policies:
+class PackedNetworks:
     """The policies of some networks, packed into flat arrays. `starts` has the first layer of each."""
 
     def __init__(self, networks: Sequence[Network], observed: int) -> None:
@@ -63,8 +63,8 @@ class Policies:
 
     def workspace(self) -> tuple[Array, ...]:
         """What `legal_logits` takes. Each thread needs its own."""
-        room = _rounded_up(self._cells)
-        return *self._packed, _aligned(room), np.zeros(room, np.float32), np.zeros(room, np.uint32)
+        scratch = _rounded_up(self._cells)
+        return *self._packed, _aligned(scratch), np.zeros(scratch, np.float32), np.zeros(scratch, np.uint32)
 
     def _add_network(self, network: Network, cells: Array) -> None:
         activation = list(ACTIVATIONS).index(network.activation)
@@ -93,9 +93,9 @@ class Policies:
     ) -> Array:
         """Returns the cells of its outputs."""
         source, outputs, cell = len(self._sources), len(layer.bias), _rounded_up(self._cells)
-        place = source, len(inputs), self._floats, outputs, cell
+        offsets = source, len(inputs), self._floats, outputs, cell
         self._layers.append(
-            (*place, NONE if residual is None else source + len(inputs), activation, normalises, is_last)
+            (*offsets, NONE if residual is None else source + len(inputs), activation, normalises, is_last)
         )
         self._sources += [*inputs.tolist(), *([] if residual is None else residual.tolist())]
         bias, weight = (
@@ -113,20 +113,20 @@ def _rounded_up(floats: int) -> int:
 
 
 def _aligned(floats: int) -> Array:
-    room = np.zeros(floats + _STRIP, np.float32)
-    return room[-room.ctypes.data // room.itemsize % _STRIP :][:floats]
+    scratch = np.zeros(floats + _STRIP, np.float32)
+    return scratch[-scratch.ctypes.data // scratch.itemsize % _STRIP :][:floats]
 
 
 @_vectorised
 def legal_logits(workspace: Any, start: int, observation: Array, mask: Array, logits: Array) -> None:
     """Fill in `logits` where `mask` allows, by the policy whose first layer is `start`."""
-    layers, sources, weights, cells, room, places = workspace
-    for place in range(len(observation)):
-        cells[place] = observation[place]
+    layers, sources, weights, cells, scratch, indices = workspace
+    for index in range(len(observation)):
+        cells[index] = observation[index]
     for layer in layers[start:]:
-        inputs, own_sources = room[: layer.inputs], sources[layer.first_source :]
-        for place in range(len(inputs)):
-            inputs[place] = cells[own_sources[place]]
+        inputs, own_sources = scratch[: layer.inputs], sources[layer.first_source :]
+        for index in range(len(inputs)):
+            inputs[index] = cells[own_sources[index]]
         if layer.normalises:
             _normalise(inputs)
         bias, rows = weights[layer.first_weight :], weights[layer.first_weight + _rounded_up(layer.outputs) :]
@@ -136,44 +136,44 @@ def legal_logits(workspace: Any, start: int, observation: Array, mask: Array, lo
                     logits[action] = bias[action] + _dot(inputs, rows[action * len(inputs) :])
             return
         outputs = cells[layer.first_cell :][: layer.outputs]
-        for place in range(len(outputs)):
-            outputs[place] = bias[place]
+        for index in range(len(outputs)):
+            outputs[index] = bias[index]
         if layer.first_residual != NONE:
-            for place, source in enumerate(sources[layer.first_residual :][: len(outputs)]):
-                outputs[place] += cells[source]
-        values = inputs[: _keep_non_zero(inputs, places)]
+            for index, source in enumerate(sources[layer.first_residual :][: len(outputs)]):
+                outputs[index] += cells[source]
+        values = inputs[: _keep_non_zero(inputs, indices)]
         for first in range(0, len(outputs), _STRIP):
-            _add_rows(cells[layer.first_cell + first :], rows[first * len(inputs) :], values, places)
+            _add_rows(cells[layer.first_cell + first :], rows[first * len(inputs) :], values, indices)
         _activate(outputs, layer.activation)
 
 
 @_vectorised
-def _keep_non_zero(values: Array, places: Array) -> int:
+def _keep_non_zero(values: Array, indices: Array) -> int:
     """Move them to the front, note where each was, and return their number."""
     found = np.uint64(0)
-    for place in range(len(values)):
-        value = values[place]
-        values[found], places[found] = value, place
+    for index in range(len(values)):
+        value = values[index]
+        values[found], indices[found] = value, index
         found += np.uint64(value != 0)
     return int(found)
 
 
-def _add_rows(outputs: Array, rows: Array, values: Array, places: Array) -> None:
-    """Add to `outputs` the rows at `places`, each times its value. All have the width of a strip."""
-    outputs[:_STRIP] += values @ rows[places[: len(values), None] * _STRIP + np.arange(_STRIP)]
+def _add_rows(outputs: Array, rows: Array, values: Array, indices: Array) -> None:
+    """Add to `outputs` the rows at `indices`, each times its value. All have the width of a strip."""
+    outputs[:_STRIP] += values @ rows[indices[: len(values), None] * _STRIP + np.arange(_STRIP)]
 
 
 @overload(_add_rows, strict=False, jit_options=RULE_OPTIONS)  # type: ignore[untyped-decorator]
-def _add_rows_compiled(outputs: Any, rows: Any, values: Any, places: Any) -> Any:
-    return lambda outputs, rows, values, places: _add_rows_in_registers(outputs, rows, values, places)
+def _add_rows_compiled(outputs: Any, rows: Any, values: Any, indices: Any) -> Any:
+    return lambda outputs, rows, values, indices: _add_rows_in_registers(outputs, rows, values, indices)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _add_rows_in_registers(typing_context: Any, outputs: Any, rows: Any, values: Any, places: Any) -> Any:
+def _add_rows_in_registers(typing_context: Any, outputs: Any, rows: Any, values: Any, indices: Any) -> Any:
     """Numba would store the sums after every row."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        outputs, rows, values, places = (
+        outputs, rows, values, indices = (
             context.make_array(kind)(context, builder, one)
             for kind, one in zip(signature.args, arguments, strict=True)
         )
@@ -181,43 +181,45 @@ def _add_rows_in_registers(typing_context: Any, outputs: Any, rows: Any, values:
         target, first_row = (builder.bitcast(array.data, strip.as_pointer()) for array in (outputs, rows))
         sums = cgutils.alloca_once_value(builder, builder.load(target, align=4))
         with cgutils.for_range(builder, values.nitems) as loop:
-            value, place = (builder.load(builder.gep(array.data, [loop.index])) for array in (values, places))
+            value, index = (
+                builder.load(builder.gep(array.data, [loop.index])) for array in (values, indices)
+            )
             lane = builder.insert_element(strip(ir.Undefined), value, ir.IntType(32)(0))
             factor = builder.shuffle_vector(lane, lane, ir.VectorType(ir.IntType(32), _STRIP)(None))
             term = builder.fmul(
-                factor, builder.load(builder.gep(first_row, [place]), align=4), flags=["contract"]
+                factor, builder.load(builder.gep(first_row, [index]), align=4), flags=["contract"]
             )
             builder.store(builder.fadd(builder.load(sums), term, flags=["contract"]), sums)
         builder.store(builder.load(sums), target, align=4)
 
-    return types.void(outputs, rows, values, places), generate
+    return types.void(outputs, rows, values, indices), generate
 
 
 @_vectorised
 def _activate(values: Array, activation: int) -> None:
     if activation == _RELU:
-        for place in range(len(values)):
-            values[place] = values[place] if values[place] > 0 else np.float32(0)
+        for index in range(len(values)):
+            values[index] = values[index] if values[index] > 0 else np.float32(0)
     elif activation == _TANH:
-        for place in range(len(values)):
-            values[place] = math.tanh(values[place])
+        for index in range(len(values)):
+            values[index] = math.tanh(values[index])
 
 
 @_vectorised
 def _normalise(values: Array) -> None:
     total = np.float32(0)
-    for place in range(len(values)):
-        total += values[place]
-    for place in range(len(values)):
-        values[place] -= total / np.float32(len(values))
+    for index in range(len(values)):
+        total += values[index]
+    for index in range(len(values)):
+        values[index] -= total / np.float32(len(values))
     scale = np.float32(1 / math.sqrt(_dot(values, values) / len(values) + NORM_EPSILON))
-    for place in range(len(values)):
-        values[place] *= scale
+    for index in range(len(values)):
+        values[index] *= scale
 
 
 @_vectorised
 def _dot(values: Array, weights: Array) -> Any:
     total = np.float32(0)
-    for place in range(len(values)):
-        total += values[place] * weights[place]
+    for index in range(len(values)):
+        total += values[index] * weights[index]
     return total

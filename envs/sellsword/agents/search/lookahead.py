@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from sellsword.agents.base import BatchAgent, random_words
-from sellsword.agents.networks.agent import NeuralAgent, log_probs
-from sellsword.agents.search.playouts import evaluate, play_out
+from sellsword.agents.networks.agent import NetworkAgent, log_probs
+from sellsword.agents.search.playouts import forward_in, play_out
 from sellsword.agents.search.worlds import Worlds, scrambled
 from sellsword.engine.turn import Turns
 from sellsword.kernel.spec import GameSpec
@@ -36,8 +36,8 @@ _UNSEEN_SPREAD = 0.05  # Counts as one more difference, since a few worlds may a
 class LookaheadAgent(BatchAgent):
     """`budget` is the most network evaluations that one decision takes."""
 
-    def __init__(self, network: NeuralAgent, budget: int = DEFAULT_BUDGET) -> None:
-        if not isinstance(network, NeuralAgent):
+    def __init__(self, network: NetworkAgent, budget: int = DEFAULT_BUDGET) -> None:
+        if not isinstance(network, NetworkAgent):
             raise InputError(f"lookahead needs a network, and {getattr(network, 'name', network)} is none")
         blank = np.full((1, network.history, 2), -1) if network.history else None
         if network.forward(np.zeros((1, network.spec.layout.size), np.float32), blank)[1] is None:
@@ -71,35 +71,35 @@ class LookaheadAgent(BatchAgent):
         return best_actions(self.network, roots, actions, logs, seeds, self.budget - 1)
 
 
-def ranked_actions(network: NeuralAgent, roots: Worlds, most: int | None = None) -> tuple[Array, Array]:
+def ranked_actions(network: NetworkAgent, roots: Worlds, most: int | None = None) -> tuple[Array, Array]:
     """Each root's actions from the likeliest down, and the logs of their probabilities."""
-    logits, _, masks = evaluate(network, roots, np.arange(len(roots)))
+    logits, _, masks = forward_in(network, roots, np.arange(len(roots)))
     logs = log_probs(logits, masks)
     actions = np.argsort(-logs, axis=1, kind="stable")[:, : min(most or np.inf, masks.sum(axis=1).max())]
     return actions, np.take_along_axis(logs, actions, axis=1)
 
 
 def best_actions(
-    network: NeuralAgent, roots: Worlds, actions: Array, logs: Array, seeds: Array, budget: int
+    network: NetworkAgent, roots: Worlds, actions: Array, logs: Array, seeds: Array, budget: int
 ) -> Array:
     """One of each root's `actions`. Those whose `logs` are minus infinity are left out."""
     depth = min(round(1.2 * budget ** (1 / 3)), DEEPEST) or 1
-    contest, alive = Contest(network, roots, actions, seeds, budget, depth), np.isfinite(logs)
+    statistics, alive = PlayoutStatistics(network, roots, actions, seeds, budget, depth), np.isfinite(logs)
     everyone, leaders = np.arange(len(roots)), np.zeros(len(roots), np.int64)
-    while contest.play_wave(alive & (alive.sum(axis=1, keepdims=True) > 1)):
-        trust = TRUST * contest.worlds.clip(1, _FIRST_WAVE)[:, None] / _FIRST_WAVE
-        scores = np.where(alive, contest.worths + logs / trust, -np.inf)
+    while statistics.play_wave(alive & (alive.sum(axis=1, keepdims=True) > 1)):
+        trust = TRUST * statistics.worlds.clip(1, _FIRST_WAVE)[:, None] / _FIRST_WAVE
+        scores = np.where(alive, statistics.values + logs / trust, -np.inf)
         leaders = scores.argmax(axis=1)
-        alive &= scores + EVIDENCE * contest.errors(leaders) >= scores[everyone, leaders, None]
+        alive &= scores + EVIDENCE * statistics.errors(leaders) >= scores[everyone, leaders, None]
     chosen: Array = actions[everyone, leaders]
     return chosen
 
 
-class Contest:
+class PlayoutStatistics:
     """Playouts of some `actions` of each root, in worlds that they share. `budget` is for each root."""
 
     def __init__(
-        self, network: NeuralAgent, roots: Worlds, actions: Array, seeds: Array, budget: int, depth: int
+        self, network: NetworkAgent, roots: Worlds, actions: Array, seeds: Array, budget: int, depth: int
     ) -> None:
         self._network, self._roots, self._actions, self._depth = network, roots, actions, depth
         self._seeds, self._left = scrambled(seeds), np.full(len(roots), budget)
@@ -111,13 +111,13 @@ class Contest:
         self._products = np.zeros((*actions.shape, actions.shape[1]))
 
     @property
-    def worths(self) -> Array:
+    def values(self) -> Array:
         """The mean of each action that has played in every wave."""
-        worths: Array = self._sums / self.worlds.clip(1)[:, None]
-        return worths
+        values: Array = self._sums / self.worlds.clip(1)[:, None]
+        return values
 
     def errors(self, rivals: Array) -> Array:
-        """The standard error of each such action's lead over one of them, whose place is in `rivals`."""
+        """The standard error of each such action's lead over one of them, whose index is in `rivals`."""
         everyone, worlds = np.arange(len(rivals)), self.worlds.clip(1)[:, None]
         own, mixed = self._products.diagonal(axis1=1, axis2=2), self._products[everyone, rivals]
         squares = own - 2 * mixed + own[everyone, rivals, None]
@@ -134,25 +134,25 @@ class Contest:
             return False
         owners, numbers = np.nonzero(np.arange(worlds.max()) < worlds[:, None])
         seeds = scrambled(self._seeds[owners] + (self._tried[owners] + numbers).astype(np.uint64))
-        world, place = np.nonzero(playing[owners])
+        world, index = np.nonzero(playing[owners])
         origins = owners[world]
         playouts = play_out(
             self._network,
             self._roots,
             origins,
             seeds[world],
-            self._actions[origins, place],
+            self._actions[origins, index],
             self._left,
             self._depth,
         )
         # A playout that ends the game at once costs nothing, and waves must come to an end.
         self._left -= np.maximum(playouts.spent, worlds * entrants)
         self._tried += worlds
-        worths = np.zeros((len(owners), playing.shape[1]))
-        worths[world, place] = playouts.worths
-        judged = ~np.isnan(worths).any(axis=1)
-        owners, worths = owners[judged], worths[judged]
+        values = np.zeros((len(owners), playing.shape[1]))
+        values[world, index] = playouts.values
+        judged = ~np.isnan(values).any(axis=1)
+        owners, values = owners[judged], values[judged]
         np.add.at(self.worlds, owners, 1)
-        np.add.at(self._sums, owners, worths)
-        np.add.at(self._products, owners, worths[:, :, None] * worths[:, None])
+        np.add.at(self._sums, owners, values)
+        np.add.at(self._products, owners, values[:, :, None] * values[:, None])
         return True

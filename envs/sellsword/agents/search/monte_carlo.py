@@ -34,7 +34,7 @@ _PLAYOUTS_AT_A_TIME = 4000
 
 _CANDIDATE = record_dtype([("action", np.int64), ("gain", np.float64), ("squared_gain", np.float64)])
 
-# How far the search has come. `turn` is its place among the turns, and `deals_left` are those of this halving.
+# How far the search has come. `turn` is its index among the turns, and `deals_left` are those of this halving.
 _COUNTS = ("turn", "usual", "alive", "budget", "deals", "halvings_left", "deals_left")
 _SEARCH = record_dtype([*((name, np.int64) for name in _COUNTS), ("seed", np.uint64)])
 
@@ -48,9 +48,9 @@ class SearchAgent(BatchAgent):
 
     def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array:
         spec, actions, words = turns.spec, np.empty(len(turns), np.int64), random_words(rng, len(turns))
-        room = np.zeros(1, _SEARCH), np.zeros(2, spec.dtype), np.zeros(len(spec.actions) + 1, _CANDIDATE)
+        scratch = np.zeros(1, _SEARCH), np.zeros(2, spec.dtype), np.zeros(len(spec.actions) + 1, _CANDIDATE)
         evidence = EVIDENCE if spec.heuristic else 0.0
-        while not turns.run(search_on, words, self.playouts, evidence, *room, actions):
+        while not turns.run(search_on, words, self.playouts, evidence, *scratch, actions):
             pass
         return actions
 
@@ -113,10 +113,10 @@ def _imagine(worlds: Array, table: Table, seed: np.uint64) -> None:
 @rule
 def _list_candidates(table: Table, usual: int, candidates: Array) -> int:
     rivals = 0
-    for place in range(table.offered):
-        if offer_at(table, place) != usual:
+    for index in range(table.offered):
+        if offer_at(table, index) != usual:
             candidate = candidates[rivals]
-            candidate.action, candidate.gain, candidate.squared_gain = offer_at(table, place), 0.0, 0.0
+            candidate.action, candidate.gain, candidate.squared_gain = offer_at(table, index), 0.0, 0.0
             rivals += 1
     return rivals
 
@@ -132,8 +132,8 @@ def _halvings(actions: int) -> int:
 @rule
 def _compare(worlds: Array, usual: int, candidates: Array, alive: int) -> None:
     usual_value = _play_out(worlds, usual)
-    for place in range(alive):
-        candidate = candidates[place]
+    for index in range(alive):
+        candidate = candidates[index]
         gain = _play_out(worlds, candidate.action) - usual_value
         candidate.gain += gain
         candidate.squared_gain += gain**2
@@ -157,8 +157,8 @@ def _play_out(worlds: Array, action: int) -> float:
 def _sort_best_first(candidates: Array, alive: int) -> None:
     spare = len(candidates) - 1
     for placed in range(1, alive):
-        place, candidates[spare] = placed, candidates[placed]
-        while place > 0 and candidates[place - 1].gain < candidates[spare].gain:
-            candidates[place] = candidates[place - 1]
-            place -= 1
-        candidates[place] = candidates[spare]
+        index, candidates[spare] = placed, candidates[placed]
+        while index > 0 and candidates[index - 1].gain < candidates[spare].gain:
+            candidates[index] = candidates[index - 1]
+            index -= 1
+        candidates[index] = candidates[spare]

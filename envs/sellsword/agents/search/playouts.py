@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sellsword.agents.networks.agent import NeuralAgent, likeliest, sample
+from sellsword.agents.networks.agent import NetworkAgent, likeliest, sample
 from sellsword.agents.search.worlds import Worlds, scrambled
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError
@@ -14,13 +14,13 @@ _ROWS_AT_A_TIME = 256  # More would not fit in a core's cache.
 
 
 class Playouts(NamedTuple):
-    worths: Array  # The chance of winning, plus any rewards that training adds. NaN if it was never judged.
+    values: Array  # The chance of winning, plus any rewards that training adds. NaN if it was never judged.
     rewards: Array  # Those added rewards that were earned on the way.
     spent: Array  # Network evaluations, for each root.
 
 
 def play_out(
-    network: NeuralAgent,
+    network: NetworkAgent,
     roots: Worlds,
     origins: Array,
     seeds: Array,
@@ -28,15 +28,15 @@ def play_out(
     allowance: Array,
     depth: int | None,
 ) -> Playouts:
-    """Play each of `actions` in a world of the root in `origins`. Equal seeds give equal luck.
+    """Play each of `actions` in a world of the root in `origins`. Equal seeds give equal draws.
 
     A playout lasts for `depth` decisions or to the next stage, and a little longer if some seat has not yet judged
     it. None goes on to the end of the game. All those of a root stop before they exceed its `allowance`.
     """
     worlds, rows = roots.dealt_anew(origins, seeds), np.arange(len(origins))
-    start, verdicts, spent = worlds.facts.copy(), _Verdicts(worlds), np.zeros_like(allowance)
+    start, estimates, spent = worlds.facts.copy(), _CriticValues(worlds), np.zeros_like(allowance)
     stage_reward, shaping = added_rewards(network)
-    rewards, luck = np.zeros(len(rows)), ~seeds
+    rewards, draws = np.zeros(len(rows)), ~seeds
     for step in count(1):
         before = worlds.facts[rows]
         worlds.play(rows, actions)
@@ -45,7 +45,7 @@ def play_out(
         rewards[rows] += stage_reward * (next_stage & goes_on) + shaping * (
             now["progress"] - before["progress"]
         )
-        verdicts.forget(rows[next_stage])
+        estimates.forget(rows[next_stage])
 
         rows = rows[goes_on]
         wanted = np.bincount(origins[rows], minlength=len(roots))
@@ -53,29 +53,29 @@ def play_out(
         spent += wanted * can_pay
         if not len(rows := rows[can_pay[origins[rows]]]):
             break
-        logits, values, masks = evaluate(network, worlds, rows)
-        luck = scrambled(luck)
-        actions = _choose(network, logits, masks, luck[rows])
+        logits, values, masks = forward_in(network, worlds, rows)
+        draws = scrambled(draws)
+        actions = _choose(network, logits, masks, draws[rows])
         if depth is not None:
             now = worlds.facts[rows]
             in_new_stage = now["stage"] != start["stage"][rows]
             # A critic is not trained where there is no choice.
             judges = (now["choices"] > 1) & (in_new_stage | (step > depth // 2))
-            verdicts.add(rows[judges], (rewards[rows] + values)[judges])
-            done = (in_new_stage | (step >= depth)) & verdicts.suffice(rows, from_all=step < 2 * depth)
+            estimates.add(rows[judges], (rewards[rows] + values)[judges])
+            done = (in_new_stage | (step >= depth)) & estimates.suffice(rows, from_all=step < 2 * depth)
             rows, actions = rows[~done], actions[~done]
     end = worlds.facts
-    returns = np.where(end["choices"] == 0, rewards + end["payoff"], verdicts.returns())
-    return Playouts(as_worths(returns, worlds), rewards, spent)
+    returns = np.where(end["choices"] == 0, rewards + end["payoff"], estimates.returns())
+    return Playouts(as_win_chances(returns, worlds), rewards, spent)
 
 
-def as_worths(returns: Array, worlds: Worlds) -> Array:
+def as_win_chances(returns: Array, worlds: Worlds) -> Array:
     """On the scale on which a loss is 0 and a win is 1."""
     seats = worlds.facts["num_players"]
     return returns if worlds.spec.cooperative else (1 + (seats - 1) * returns) / seats
 
 
-def evaluate(network: NeuralAgent, worlds: Worlds, rows: Array) -> tuple[Array, Array, Array]:
+def forward_in(network: NetworkAgent, worlds: Worlds, rows: Array) -> tuple[Array, Array, Array]:
     """The logits, values and masks of the seats to act."""
     parts = []
     for first in range(0, len(rows), _ROWS_AT_A_TIME):
@@ -88,7 +88,7 @@ def evaluate(network: NeuralAgent, worlds: Worlds, rows: Array) -> tuple[Array, 
     return np.ascontiguousarray(logits, np.float32), values, masks
 
 
-def added_rewards(network: NeuralAgent) -> tuple[float, float]:
+def added_rewards(network: NetworkAgent) -> tuple[float, float]:
     """What its critic expects besides a win: a reward for each stage, and one for each unit of progress."""
     config = network.config
     final = config.get("final_shaping")
@@ -97,13 +97,13 @@ def added_rewards(network: NeuralAgent) -> tuple[float, float]:
     return config.get("stage_reward", 0.0), first if final is None else first + done * (final - first)
 
 
-def _choose(network: NeuralAgent, logits: Array, masks: Array, luck: Array) -> Array:
+def _choose(network: NetworkAgent, logits: Array, masks: Array, draws: Array) -> Array:
     if network.greedy:
         return likeliest(logits, masks)
-    return sample(network.spec, logits, masks, (luck >> np.uint64(11)) / 2**53)[0]
+    return sample(network.spec, logits, masks, (draws >> np.uint64(11)) / 2**53)[0]
 
 
-class _Verdicts:
+class _CriticValues:
     """The values that each side gave to each playout. A team is one side."""
 
     def __init__(self, worlds: Worlds) -> None:

@@ -83,26 +83,26 @@ def _codes(spec: GameSpec, history: Array, facts: Array) -> Array:
 
 
 def imagine_worlds(rows: Array, tables: Array, seeds: Array, worlds: Array, facts: Array) -> None:
-    for place, row in enumerate(rows):
-        if place and row == rows[place - 1] and seeds[place] == seeds[place - 1]:
-            worlds[place] = worlds[place - 1]
+    for index, row in enumerate(rows):
+        if index and row == rows[index - 1] and seeds[index] == seeds[index - 1]:
+            worlds[index] = worlds[index - 1]
         else:
-            worlds[place] = tables[row]
-            flow.deal_hidden_anew(worlds[place], tables[row].seat, seeds[place])
-        facts[place].viewer = tables[row].seat
-        _note(worlds[place], facts, place)
+            worlds[index] = tables[row]
+            flow.deal_hidden_anew(worlds[index], tables[row].seat, seeds[index])
+        facts[index].viewer = tables[row].seat
+        _note(worlds[index], facts, index)
 
 
 def play_in_worlds(rows: Array, worlds: Array, actions: Array, facts: Array) -> None:
-    for place, row in enumerate(rows):
-        flow.advance(worlds[row], actions[place])
+    for index, row in enumerate(rows):
+        flow.advance(worlds[row], actions[index])
         _note(worlds[row], facts, row)
 
 
 def show_worlds(rows: Array, worlds: Array, observations: Array, masks: Array) -> None:
-    for place, row in enumerate(rows):
-        flow.fill_observation(worlds[row], worlds[row].seat, observations[place])
-        flow.fill_mask(worlds[row], masks[place])
+    for index, row in enumerate(rows):
+        flow.fill_observation(worlds[row], worlds[row].seat, observations[index])
+        flow.fill_mask(worlds[row], masks[index])
 
 
 @rule

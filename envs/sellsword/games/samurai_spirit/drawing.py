@@ -235,16 +235,16 @@ def _draw_line(canvas: Canvas, area: Area, view: Facts, seat: int) -> None:
         label, colour = (f"Kiai {kiai}", WHITE) if space == kiai else (str(space), MUTED)
         canvas.text(cell.at(0.5, 0.5), label, 10, colour, "middle", room=cell.width - 3)
 
-    def place_of(card: str, x: float) -> Area:
+    def index_of(card: str, x: float) -> Area:
         return Area(x, area.y, int(card.split()[0]) * step - 2, area.height - 15)
 
     x, is_acting = area.x, seat == view["to_act"]
     on_last = _aimed_at(view, seat, "lift", "strike") | ({"suffer penalty": "suffer"} if is_acting else {})
     for number, card in enumerate(line, start=1):
-        _draw_card(canvas, place_of(card, x), card, on_last if number == len(line) else {})
+        _draw_card(canvas, index_of(card, x), card, on_last if number == len(line) else {})
         x += int(card.split()[0]) * step
     if is_acting and view["phase"] == "card":  # Where the raider would land, as far as the track goes.
-        landing = place_of(view["card"], min(x, area.right - step))
+        landing = index_of(view["card"], min(x, area.right - step))
         landing = landing._replace(width=min(landing.width, area.right - landing.x))
         canvas.spot(
             landing,

@@ -2,7 +2,7 @@
 
 A function marked `@rule` stays an ordinary function that compiled code may also call. A `@hook` stands for
 whichever function the table's own game supplies, so the kernel's loops are written once for all games.
-`compile_entry` turns such a loop into native code for one game, cached on disk.
+`compile_loop` turns such a loop into native code for one game, cached on disk.
 """
 
 import functools
@@ -83,7 +83,7 @@ def install_hooks(game: str, hooks: Mapping[str, Function], shapes: str) -> str:
     return marker
 
 
-def compile_entry(entry: Function, marker: str, title: str) -> Function:
+def compile_loop(entry: Function, marker: str, title: str) -> Function:
     """Native code for `entry` on one game's tables. It releases the GIL, unless it is marked otherwise.
 
     Numba's own cache key misses edits in other files and the bounds-check switch. Ours is in the function's

@@ -31,7 +31,7 @@ _SHOWN_WHOLE = (type(None), type(...), bool, int, float, complex, str, bytes)  #
 _CONSTANTS = (CodeType, frozenset, slice, np.generic, np.dtype)  # Equal ones may or may not be one object.
 
 # All values of unknown kinds that this process has met, by identity. They are told apart by their order.
-_STRANGERS: dict[int, object] = {}
+_UNHASHABLE: dict[int, object] = {}
 
 
 class Fingerprint:
@@ -98,8 +98,8 @@ class Fingerprint:
         with suppress(Exception):  # Whatever pickling raises, the value is of an unknown kind.
             return _contents(value)
         self.unknown.append(type(value).__name__)
-        _STRANGERS[id(value)] = value
-        return list(_STRANGERS).index(id(value))
+        _UNHASHABLE[id(value)] = value
+        return list(_UNHASHABLE).index(id(value))
 
     @cached_property
     def _overloads(self) -> dict[int, list[object]]:

@@ -60,7 +60,7 @@ class Games:
         return len(self._seeds)
 
     @property
-    def rounds(self) -> int:
+    def moves_played(self) -> int:
         """The number of moves at each table that is still playing."""
         playing = (table for table in range(len(self)) if table not in self.rows)
         return len(self._line_up.history(next(playing, 0)))
@@ -129,9 +129,9 @@ class Games:
             columns |= dict(zip(OTHERS_USAGE, (by_seat.sum(axis=0) - own).tolist(), strict=True))
         return columns
 
-    def _agents_at(self, places: Array) -> list[Agent]:
+    def _agents_at(self, indices: Array) -> list[Agent]:
         """For a pool, these are the members that were drawn."""
-        agents = (self._line_up.agents[place] for place in places[places != CALLER])
+        agents = (self._line_up.agents[index] for index in indices[indices != CALLER])
         return [agent for agent in agents if agent is not None]
 
     def _origin(self, table: int) -> dict[str, Any]:

@@ -66,7 +66,7 @@ class Progress:
     def playing(self, part: int, games: Games, is_kept: bool = False) -> None:
         """A part's games end at much the same time, so those still running count by their moves."""
         if self._is_shown:
-            share = min(games.rounds / self._typical_length(self._parts[part].match), _NEARLY_OVER)
+            share = min(games.moves_played / self._typical_length(self._parts[part].match), _NEARLY_OVER)
             ended = len(games.rows)
             self._report(part, ended, ended + share * (len(games) - ended), is_kept)
 
@@ -113,7 +113,7 @@ class Progress:
             quick = load_agent(default_opponent(match.spec), match.spec)
             trial = replace(match, agent=quick, others=(), games=_TRIAL_GAMES, records=None)
             games = Games(Part(trial, 0, np.arange(_TRIAL_GAMES, dtype=np.uint64)))
-            while games.rounds < _LONGEST_TRIAL and games.play_on():
+            while games.moves_played < _LONGEST_TRIAL and games.play_on():
                 pass
             self._typical_lengths[key] = fmean(map(len, games.so_far().actions))
         return self._typical_lengths[key]

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from sellsword.agents.base import Agent, FunctionAgent, identity_of, name_of
-from sellsword.agents.networks.agent import NeuralAgent
+from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.agents.pool import Pool
 from sellsword.agents.search.lookahead import LookaheadAgent
 from sellsword.agents.text.agent import TextAgent
@@ -83,7 +83,7 @@ def _mark_of(agent: Agent) -> str:
         return digest_of([[*map(_mark_of, agent.members)], agent.shares])
     if isinstance(agent, LookaheadAgent):
         return digest_of([_mark_of(agent.network), agent.name.removeprefix(agent.network.name)])
-    if isinstance(agent, NeuralAgent):  # Without its name, so that its file may move.
+    if isinstance(agent, NetworkAgent):  # Without its name, so that its file may move.
         return digest_of([agent.sha256 or _outputs_of(agent), agent.greedy])
     settings = _settings_of(agent.policy if isinstance(agent, FunctionAgent) else agent)
     if isinstance(agent, TextAgent):
@@ -93,7 +93,7 @@ def _mark_of(agent: Agent) -> str:
     return digest_of([identity_of(agent), plain])
 
 
-def _outputs_of(network: NeuralAgent) -> list[str]:
+def _outputs_of(network: NetworkAgent) -> list[str]:
     """One that is only in memory has no hash, so it is known by what it makes of some fixed inputs."""
     observations = np.random.default_rng(0).random((_PROBES, network.spec.layout.size), np.float32)
     history = np.full((_PROBES, network.history, 2), -1) if network.history else None

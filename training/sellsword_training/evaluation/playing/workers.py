@@ -112,13 +112,13 @@ class _Work:
     def play_on_cluster(self, address: str, numbers: Sequence[int]) -> None:
         tasks = [Task(partial(_play_on_node, self.parts[number])) for number in numbers]
         with closing(on_cluster(address, tasks)) as finishing:
-            for place, outcome in finishing:
+            for index, outcome in finishing:
                 if isinstance(outcome, Exception):
                     raise outcome
                 rows, records = outcome
-                if folder := self.parts[numbers[place]].match.records:
+                if folder := self.parts[numbers[index]].match.records:
                     unpack(folder, records)
-                self._finish(numbers[place], rows)
+                self._finish(numbers[index], rows)
 
     def _finish(self, number: int, rows: Packed) -> None:
         self.journal.keep_rows(number, rows)

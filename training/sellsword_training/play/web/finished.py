@@ -15,7 +15,7 @@ from sellsword_training.play.review_section import findings
 from sellsword_training.play.session import Session
 
 
-class Afterword:
+class FinishedGame:
     """Its adviser is a network or built in. A user's own agent might fail, or cost money for each step."""
 
     def __init__(self, game_id: str, session: Session, adviser: Agent | None) -> None:

@@ -16,7 +16,7 @@ from sellsword.support.wording import verdict
 from sellsword_training.play.hints import ask, win_chance
 from sellsword_training.play.page import Scenes, legal_moves
 from sellsword_training.play.session import Notes, Session
-from sellsword_training.play.web.finished import Afterword
+from sellsword_training.play.web.finished import FinishedGame
 
 
 class StaleError(InputError):
@@ -44,7 +44,7 @@ class LiveGame:
         self._viewer = None if session.rivals else session.humans[0]  # Whose cards may be shown.
         self._asked_at: float | None = None  # When a page first showed the decision that is waiting.
         self._hint: Facts | None = None
-        self._afterword: Afterword | None = None
+        self._finished: FinishedGame | None = None
         self._failure = self._unsaved = ""
         self._is_closed = False
 
@@ -57,8 +57,8 @@ class LiveGame:
         """Once this returns, the file is whole and stays as it is."""
         with self._lock:
             self._is_closed = True
-            if self._afterword:
-                self._afterword.close()
+            if self._finished:
+                self._finished.close()
 
     def frame(self, at: int | None = None) -> Facts:
         """What a page shows of the moment `at`, or the nearest to it. It is made from the viewer's view alone."""
@@ -130,13 +130,13 @@ class LiveGame:
             if moment == len(self._moments) - 1:
                 self._hint = hint
 
-    def afterword(self) -> Afterword:
+    def finished(self) -> FinishedGame:
         """It shows every hand, so there is none until the game is over."""
         with self._lock:
             if not self.session.game.is_over:
                 raise InputError("The game is not over yet.")
-            self._afterword = self._afterword or Afterword(self.id, self.session, self.adviser)
-            return self._afterword
+            self._finished = self._finished or FinishedGame(self.id, self.session, self.adviser)
+            return self._finished
 
     def _stage(self) -> str:
         seat = self.session.game.current_seat
@@ -207,8 +207,8 @@ def _story_so_far(session: Session) -> list[Moment]:
 def _moments_of(game: State, action: int, humans: list[int]) -> list[Moment]:
     news = {seat: narrate(game, action, seat) for seat in humans}
     return [
-        Moment(table, move.seat, {seat: lines[place] for seat, lines in news.items()})
-        for place, (move, table) in enumerate(game.unfold(action))
+        Moment(table, move.seat, {seat: lines[index] for seat, lines in news.items()})
+        for index, (move, table) in enumerate(game.unfold(action))
     ]
 
 

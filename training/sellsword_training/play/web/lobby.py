@@ -89,13 +89,13 @@ class Lobby:
             self._take_up(Session(game, agents), self._free_file())
             self.seed = None
 
-    def retry(self, game: str | None, place: int) -> None:
+    def retry(self, game: str | None, index: int) -> None:
         with self._lock:
             session = self.current(game).session
             if not session.game.is_over:
                 raise InputError("A game can be tried again only once it is over.")
-            place = integer(place, "at", 0, len(session.game.history) - 1)
-            self._take_up(session.retry(place), self._free_file())
+            index = integer(index, "at", 0, len(session.game.history) - 1)
+            self._take_up(session.retry(index), self._free_file())
 
     def next_step(self, live: LiveGame) -> str:
         flags = ["--browser", *([] if live.adviser else ["--hints", "none"])]

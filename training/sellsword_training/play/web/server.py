@@ -14,7 +14,7 @@ from flask import request
 from werkzeug.exceptions import BadRequest, Forbidden, HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
-from sellsword.engine.records import Place
+from sellsword.engine.records import ActionIndex
 from sellsword.kernel.spec import Facts
 from sellsword.support.checks import InputError, Model, integer
 from sellsword_training.play.page import render
@@ -37,7 +37,7 @@ class Question(Model):
     """What a page sends. `game` and `at` say where it stands."""
 
     game: str | None = None
-    at: Place | None = None
+    at: ActionIndex | None = None
     action: str = ""
     form: Form | None = None
 
@@ -125,7 +125,7 @@ def _add_pages(app: flask.Flask, lobby: Lobby, token: str) -> None:
     @app.get("/review")
     def review() -> str:
         return (
-            lobby.live.afterword().page(token) if lobby.live and lobby.live.session.game.is_over else table()
+            lobby.live.finished().page(token) if lobby.live and lobby.live.session.game.is_over else table()
         )
 
 
@@ -143,8 +143,8 @@ def _add_requests(app: flask.Flask, lobby: Lobby) -> None:
     add("hint", lambda asked: lobby.current(asked.game).hint(asked.at))
     add("take-over", lambda asked: lobby.current(asked.game).take_over(asked.at))
     add("ask-again", lambda asked: lobby.current(asked.game).ask_again(asked.at))
-    add("step", lambda asked: lobby.current(asked.game).afterword().step(asked.at))
-    add("findings", lambda asked: lobby.current(asked.game).afterword().findings())
+    add("step", lambda asked: lobby.current(asked.game).finished().step(asked.at))
+    add("findings", lambda asked: lobby.current(asked.game).finished().findings())
     add("retry", lambda asked: lobby.retry(asked.game, asked.at))
 
 

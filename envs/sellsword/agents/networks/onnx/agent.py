@@ -5,10 +5,10 @@ import json
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from sellsword.agents.networks.agent import NeuralAgent, OtherGameError
+from sellsword.agents.networks.agent import NetworkAgent, OtherGameError
 from sellsword.agents.networks.checkpoint import MAX_BYTES
 from sellsword.agents.networks.header import Header
-from sellsword.agents.networks.onnx.graph_network import GraphPolicy, takes_observations_of
+from sellsword.agents.networks.onnx.graph_network import GraphNetwork, takes_observations_of
 from sellsword.agents.networks.onnx.runtime import Graph
 from sellsword.engine.history import MAX_HISTORY
 from sellsword.engine.registry import newest_games
@@ -25,7 +25,7 @@ class OnnxHeader(Header):
     history: Annotated[int, between(0, MAX_HISTORY)] = 0
 
 
-class OnnxAgent(NeuralAgent):
+class OnnxAgent(NetworkAgent):
     """`content` is a whole ONNX file. Without a `spec`, its metadata or its shapes must tell the game."""
 
     def __init__(self, content: bytes, spec: GameSpec | None, name: str, greedy: bool = False) -> None:
@@ -33,7 +33,7 @@ class OnnxAgent(NeuralAgent):
         header = _header(graph)
         spec = header.checked_game(spec, graph.what) if header else _game_by_shape(graph, spec)
         super().__init__(spec, name, greedy, hashlib.sha256(content).hexdigest())
-        self._policy = GraphPolicy(graph, spec, header.history if header else 0)
+        self._policy = GraphNetwork(graph, spec, header.history if header else 0)
         self.history = self._policy.history
         if not self._policy.gives_values:  # Hints and replays ask only an agent that has this method.
             self.value = None  # type: ignore[assignment, method-assign]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.agents.networks.agent import NetworkAgent
+from sellsword.agents.networks.agent import CheckpointAgent
 from sellsword.agents.networks.numpy import NORM_EPSILON, Layer, Network, SeatEncoder
 from sellsword.agents.networks.onnx.agent import OnnxAgent, onnx_metadata
 from sellsword.agents.networks.onnx.runtime import libraries
@@ -19,7 +19,7 @@ _OPSET, _IR_VERSION = 17, 8
 OPENING = rb"\x08.\x12\x09sellsword"
 
 
-def to_onnx(agent: NetworkAgent | OnnxAgent) -> bytes:
+def to_onnx(agent: CheckpointAgent | OnnxAgent) -> bytes:
     """With the game's version, pieces and action names in its metadata."""
     onnx, _ = libraries()
     if isinstance(agent, OnnxAgent):

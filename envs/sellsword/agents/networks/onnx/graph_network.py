@@ -16,7 +16,7 @@ _TRIAL_ROWS = 3
 _MOST_FIXED_ROWS = 2**16
 
 
-class GraphPolicy:
+class GraphNetwork:
     """`history` is the number of moves that the graph reads, for one whose shapes leave that open."""
 
     def __init__(self, graph: Graph, spec: GameSpec, history: int) -> None:

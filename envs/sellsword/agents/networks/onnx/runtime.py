@@ -29,8 +29,8 @@ def libraries() -> tuple[Any, Any]:
         import onnx
         import onnxruntime
     except ModuleNotFoundError as error:
-        advice = 'install Sellsword again with it, as in: pip install ".[onnx]"'
-        raise MissingRuntimeError(f"an ONNX file needs the onnx extra, sellsword[onnx]: {advice}") from error
+        remedy = 'install Sellsword again with it, as in: pip install ".[onnx]"'
+        raise MissingRuntimeError(f"an ONNX file needs the onnx extra, sellsword[onnx]: {remedy}") from error
     return onnx, onnxruntime
 
 
