@@ -10,7 +10,6 @@ from pydantic import Field
 
 import sellsword
 from sellsword import Batch, InputError
-from sellsword.engine import threads
 from tests import toy
 from tests.helpers import GAMES, random_legal
 
@@ -195,23 +194,3 @@ def test_an_option_may_be_a_list_or_a_mapping():
     batch = Batch(spec, 2, weights=[[1, 2], [3, 4]], **options)
     assert [batch.game(table).options.weights for table in range(2)] == [[1, 2], [3, 4]]
     assert batch.game(1).options.grid == [[1], [2]]
-
-
-@pytest.mark.parametrize(
-    ("files", "cores"),
-    [
-        ({}, 8),
-        ({"cpu.max": "max 100000"}, 8),
-        ({"cpu.max": "250000 100000"}, 2),
-        ({"cpu.max": "50000 100000"}, 1),
-        ({"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000"}, 3),
-        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 8),
-    ],
-)
-def test_a_containers_quota_limits_the_cores(files, cores, tmp_path, monkeypatch):
-    (tmp_path / "cpu").mkdir()
-    for file, text in files.items():
-        (tmp_path / file).write_text(f"{text}\n")
-    monkeypatch.setattr(threads, "CGROUP", tmp_path)
-    monkeypatch.setattr("os.sched_getaffinity", lambda process: range(8), raising=False)
-    assert threads.available_cores() == cores

@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 from sellsword import InputError
 from sellsword_training.ppo import threads
 from sellsword_training.ppo.algorithm import SelfPlayPPO
-from sellsword_training.runs import job, memory
+from sellsword_training.runs import job
 from tests.training.runs import resume, train
 
 
@@ -27,7 +27,7 @@ def test_a_recipe_that_does_not_fit_is_refused_with_what_to_lower(
     name, settings, advice, tmp_path, monkeypatch
 ):
     (tmp_path / "memory.max").write_text(str(3 * 2**30))
-    monkeypatch.setattr(memory, "CGROUP", tmp_path)
+    monkeypatch.setattr("sellsword.support.machine.CGROUP", tmp_path)
     with pytest.raises(InputError, match=f"GiB of memory.* lower {advice}"):
         train(tmp_path / "run", name, total_steps=10**9, **settings)
     assert not (tmp_path / "run").exists()

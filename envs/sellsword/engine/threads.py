@@ -8,9 +8,7 @@ import math
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,19 +21,6 @@ MAX_THREADS = 256
 # Waking a thread costs about as much as stepping a hundred tables.
 FEWEST_ROWS_PER_THREAD = 128
 _PARTS_PER_THREAD = 4
-
-CGROUP = Path("/sys/fs/cgroup")
-_QUOTA_FILES = [["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]]  # Of versions 2 and 1.
-
-
-def available_cores() -> int:
-    """Those that this process may use, by its affinity and by its container's quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    for files in _QUOTA_FILES:
-        with suppress(OSError, ValueError):  # There is no such file, or it says "max".
-            quota, period = map(int, " ".join((CGROUP / file).read_text() for file in files).split())
-            cores = min(cores, max(1, quota // period)) if quota > 0 else cores
-    return cores
 
 
 def share_rows(loop: Function, threads: int, rows: Array, *arguments: Any) -> None:

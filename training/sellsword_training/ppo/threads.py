@@ -14,7 +14,7 @@ from typing import Any
 import torch
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
-from sellsword.engine.threads import available_cores
+from sellsword.support.machine import available_cores
 
 _MOST_BY_DEFAULT = 8
 _USERS_OWN_SETTINGS = {"OMP_WAIT_POLICY", "GOMP_SPINCOUNT"}

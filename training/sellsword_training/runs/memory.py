@@ -1,15 +1,14 @@
 """Whether a recipe fits in memory, found out before any is used."""
 
 import math
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import numpy as np
 import torch
 
-from sellsword.engine.threads import CGROUP
 from sellsword.support.checks import InputError
+from sellsword.support.machine import memory_limit
 from sellsword_training.recipes.recipe import Recipe
 
 PROCESS_BYTES = 2**29  # What Python, Numba and torch take before any training.
@@ -37,17 +36,6 @@ def memory_needed(recipe: Recipe) -> dict[str, int]:
         "the network's widths": 10 * weights,
         "pool_snapshots": snapshots * weights,
     }
-
-
-def memory_limit() -> float:
-    """The machine's memory, or its container's share of it, where the system tells."""
-    limits = [math.inf]
-    if hasattr(os, "sysconf"):
-        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
-    for file in ("memory.max", "memory/memory.limit_in_bytes"):  # Of versions 2 and 1.
-        with suppress(OSError, ValueError):  # There is no such file, or it says "max".
-            limits.append(int((CGROUP / file).read_text()))
-    return min(limits)
 
 
 def check_memory(recipe: Recipe) -> None:

@@ -15,10 +15,14 @@ from pydantic import Field
 from stable_baselines3.common.type_aliases import MaybeCallback
 from torch import nn
 
-from sellsword.engine.threads import available_cores
 from sellsword.support.checks import InputError, Model, between, check_format, integer, is_list, takes_a_list
 from sellsword.support.files import PathLike, as_path, check_writable, exists, read_json, write_json
+from sellsword.support.machine import available_cores
 from sellsword_training.cluster import connected
+from sellsword_training.ppo.building import find_device
+from sellsword_training.ppo.plan import new_recipe, read_request
+from sellsword_training.recipes.recipe import Recipe, RecipeLike, game_of
+from sellsword_training.recipes.user_code import OwnCode
 from sellsword_training.runs import memory
 from sellsword_training.runs.job import (
     Job,
@@ -32,10 +36,6 @@ from sellsword_training.runs.job import (
 )
 from sellsword_training.runs.launch import run_in_processes, run_on_cluster
 from sellsword_training.runs.train import Interrupted, holds, how_to_resume, run
-from sellsword_training.ppo.building import find_device
-from sellsword_training.recipes.user_code import OwnCode
-from sellsword_training.ppo.plan import new_recipe, read_request
-from sellsword_training.recipes.recipe import Recipe, RecipeLike, game_of
 from sellsword_training.storage.run_folder import CONFIG, Manifest, default_folder
 
 FORMAT = 2

@@ -14,9 +14,10 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from sellsword.engine.threads import MAX_THREADS, available_cores
+from sellsword.engine.threads import MAX_THREADS
 from sellsword.support.checks import integer
 from sellsword.support.files import PathLike
+from sellsword.support.machine import available_cores
 from sellsword_training.cluster import Files, Task, on_cluster, pack, unpack
 from sellsword_training.evaluation.playing.calls import announce_calls
 from sellsword_training.evaluation.playing.games import Games
