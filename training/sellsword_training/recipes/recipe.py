@@ -48,6 +48,12 @@ def as_name(value: Any) -> Any:
     return f"./{name}" if name == SNAPSHOTS or versioned_name(name, None) else name
 
 
+def _as_device_name(value: object) -> object:
+    return (
+        str(value) if type(value).__module__ == "torch" else value
+    )  # A `torch.device`, without importing it.
+
+
 def _as_list(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
@@ -90,7 +96,9 @@ class Recipe(Model):
     )
     seed: Seed = Field(0, description="seeds the weights, the deals and the sampling")
     total_steps: Steps = Field(10_000_000, description="decisions to play, frozen opponents' included")
-    device: str = Field("auto", description="`auto`, `cpu`, `cuda` or another torch device")
+    device: Annotated[str, BeforeValidator(_as_device_name)] = Field(
+        "auto", description="`auto`, `cpu`, `cuda` or another torch device"
+    )
     threads: Annotated[int, between(0, MAX_THREADS)] = Field(
         0, description="for torch; 0 is all cores, up to 8"
     )
