@@ -3,6 +3,8 @@ import signal
 
 # Tests run side by side, so each keeps to one core.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Tests name the CPU as their device, but the pinned releases' programs can't be edited.
+os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 import numpy as np
 import pytest

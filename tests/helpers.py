@@ -25,6 +25,7 @@ TINY = {
     "rollout_steps": 8,
     "minibatch": 64,
     "trunk": [16],
+    "device": "cpu",
     "threads": 1,
     "snapshot_every": 512,
     "eval_every": 1024,

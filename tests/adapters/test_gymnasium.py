@@ -78,7 +78,7 @@ def test_a_wrong_table_is_refused_when_it_is_made(game, arguments, complaint):
 
 def test_stock_maskable_ppo_trains_beside_a_checkpoint(name, checkpoint):
     env = gymnasium.make(GYM_IDS[name], num_players=2, on_illegal="raise", **{OTHERS[name]: checkpoint})
-    model = MaskablePPO("MlpPolicy", env, n_steps=256, n_epochs=1, seed=0).learn(256)
+    model = MaskablePPO("MlpPolicy", env, n_steps=256, n_epochs=1, seed=0, device="cpu").learn(256)
     assert len(model.ep_info_buffer) > 0
 
 

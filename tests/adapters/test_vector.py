@@ -77,7 +77,14 @@ def test_an_agent_with_a_memory_gets_a_copy_for_each_seat_and_game(rng):
 
 def test_stock_maskable_ppo_accepts_the_sb3_form(name):
     envs = SB3VecEnv(name, 16, num_players=2, on_illegal="raise")
-    assert len(MaskablePPO("MlpPolicy", envs, n_steps=64, n_epochs=1, seed=0).learn(1024).ep_info_buffer) > 0
+    assert (
+        len(
+            MaskablePPO("MlpPolicy", envs, n_steps=64, n_epochs=1, seed=0, device="cpu")
+            .learn(1024)
+            .ep_info_buffer
+        )
+        > 0
+    )
 
 
 def make_plain_environment():

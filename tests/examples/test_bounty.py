@@ -71,7 +71,7 @@ def test_search_beats_random():
 
 
 def test_the_commands_train_it_and_its_checkpoint_loads(tmp_path):
-    said = command("train", "examples/bounty.toml", "--out", tmp_path, "--set", "threads=1")
+    said = command("train", "examples/bounty.toml", "--out", tmp_path, "--set=device=cpu", "--set=threads=1")
     assert run_python("-c", f"{said.splitlines()[-1].strip()}; print(env.spec.id)") == "sellsword/Bounty-v0"
     result = json.loads(command("eval", "examples/bounty.py:bounty", tmp_path, "--players", 2, "--json"))
     assert result["win_rate_ci"][0] > result["par"]

@@ -31,6 +31,7 @@ RECIPE = {
     "snapshot_every": 4096,
     "eval_games": 0,
     "final_eval_games": 40,
+    "device": "cpu",
     "threads": 1,
 }
 NODE = {"num_cpus": 1, "object_store_memory": MEMORY, "node_ip_address": "127.0.0.1"}

@@ -17,6 +17,7 @@ from tests.training.runs import paused
 PINS = ROOT / "constraints.txt"
 CHECKPOINT = "checkpoints/condottiere.ppo-v0.safetensors"
 SHORT = ["--set=total_steps=20_000", "--set=tables=64", "--set=eval_games=0", "--set=final_eval_games=40"]
+SHORT += ["--set=device=cpu"]
 OWN = [f"--set=network={ROOT}/tests/training/nets.py:Remembering", "--set=history=4"]
 AS_OPPONENTS = """
 import importlib.util, sys, gymnasium, sellsword

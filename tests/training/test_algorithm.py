@@ -66,6 +66,7 @@ def test_one_update_with_the_stock_loss_is_that_of_sb3_contrib_with_its_own_poli
         n_steps=len(rows),
         batch_size=len(rows),
         clip_range=0.05,
+        device="cpu",
         policy_kwargs={"net_arch": {"pi": [8], "vf": [4]}, "activation_fn": torch.nn.ReLU},
         **settings,
         **extra,

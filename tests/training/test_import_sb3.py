@@ -12,7 +12,9 @@ from tests.play.games import add_newer_version
 
 
 def saved_model(name, path, **policy):
-    model = MaskablePPO("MlpPolicy", gymnasium.make(GYM_IDS[name]), policy_kwargs=policy, seed=0)
+    model = MaskablePPO(
+        "MlpPolicy", gymnasium.make(GYM_IDS[name]), policy_kwargs=policy, seed=0, device="cpu"
+    )
     model.policy.action_net.weight.data *= 200  # Far from uniform.
     model.save(path)
     return model
@@ -76,7 +78,9 @@ def test_normalised_observations_are_refused_and_normalised_rewards_get_a_warnin
         (False, pytest.warns(match="VecNormalize")),
     ):
         envs = VecNormalize(SB3VecEnv(name, 2, seed=0), norm_obs=norm_obs)
-        MaskablePPO("MlpPolicy", envs, n_steps=32, n_epochs=1, seed=0).learn(64).save(tmp_path / "model.zip")
+        MaskablePPO("MlpPolicy", envs, n_steps=32, n_epochs=1, seed=0, device="cpu").learn(64).save(
+            tmp_path / "model.zip"
+        )
         with objection:
             import_sb3(tmp_path / "model.zip")
         assert (tmp_path / "model.safetensors").exists() != norm_obs

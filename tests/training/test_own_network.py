@@ -82,7 +82,7 @@ def test_its_snapshots_are_agents_its_figures_are_logged_and_no_file_quotes_its_
 
 
 def test_a_start_brings_its_network_and_all_its_weights(unbroken, tmp_path):
-    model = SelfPlayPPO("condottiere-quick", start_from=unbroken, tables=4, seed=5)
+    model = SelfPlayPPO("condottiere-quick", start_from=unbroken, tables=4, seed=5, device="cpu")
     assert (type(model.network).__name__, model.recipe.history) == ("Remembering", 4)
     saved = sellsword_training.runs.saves.read_state(unbroken.folder)[0]["learner"]
     for key, values in model.network.state_dict().items():
@@ -162,7 +162,9 @@ def test_neither_the_hidden_cards_nor_a_secret_action_reach_a_networks_inputs(un
 
 
 def test_muon_takes_the_hidden_matrices_of_any_network(name):
-    model = SelfPlayPPO({"game": name, "tables": 32}, network=nets.Remembering, history=2, rollout_steps=8)
+    model = SelfPlayPPO(
+        {"game": name, "tables": 32, "device": "cpu"}, network=nets.Remembering, history=2, rollout_steps=8
+    )
     model.learn(256)
     state, parameters = model.policy.optimizer.state, dict(model.network.named_parameters())
     assert [key for key, one in parameters.items() if "momentum" in state[one]] == ["trunk.0.weight"]

@@ -103,7 +103,11 @@ def test_a_path_is_never_a_built_in_agent(folder):
 
 
 def test_exploit_knows_its_target_by_its_weights(go_to):
-    common = {"games": 4, "quiet": True, "overrides": {"tables": 32, "trunk": [4], "threads": 1}}
+    common = {
+        "games": 4,
+        "quiet": True,
+        "overrides": {"tables": 32, "trunk": [4], "device": "cpu", "threads": 1},
+    }
     train("first")
     exploit("condottiere", "first", 256, out="run", **common)
     go_to("elsewhere")

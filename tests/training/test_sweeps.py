@@ -15,6 +15,7 @@ from tests.training.runs import paused, press_ctrl_c, weights
 
 RECIPE = """
 game = "condottiere"
+device = "cpu"
 total_steps = 4096
 tables = 64
 trunk = [16]

@@ -90,7 +90,13 @@ def test_a_teacher_of_another_game_is_refused_before_anything_is_written(tmp_pat
 
 def test_the_barrier_brings_back_actions_that_the_entropy_bonus_has_lost():
     def rarest(**settings):
-        recipe = {"game": "samurai_spirit", "tables": 64, "threads": 1, "start_from": "ppo-v0"}
+        recipe = {
+            "game": "samurai_spirit",
+            "tables": 64,
+            "device": "cpu",
+            "threads": 1,
+            "start_from": "ppo-v0",
+        }
         agent = SelfPlayPPO(recipe, minibatch=256, **settings).learn(4096).agent()
         turns = sellsword.Batch("samurai_spirit", 256, seed=0).turns()
         return np.median(np.where(turns.masks, agent.probabilities_batch(turns), 1).min(axis=1))

@@ -9,7 +9,15 @@ from sellsword_training.recipes.recipe import parse_recipe, read_recipe, recipe_
 from sellsword_training.storage.run_folder import read_log, snapshots_of
 from tests.helpers import TINY
 
-SMALL = {"tables": 256, "rollout_steps": 16, "minibatch": 512, "trunk": [64], "threads": 1, "eval_games": 0}
+SMALL = {
+    "tables": 256,
+    "rollout_steps": 16,
+    "minibatch": 512,
+    "trunk": [64],
+    "device": "cpu",
+    "threads": 1,
+    "eval_games": 0,
+}
 
 
 def test_self_play_really_learns(tmp_path):
@@ -99,7 +107,7 @@ def test_a_warm_response_begins_as_its_target_or_else_as_the_shipped_agent(
     name, target, checkpoint, tmp_path
 ):
     target = checkpoint if target == "own" else target
-    small = {"tables": 8, "threads": 1, "learning_rate": 1e-12}
+    small = {"tables": 8, "device": "cpu", "threads": 1, "learning_rate": 1e-12}
     asked = {"games": 8, "quiet": True, "overrides": small, "warm": True, "out": tmp_path / "run"}
     result = exploit(name, target, 256, **asked)
     start = sellsword.load_agent("ppo" if target == "heuristic" else target, name)

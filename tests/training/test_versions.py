@@ -119,7 +119,7 @@ def test_so_does_exploit(release_v1):
         "games": 4,
         "out": "run",
         "quiet": True,
-        "overrides": {"tables": 32, "trunk": [4], "threads": 1},
+        "overrides": {"tables": 32, "trunk": [4], "device": "cpu", "threads": 1},
     }
     exploit("condottiere", "ppo", 256, **common)
     release_v1()
@@ -129,7 +129,7 @@ def test_so_does_exploit(release_v1):
 
 
 def test_runs_go_on_with_their_own_settings_after_the_quick_recipe_has_improved(tmp_path, monkeypatch):
-    small = {"tables": 32, "threads": 1}
+    small = {"tables": 32, "device": "cpu", "threads": 1}
     response = {"games": 4, "out": tmp_path / "response", "quiet": True, "overrides": small}
     exploit("condottiere", "random", 256, **response)
     before = train("condottiere-quick", tmp_path / "run", quiet=True, **QUIET).recipe
