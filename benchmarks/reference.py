@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.timing import rates_by_round
 from sellsword import Batch, load_agent
 from sellsword.agents.base import BatchAgent
-from sellsword.engine.turn import Turns
+from sellsword.engine.turns import Turns
 from sellsword_training import evaluate
 
 NEWEST, OLDER, HEURISTIC = "ppo-v1", "ppo-v0", "heuristic-v0"

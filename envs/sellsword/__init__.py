@@ -6,10 +6,11 @@ from sellsword.agents.base import Agent, BatchAgent
 from sellsword.agents.names import load_agent
 from sellsword.agents.pool import Pool
 from sellsword.agents.text.agent import TextAgent
-from sellsword.display.prompts import rules_text
 from sellsword.engine.batch import Batch
-from sellsword.engine.state import IllegalActionError, State, from_position, from_record, new_game
-from sellsword.engine.turn import Turn, Turns
+from sellsword.engine.registry import rules_text
+from sellsword.engine.starts import from_position, from_record, new_game
+from sellsword.engine.state import IllegalActionError, State, Turn
+from sellsword.engine.turns import Turns
 from sellsword.games import condottiere, samurai_spirit
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError

@@ -18,7 +18,7 @@ from sellsword.agents.search.playouts import play_out
 from sellsword.agents.search.worlds import Worlds
 from sellsword.engine.records import Player, read_record
 from sellsword.engine.registry import find_game
-from sellsword.engine.turn import Turn
+from sellsword.engine.state import Turn
 from sellsword.testing import ContractError, check_game
 from sellsword_training import evaluate
 from tests import toy

@@ -5,7 +5,7 @@ import pytest
 import safetensors.numpy
 
 from sellsword import load_agent
-from sellsword.engine.turn import Turns
+from sellsword.engine.turns import Turns
 from sellsword.support.tensors import read_tensors
 from sellsword_training import evaluate
 from sellsword_training.recipes.recipe import parse_recipe, parse_stored, read_recipe

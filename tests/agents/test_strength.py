@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sellsword
-from sellsword.engine.turn import Turns
+from sellsword.engine.turns import Turns
 from sellsword_training import evaluate
 from tests.helpers import played
 from tests.toy import TOY

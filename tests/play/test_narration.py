@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 import sellsword
-from sellsword.display.narration import narrate
 from sellsword.games.samurai_spirit.cards import CARD_NAMES
 from tests.play.games import GAMES, decisions
 from tests.samurai_spirit.tables import kiai, table
@@ -20,14 +19,14 @@ def test_condottieres_narration_does_not_depend_on_hidden_cards(agent):
         for seat in (game.current_seat, (game.current_seat + 1) % 3):
             other = game.resample(seat, 1)
             if action in other.legal_actions():
-                assert narrate(other, action, seat) == narrate(game, action, seat)
+                assert other.narrate(action, seat) == game.narrate(action, seat)
 
 
 @pytest.mark.parametrize("agent", ["heuristic", "random"])
 def test_samurai_spirits_narration_names_only_raiders_that_have_been_seen(agent):
     named = set()
     for game, action in decisions("samurai_spirit", 3, agent, num_players=3, rules="rulebook"):
-        told = set(re.findall(r"\[(.*?)\]", " ".join(narrate(game, action, 0))))
+        told = set(re.findall(r"\[(.*?)\]", " ".join(game.narrate(action, 0))))
         game.apply(action)
         assert all(game._tables["seen"][0, CARD_NAMES.index(card)] for card in told)
         named |= told
@@ -70,7 +69,7 @@ def test_each_move_is_told_with_its_mover_and_what_it_changed(name, news, agent)
         for action in game.legal_actions()[:3]:
             before = game.view(0)
             assert "None" not in game.spec.annotate(game.view(game.current_seat), game.action_name(action))
-            for (move, left), line in zip(game.unfold(action), narrate(game, action, 0), strict=False):
+            for (move, left), line in zip(game.unfold(action), game.narrate(action, 0), strict=False):
                 assert re.match(rf"(Seat {move.seat}|\w+ \(seat {move.seat}\)) [a-z]", line)
                 assert "None" not in line
                 after = left.view(0)
@@ -93,7 +92,7 @@ def test_every_event_that_the_rules_report_has_words(name):
 def test_a_bishop_is_told_with_the_cards_that_it_costs():
     lines = [["mercenary 6", "mercenary 6"], ["mercenary 6", "mercenary 1"]]
     game = position("condottiere", battle="roma", hands=[["bishop"], ["heroine"]], lines=lines)
-    assert narrate(game, "play bishop", 1) == [
+    assert game.narrate("play bishop", 1) == [
         "Seat 0 plays Bishop. Seat 0 loses Mercenary 6 x2. Seat 1 loses Mercenary 6. "
         "Strength: seat 0 from 12 to 0, seat 1 from 7 to 1."
     ]
@@ -107,7 +106,7 @@ def test_a_farms_back_is_told_with_what_it_costs():
         "difficulty": "hard",
     }
     game = table("heihachi kyuzo", ["4 hat"], families=["heal", "intruders"], **fields).play("fight").game
-    assert narrate(game, "confront", 1) == [
+    assert game.narrate("confront", 1) == [
         "Heihachi (seat 0) confronts [4 hat]. The line of Heihachi (seat 0) is at 9 of 8, and over. "
         "No barricade is left to fall. A farm is lost, which leaves 1. Its back shows a family. "
         "A family is lost, which leaves 1. With it goes the heal bonus."
@@ -116,14 +115,14 @@ def test_a_farms_back_is_told_with_what_it_costs():
 
 def test_a_kept_card_is_named_only_to_its_seat():
     game = position("condottiere", phase="keep", refill_due=True, hands=[["heroine", "bishop", "winter"], []])
-    assert narrate(game, "keep heroine", 0) == ["Seat 0 keeps Heroine."]
-    assert narrate(game, "keep heroine", 1) == ["Seat 0 keeps a card."]
+    assert game.narrate("keep heroine", 0) == ["Seat 0 keeps Heroine."]
+    assert game.narrate("keep heroine", 1) == ["Seat 0 keeps a card."]
 
 
 def test_a_battle_that_forced_passes_end_is_told_with_its_last_card():
     lines = [["mercenary 5"], ["mercenary 6", "courtesan"]]
     game = position("condottiere", battle="roma", hands=[["drummer"], []], lines=lines)
-    assert narrate(game, "play drummer", 1) == [
+    assert game.narrate("play drummer", 1) == [
         "Seat 0 plays Drummer. Strength: seat 0 from 5 to 10.",
         "Seat 1 has no cards, and passes.",
         "Seat 0 has no cards, and passes. The battle for Roma is over: seat 0 has 10, seat 1 has 7. "
@@ -142,7 +141,7 @@ def test_the_end_of_a_round_is_told_with_its_costs():
         raiders=["3 doll"],
         defences=[["4 hat"], ["2 doll"]],
     )
-    assert narrate(game, "pass", 0) == [
+    assert game.narrate("pass", 0) == [
         "Kanbei (seat 0) passes. Round 1 is over. Kyuzo (seat 1) defended no hat. Kyuzo (seat 1) is wounded. "
         "Kanbei (seat 0) defended no farm. A farm is lost, which leaves 5. "
         "Kyuzo (seat 1) defended no farm. A farm is lost, which leaves 4. "
@@ -155,8 +154,8 @@ def test_a_region_that_would_win_the_game_is_pointed_out():
     regions = [[], ["modena", "firenze", "spoleto"]]
     game = position("condottiere", phase="attack", regions=regions, hands=[["heroine"], ["heroine"]])
     assert game.spec.annotate(game.view(0), "attack ancona") == "would win the game for seat 1"
-    assert narrate(game, "attack ancona", 0) == ["Seat 0 attacks Ancona. It would win the game for seat 1."]
-    assert narrate(game, "attack torino", 0) == ["Seat 0 attacks Torino."]
+    assert game.narrate("attack ancona", 0) == ["Seat 0 attacks Ancona. It would win the game for seat 1."]
+    assert game.narrate("attack torino", 0) == ["Seat 0 attacks Torino."]
 
 
 def test_a_loss_to_the_last_raider_is_no_end_of_a_round():
@@ -171,11 +170,11 @@ def test_a_loss_to_the_last_raider_is_no_end_of_a_round():
         barricades=0,
         farms=["blank"],
     )
-    told = " ".join(narrate(game, "confront", 0))
+    told = " ".join(game.narrate("confront", 0))
     assert told.endswith("The last farm is gone. The team loses.")
     assert "is over" not in told
 
 
 def test_a_second_kiai_in_a_row_by_daisuke_is_announced():
     table = kiai("daisuke kanbei", others=[["1 hat flames"]]).play("lift +1")
-    assert "Kiai! Daisuke" in " ".join(narrate(table.play("give +0").game, "confront", 0))
+    assert "Kiai! Daisuke" in " ".join(table.play("give +0").game.narrate("confront", 0))

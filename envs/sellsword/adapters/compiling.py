@@ -13,7 +13,7 @@ from sellsword.agents.networks.numpy import Layer, Network
 from sellsword.agents.search.lookahead import LookaheadAgent
 from sellsword.engine.batch import Batch
 from sellsword.engine.hidden import others_observations
-from sellsword.engine.state import new_game
+from sellsword.engine.starts import new_game
 from sellsword.kernel.spec import GameSpec
 
 

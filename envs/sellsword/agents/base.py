@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sellsword.engine.history import MAX_HISTORY
-from sellsword.engine.turn import Turn, Turns
+from sellsword.engine.state import Turn
+from sellsword.engine.turns import Turns
 from sellsword.support.arrays import Array, integers
 from sellsword.support.checks import InputError, integer
 from sellsword.support.source_hash import source_hash

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sellsword.agents.base import Agent, NamedAgent, fresh_copy, identity_of, is_built_in, name_of
-from sellsword.engine.turn import Turn
+from sellsword.engine.state import Turn
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, is_list, quote
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from sellsword.agents.base import BatchAgent, random_words
 from sellsword.engine import flow
-from sellsword.engine.turn import Turns
+from sellsword.engine.turns import Turns
 from sellsword.kernel.chance import scale_below
 from sellsword.kernel.jit.compiler import rule
 from sellsword.kernel.table import Table, offer_at

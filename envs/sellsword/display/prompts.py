@@ -1,38 +1,36 @@
 """A game in words, for a language model: its rules, and one seat's turn."""
 
+from collections.abc import Sequence
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any
 
 from sellsword.display.menu import Menu
-from sellsword.engine.registry import find_game
-from sellsword.kernel.spec import GameSpec, Move
+from sellsword.kernel.options import Options
+from sellsword.kernel.spec import Facts, GameSpec, Move
 from sellsword.support.wording import verdict
 
-if TYPE_CHECKING:
-    from sellsword.engine.state import State
 
-
-def rules_text(game: str | GameSpec, **options: Any) -> str:
-    """A game's rules for these options, as Markdown."""
-    spec = find_game(game)
-    parsed = spec.parse_options(options)
+def rules_in_words(spec: GameSpec, options: Options) -> str:
     kind = "play as one team" if spec.cooperative else "each play to win"
-    opening = f"{spec.title}, for {parsed.num_players} seats that {kind}. They are numbered clockwise from 0."
-    rules = spec.rules_text(spec.blank(parsed)[0]) if callable(spec.rules_text) else spec.rules_text
+    opening = (
+        f"{spec.title}, for {options.num_players} seats that {kind}. They are numbered clockwise from 0."
+    )
+    rules = spec.rules_text(spec.blank(options)[0]) if callable(spec.rules_text) else spec.rules_text
     parts = [opening, rules or _help_of(spec), _legend_of(spec)]
     return "\n\n".join(part.strip() for part in parts if part)
 
 
-def describe_turn(game: "State", seat: int) -> str:
-    """`game` holds only what `seat` knows, so the text can give nothing away."""
-    view, spec = game.view(seat), game.spec
-    parts = [f"You are seat {seat}.", _news(game.history, seat), game.describe(seat)]
-    if game.result:
-        parts.append(f"{verdict(game.result, spec.cooperative)}.")
-    elif seat != game.current_seat:
-        parts.append(f"Seat {game.current_seat} is to act.")
+def turn_in_words(
+    spec: GameSpec, view: Facts, table: str, history: tuple[Move, ...], legal: Sequence[int]
+) -> str:
+    """A seat's turn: the moves since its last, the `table` as it sees it, and its `legal` moves."""
+    seat = view["seat"]
+    parts = [f"You are seat {seat}.", _news(history, seat), table]
+    if view["result"]:
+        parts.append(f"{verdict(view['result'], spec.cooperative)}.")
+    elif seat != view["to_act"]:
+        parts.append(f"Seat {view['to_act']} is to act.")
     else:
-        menu = Menu(spec, game.legal_actions())
+        menu = Menu(spec, legal)
         moves = [f"{number}. {name}{note and f' ({note})'}" for number, name, note in menu.entries(view)]
         parts.append("\n".join([*([spec.prompt(view)] if spec.prompt else []), "Your legal moves:", *moves]))
     return "\n\n".join(filter(None, parts))

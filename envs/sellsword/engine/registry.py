@@ -7,6 +7,7 @@ import sys
 from functools import partial
 from typing import Any
 
+from sellsword.display.prompts import rules_in_words
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, quote, unknown
 from sellsword.support.importing import import_source
@@ -63,6 +64,12 @@ def registered_game(name: object, version: object = None, what: str = "the name"
     if version not in (None, GAMES[word].version):
         raise InputError(f"{what} names {word}, and has version {version}")
     return GAMES[word]
+
+
+def rules_text(game: str | GameSpec, **options: Any) -> str:
+    """A game's rules for these options, as Markdown."""
+    spec = find_game(game)
+    return rules_in_words(spec, spec.parse_options(options))
 
 
 def _file_of(module: str) -> str:

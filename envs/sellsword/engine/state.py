@@ -1,26 +1,28 @@
-"""One table, whole: `State`. It comes from a seed, a position or a record."""
+"""One table: whole as a `State`, and as one seat knows it as a `Turn`."""
 
 import json
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
 
+from sellsword.display.narration import move_in_words
+from sellsword.display.prompts import turn_in_words
 from sellsword.engine import flow, loops
+from sellsword.engine.history import MAX_HISTORY, as_seen, last_codes
 from sellsword.engine.records import FORMAT as RECORD_FORMAT
-from sellsword.engine.records import Record, read_record
-from sellsword.engine.registry import find_game, registered_game
-from sellsword.engine.turn import Turn
+from sellsword.engine.turns import Turns
 from sellsword.kernel.bits import listed
 from sellsword.kernel.canvas import Canvas
 from sellsword.kernel.options import Options
 from sellsword.kernel.position import FORMAT as POSITION_FORMAT
+from sellsword.kernel.reports import reports_of
 from sellsword.kernel.spec import Facts, GameSpec, Move
 from sellsword.kernel.table import NONE, Status
 from sellsword.support.arrays import Array
-from sellsword.support.checks import InputError, check_format, integer, quote, seed_or_random, unknown, whole
-from sellsword.support.files import PathLike, data_or_file
+from sellsword.support.checks import InputError, integer, seed_or_random, unknown
+from sellsword.support.wording import verdict
 
 _FLOAT, _FLAG = np.dtype(np.float32), np.dtype(np.int8)  # NumPy would look them up on every step.
 
@@ -142,12 +144,22 @@ class State:
         """An action and the forced moves that would follow it, each with the table that it leaves."""
         last = self.clone()
         last.apply(action)
-        move, tables, stages = last._moves[-1], copy_tables(self._tables), []
+        move, tables, steps = last._moves[-1], copy_tables(self._tables), []
         play = self.spec.compiled(loops.play_one_move)
         while (forced := play(tables, self.spec.action_number(move.action))) != NONE:
-            stages.append((move, State(self.spec, self.options, copy_tables(tables), None)))
+            steps.append((move, State(self.spec, self.options, copy_tables(tables), None)))
             move = Move(int(tables["seat"][0]), self.spec.actions[forced])
-        return [*stages, (move, last)]
+        return [*steps, (move, last)]
+
+    def narrate(self, action: int | str, seat: int) -> list[str]:
+        """What `seat` would see if `action` were played: a line for it, and for each forced move."""
+        spec, before, lines = self.spec, self, []
+        for move, after in self.unfold(action):
+            table, number = copy_tables(before._tables)[0], spec.action_number(move.action)
+            reports = reports_of(spec.apply, table, number) if spec.narrate_report else []
+            lines.append(move_in_words(spec, before.view(seat), move, after.view(seat), reports))
+            before = after
+        return [*lines, f"{verdict(before.result, spec.cooperative)}."] if before.result else lines
 
     def refusal(self, action: int) -> IllegalActionError:
         legal = ", ".join(f"{self.spec.actions[number]!r} ({number})" for number in self.legal_actions())
@@ -204,7 +216,7 @@ class State:
 
         return np.array(paint(self.canvas(seat, all_hands)))
 
-    def turn(self, seat: int | None = None) -> Turn:
+    def turn(self, seat: int | None = None) -> "Turn":
         """What an agent gets: the side of `seat`, by default the seat to act."""
         seat = self._acting_seat() if seat is None else self._checked(seat)
         return Turn(self.resample(seat, seed=0), seat)
@@ -263,6 +275,60 @@ class State:
         return self._seat
 
 
+class Turn:
+    """One seat's side of a table. It is made from a resampled copy, so it holds nothing that is hidden."""
+
+    def __init__(self, sample: State, seat: int) -> None:
+        self.spec = sample.spec
+        self.options = sample.options
+        self.seat = seat
+        self.observation, self.mask = sample.observation_and_mask(seat)
+        self._sample = sample
+
+    @cached_property
+    def history(self) -> tuple[Move, ...]:
+        """The decisions so far, as this seat saw them."""
+        return self._sample.history
+
+    def last_moves(self, length: int) -> Array:
+        """The end of `history` as integers of shape (`length`, 2), in the form of `Turns.history`."""
+        codes = last_codes(
+            self.spec, self.history, integer(length, "the length of a history", 1, MAX_HISTORY)
+        )
+        seen: Array = as_seen(
+            self.spec, codes[None], np.array([self.seat]), np.array([self.options.num_players])
+        )
+        return seen.reshape(-1, 2)
+
+    def legal_actions(self) -> list[int]:
+        return np.flatnonzero(self.mask).tolist()
+
+    def action_name(self, action: int) -> str:
+        return self._sample.action_name(action)
+
+    def view(self) -> Facts:
+        return self._sample.view(self.seat)
+
+    def describe(self) -> str:
+        """As text: the moves since this seat's last, the table, and the legal moves."""
+        table = self._sample.describe(self.seat)
+        return turn_in_words(self.spec, self.view(), table, self.history, self.legal_actions())
+
+    def sample_state(self, seed: int | None = None) -> State:
+        """A whole table that agrees with all that this seat knows."""
+        return self._sample.resample(self.seat, seed)
+
+    def as_batch(self) -> Turns:
+        if self._sample.current_seat != self.seat:
+            raise InputError(f"seat {self.seat} is not to act")
+        only_row = np.zeros(1, np.int64)
+        shown = self.observation[None], self.mask[None]
+        return Turns(self.spec, self._sample._tables, only_row, *shown, log=self._last_codes)
+
+    def _last_codes(self, rows: Array, length: int) -> Array:
+        return last_codes(self.spec, self.history, length)[None]
+
+
 def _seat_to_act(tables: Array) -> int:
     return NONE if tables["status"].item() else int(tables["seat"].item())
 
@@ -285,65 +351,3 @@ def _returns(spec: GameSpec, options: Options, winners: int) -> tuple[float, ...
     table = spec.blank(options)[0]
     table.winners = winners
     return tuple(float(flow.payoff(table, seat)) for seat in range(options.num_players))
-
-
-def new_game(game: str | GameSpec, seed: int | None = None, **options: Any) -> State:
-    """Deal a game. The same seed and options give the same game everywhere."""
-    found = find_game(game)
-    return State.deal(found, found.parse_options(options), seed_or_random(seed))
-
-
-def from_position(position: Mapping[str, Any] | PathLike) -> State:
-    """Set up a table from what `State.position` gives, or from a JSON file of it.
-
-    If the seat to act has only one legal action, the rules play on to the next real decision.
-    """
-    data = read_position(position)
-    return set_up_position(registered_game(data["game"], whole(data.get("version")), "position"), data)
-
-
-def read_position(position: object) -> Mapping[str, Any]:
-    data = data_or_file(position, "position")
-    if not isinstance(data, Mapping) or "game" not in data:
-        raise InputError(f'a position is a mapping with a "game" key, not {quote(data)}')
-    check_format(data, "position", POSITION_FORMAT)
-    return data
-
-
-def set_up_position(game: GameSpec, data: Mapping[str, Any], defaults: Options | None = None) -> State:
-    """A position as a table of `game`. `defaults` has the options that the position leaves out."""
-    if str(data["game"]).strip().lower() not in (game.name, game.id):
-        raise InputError(f"the position is of {quote(data['game'])}, not {game.id}")
-    parsed = game.position_format().parse(data, "position")
-    game.check_version(parsed.version, "position")
-    # One that names every other option, as `position()` does, means the dials that it leaves out to be untouched.
-    is_whole = game.options.model_fields.keys() <= {*parsed.options, *game.options.dials}
-    options = game.parse_options((defaults.plain() if defaults and not is_whole else {}) | parsed.options)
-    tables = game.blank(options)
-    parsed.write(tables[0])
-    game.compiled(loops.play_one)(tables, NONE)
-    return State(game, options, tables, None)
-
-
-def from_record(record: Record | Mapping[str, Any] | PathLike) -> State:
-    """Replay what `State.record` gives, or a JSON file of it."""
-    parsed = read_record(record)
-    game = registered_game(parsed.game, parsed.version, "record")
-    if (parsed.seed is None) == (parsed.position is None):
-        raise InputError("record: must have either a seed or a position")
-    if parsed.position is None:
-        state = State.deal(game, game.parse_options(parsed.options), seed_or_random(parsed.seed))
-    else:
-        state = set_up_position(game, read_position(parsed.position))
-        if parsed.options and game.parse_options(parsed.options).plain() != state.options.plain():
-            raise InputError("record: its position has other options")
-    if len(parsed.players) not in (0, state.num_players):
-        raise InputError(f"record: players has {len(parsed.players)} entries, for {state.num_players} seats")
-    for number, action in enumerate(parsed.actions, start=1):
-        try:
-            state.apply(action)
-        except InputError as error:
-            raise InputError(f"record: action {number}: {error}") from None
-    if parsed.forfeited and not state.is_over:
-        state.forfeit()
-    return state

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from sellsword.engine import loops
 from sellsword.engine.state import IllegalActionError, State
 from sellsword.engine.threads import share_rows
-from sellsword.engine.turn import Log, Turns
+from sellsword.engine.turns import Log, Turns
 from sellsword.kernel.jit.compiler import Function
 from sellsword.kernel.spec import GameSpec, Move
 from sellsword.support.arrays import Array, booleans, integers

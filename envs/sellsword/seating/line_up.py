@@ -24,7 +24,7 @@ from sellsword.engine.history import last_codes
 from sellsword.engine.state import State
 from sellsword.engine.tables import OneTable, Tables
 from sellsword.engine.threads import FEWEST_ROWS_PER_THREAD
-from sellsword.engine.turn import Turns
+from sellsword.engine.turns import Turns
 from sellsword.kernel.jit.generators import address_of
 from sellsword.kernel.spec import Move
 from sellsword.kernel.table import NONE

@@ -11,8 +11,8 @@ from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.agents.scripted import HeuristicAgent
 from sellsword.agents.search.lookahead import LookaheadAgent
 from sellsword.agents.search.monte_carlo import SearchAgent
-from sellsword.engine.state import IllegalActionError, State, from_position, from_record, new_game
-from sellsword.engine.turn import Turn
+from sellsword.engine.starts import from_position, from_record, new_game
+from sellsword.engine.state import IllegalActionError, State, Turn
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.testing.trial import Trial, appearance, expect

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from sellsword.agents.scripted import HeuristicAgent
-from sellsword.engine.state import State, new_game
+from sellsword.engine.starts import new_game
+from sellsword.engine.state import State
 from sellsword.kernel.spec import GameSpec
 
 # Random play alone rarely gets far into a game.

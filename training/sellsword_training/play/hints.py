@@ -10,7 +10,7 @@ from sellsword.agents.base import Agent, fresh_copy, identity_of
 from sellsword.agents.names import built_in_agents, default_opponent
 from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.agents.search.lookahead import LookaheadAgent
-from sellsword.engine.turn import Turn
+from sellsword.engine.state import Turn
 from sellsword.kernel.spec import GameSpec
 from sellsword_training.reviewing.move_costs import move_costs
 

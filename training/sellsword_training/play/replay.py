@@ -15,10 +15,10 @@ from PIL import GifImagePlugin, Image
 
 from sellsword.agents.base import Agent
 from sellsword.agents.names import AgentLike, load_agent, load_recorded
-from sellsword.display.narration import narrate
 from sellsword.display.painting import paint
 from sellsword.engine.records import Record, read_record
-from sellsword.engine.state import State, from_record
+from sellsword.engine.starts import from_record
+from sellsword.engine.state import State
 from sellsword.kernel.canvas import MARGIN
 from sellsword.kernel.spec import Facts
 from sellsword.support.checks import InputError, integer
@@ -105,7 +105,7 @@ def positions_of(record: Record, last: State) -> Iterator[Position]:
     mover = None
     for action in record.actions:
         yield Position(game, mover, news, game.action_name(game.action_number(action)))
-        mover, news, game = game.current_seat, partial(narrate, game, action), game.clone()
+        mover, news, game = game.current_seat, partial(game.narrate, action), game.clone()
         game.apply(action)
     yield Position(last, mover, news, None)
 

@@ -14,7 +14,8 @@ from sellsword.agents.base import Agent, identity_of
 from sellsword.agents.names import load_agent, load_recorded
 from sellsword.engine.records import Record, read_record
 from sellsword.engine.registry import find_game, registered_game
-from sellsword.engine.state import State, from_record
+from sellsword.engine.starts import from_record
+from sellsword.engine.state import State
 from sellsword.seating.line_up import TableLineUp
 from sellsword.support.checks import InputError, integer
 from sellsword.support.files import as_path, check_writable, first_free, refuse_to_replace, write_json

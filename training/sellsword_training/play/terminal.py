@@ -12,7 +12,6 @@ from rich.text import Text
 from sellsword.adapters.parts.rendering import Screen
 from sellsword.agents.base import Agent
 from sellsword.display.menu import Menu
-from sellsword.display.narration import narrate
 from sellsword.support.checks import InputError, unknown
 from sellsword_training.play.hints import ask, topics_in
 from sellsword_training.play.session import Session
@@ -62,9 +61,9 @@ class Terminal:
                 return
             seconds = time.monotonic() - asked
             for rival in self.rivals:
-                self.unread[rival] += narrate(self.game, action, rival)
+                self.unread[rival] += self.game.narrate(action, rival)
             if not self.rivals:
-                self._tell(narrate(self.game, action, self.viewer))
+                self._tell(self.game.narrate(action, self.viewer))
             self.session.play(action, seconds)
         self._tell(self.unread.get(self.viewer, []))
         self._show_table()

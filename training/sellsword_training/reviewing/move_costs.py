@@ -10,7 +10,7 @@ from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.agents.search.lookahead import LOWEST_LOG_PROB, PlayoutStatistics, best_actions, ranked_actions
 from sellsword.agents.search.playouts import added_rewards, as_win_chances, forward_in, play_out
 from sellsword.agents.search.worlds import Worlds, scrambled
-from sellsword.engine.turn import Turn
+from sellsword.engine.state import Turn
 from sellsword.support.arrays import Array
 from sellsword_training.evaluation.statistics import TAILS
 

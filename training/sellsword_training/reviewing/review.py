@@ -16,8 +16,8 @@ from sellsword.agents.names import AgentLike, built_in_agents, load_agent, load_
 from sellsword.agents.search.lookahead import MAX_BUDGET, LookaheadAgent
 from sellsword.engine.records import Record, read_record
 from sellsword.engine.registry import find_game
-from sellsword.engine.state import State, from_record
-from sellsword.engine.turn import Turn
+from sellsword.engine.starts import from_record
+from sellsword.engine.state import State, Turn
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import MAX_SEED, InputError, integer, is_list, quote, whole
 from sellsword.support.files import PathLike, as_path

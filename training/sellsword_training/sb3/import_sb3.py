@@ -16,7 +16,7 @@ from torch import nn
 from sellsword.agents.networks.agent import CheckpointAgent
 from sellsword.agents.networks.checkpoint import save_checkpoint
 from sellsword.engine.registry import GAMES, find_game
-from sellsword.engine.state import new_game
+from sellsword.engine.starts import new_game
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError
 from sellsword.support.files import PathLike, as_path, check_writable, refuse_to_replace

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from sellsword.engine import loops
-from sellsword.engine.state import State, read_position, set_up_position
+from sellsword.engine.starts import read_position, set_up_position
+from sellsword.engine.state import State
 from sellsword.kernel.options import Options
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, quote, seed_or_random

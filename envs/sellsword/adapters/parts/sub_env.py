@@ -1,15 +1,12 @@
 """One table of a vector environment, for the tools that ask each sub-environment in turn."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, cast
 
 from sellsword.adapters.parts.spaces import ActionSpace
 from sellsword.agents.names import Others
 from sellsword.engine.state import State
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, quote
-
-if TYPE_CHECKING:
-    from sellsword.adapters.vector import SeatVectorEnv
 
 _SHARED = ("render_mode", "metadata", "spec", "np_random", "np_random_seed")
 _FIXED = (*_SHARED, "observation_space", "action_space", "on_illegal")
@@ -22,7 +19,8 @@ class NoSuchAttributeError(InputError, AttributeError):
 class SubEnv:
     """It reads like the plain environment. Stepping and resetting are the vector environment's."""
 
-    def __init__(self, envs: "SeatVectorEnv", table: int) -> None:
+    def __init__(self, envs: Any, table: int) -> None:
+        """`envs` is the vector environment."""
         self._envs, self._table = envs, table
         self.observation_space = envs.single_observation_space
         self.action_space = ActionSpace(envs.action_space.nvec[table])
@@ -39,11 +37,11 @@ class SubEnv:
 
     @property
     def game(self) -> State:
-        return self._envs.shown_game(self._table)[0]
+        return cast(State, self._envs.shown_game(self._table)[0])
 
     @property
     def seat(self) -> int:
-        return self._envs.shown_game(self._table)[1]
+        return int(self._envs.shown_game(self._table)[1])
 
     def action_masks(self) -> Array:
         mask: Array = self._envs.action_masks()[self._table]

@@ -13,8 +13,9 @@ from scipy import special
 from sellsword.agents.base import BatchAgent
 from sellsword.agents.networks.compiled import PackedNetworks, legal_logits
 from sellsword.agents.networks.numpy import Network
+from sellsword.engine.state import Turn
 from sellsword.engine.threads import share_rows
-from sellsword.engine.turn import Turn, Turns
+from sellsword.engine.turns import Turns
 from sellsword.kernel.jit.compiler import rule
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array

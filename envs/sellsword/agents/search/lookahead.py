@@ -12,7 +12,7 @@ from sellsword.agents.base import BatchAgent, random_words
 from sellsword.agents.networks.agent import NetworkAgent, log_probs
 from sellsword.agents.search.playouts import forward_in, play_out
 from sellsword.agents.search.worlds import Worlds, scrambled
-from sellsword.engine.turn import Turns
+from sellsword.engine.turns import Turns
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, integer

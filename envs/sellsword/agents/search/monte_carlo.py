@@ -13,7 +13,7 @@ import numpy as np
 
 from sellsword.agents.base import BatchAgent, random_words
 from sellsword.engine import flow
-from sellsword.engine.turn import Turns
+from sellsword.engine.turns import Turns
 from sellsword.kernel.chance import scramble
 from sellsword.kernel.jit.compiler import rule
 from sellsword.kernel.table import Table, is_over, offer_at, record_dtype

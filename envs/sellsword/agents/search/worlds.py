@@ -7,7 +7,7 @@ import numpy as np
 
 from sellsword.engine import flow
 from sellsword.engine.history import as_seen
-from sellsword.engine.turn import Turns
+from sellsword.engine.turns import Turns
 from sellsword.kernel.chance import scramble
 from sellsword.kernel.jit.compiler import rule
 from sellsword.kernel.spec import GameSpec

@@ -15,8 +15,8 @@ import numpy as np
 from sellsword.agents.base import NamedAgent, has_memory, name_of
 from sellsword.agents.text.replies import read_move
 from sellsword.display.menu import Menu
-from sellsword.display.prompts import rules_text
-from sellsword.engine.turn import Turn
+from sellsword.engine.registry import rules_text
+from sellsword.engine.state import Turn
 from sellsword.support.checks import InputError, choice, integer, quote
 from sellsword.support.files import PathLike, as_path, check_replaceable
 from sellsword.support.source_hash import source_hash

@@ -8,7 +8,7 @@ import numpy as np
 
 from sellsword.agents.base import BatchAgent
 from sellsword.agents.names import default_opponent, load_agent
-from sellsword.engine.turn import Turns
+from sellsword.engine.turns import Turns
 from sellsword.support.arrays import Array
 from sellsword_training.evaluation.playing.games import Games
 from sellsword_training.evaluation.playing.match import Part, makes_calls

@@ -7,7 +7,8 @@ import numpy as np
 from sellsword.agents.base import Agent, has_memory, identity_of
 from sellsword.agents.text.agent import Usage
 from sellsword.engine.batch import Batch
-from sellsword.engine.state import State, new_game
+from sellsword.engine.starts import new_game
+from sellsword.engine.state import State
 from sellsword.seating.line_up import CALLER, AgentError, LineUp
 from sellsword.support.arrays import Array
 from sellsword.support.files import write_json

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sellsword.engine.state import State, read_position, set_up_position
+from sellsword.engine.starts import read_position, set_up_position
+from sellsword.engine.state import State
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, quote
 from sellsword.support.files import PathLike, as_path, exists, read_json

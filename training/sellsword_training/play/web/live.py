@@ -7,7 +7,6 @@ import traceback
 from typing import NamedTuple
 
 from sellsword.agents.base import Agent, identity_of
-from sellsword.display.narration import narrate
 from sellsword.engine.state import State
 from sellsword.kernel.spec import Facts
 from sellsword.seating.line_up import AgentError
@@ -205,7 +204,7 @@ def _story_so_far(session: Session) -> list[Moment]:
 
 
 def _moments_of(game: State, action: int, humans: list[int]) -> list[Moment]:
-    news = {seat: narrate(game, action, seat) for seat in humans}
+    news = {seat: game.narrate(action, seat) for seat in humans}
     return [
         Moment(table, move.seat, {seat: lines[index] for seat, lines in news.items()})
         for index, (move, table) in enumerate(game.unfold(action))

@@ -8,7 +8,7 @@ from pathlib import Path
 from sellsword.agents.base import Agent, BatchAgent, identity_of
 from sellsword.agents.names import built_in_agents, load_agent, versioned_name
 from sellsword.agents.networks.checkpoint import agent_file
-from sellsword.engine.state import new_game
+from sellsword.engine.starts import new_game
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, integer, unknown
 from sellsword.support.files import as_path, exists, first_free

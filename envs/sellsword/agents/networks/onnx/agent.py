@@ -12,7 +12,7 @@ from sellsword.agents.networks.onnx.graph_network import GraphNetwork, takes_obs
 from sellsword.agents.networks.onnx.runtime import Graph
 from sellsword.engine.history import MAX_HISTORY
 from sellsword.engine.registry import newest_games
-from sellsword.engine.turn import Turns
+from sellsword.engine.turns import Turns
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, between

@@ -1,22 +1,18 @@
-"""What an agent gets: a `Turn` at one table, or the `Turns` of many."""
+"""What an agent gets that acts at many tables at once."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from sellsword.display.prompts import describe_turn
 from sellsword.engine import flow
-from sellsword.engine.history import MAX_HISTORY, as_seen, last_codes
+from sellsword.engine.history import MAX_HISTORY, as_seen
 from sellsword.kernel.jit.compiler import Function
-from sellsword.kernel.spec import Facts, GameSpec, Move
+from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, integer
-
-if TYPE_CHECKING:
-    from sellsword.engine.state import State
 
 _NO_LOCK = nullcontext()
 
@@ -101,56 +97,3 @@ def _last_of(codes: Array, rows: Array, length: int) -> Array:
             f"these turns have the last {codes.shape[1]} moves: set the agent's `history` to {length}"
         )
     return codes[rows, -length:]
-
-
-class Turn:
-    """One seat's side of a table. It is made from a resampled copy, so it holds nothing that is hidden."""
-
-    def __init__(self, sample: "State", seat: int) -> None:
-        self.spec = sample.spec
-        self.options = sample.options
-        self.seat = seat
-        self.observation, self.mask = sample.observation_and_mask(seat)
-        self._sample = sample
-
-    @cached_property
-    def history(self) -> tuple[Move, ...]:
-        """The decisions so far, as this seat saw them."""
-        return self._sample.history
-
-    def last_moves(self, length: int) -> Array:
-        """The end of `history` as integers of shape (`length`, 2), in the form of `Turns.history`."""
-        codes = last_codes(
-            self.spec, self.history, integer(length, "the length of a history", 1, MAX_HISTORY)
-        )
-        seen: Array = as_seen(
-            self.spec, codes[None], np.array([self.seat]), np.array([self.options.num_players])
-        )
-        return seen.reshape(-1, 2)
-
-    def legal_actions(self) -> list[int]:
-        return np.flatnonzero(self.mask).tolist()
-
-    def action_name(self, action: int) -> str:
-        return self._sample.action_name(action)
-
-    def view(self) -> Facts:
-        return self._sample.view(self.seat)
-
-    def describe(self) -> str:
-        """As text: the moves since this seat's last, the table, and the legal moves."""
-        return describe_turn(self._sample, self.seat)
-
-    def sample_state(self, seed: int | None = None) -> "State":
-        """A whole table that agrees with all that this seat knows."""
-        return self._sample.resample(self.seat, seed)
-
-    def as_batch(self) -> Turns:
-        if self._sample.current_seat != self.seat:
-            raise InputError(f"seat {self.seat} is not to act")
-        only_row = np.zeros(1, np.int64)
-        shown = self.observation[None], self.mask[None]
-        return Turns(self.spec, self._sample._tables, only_row, *shown, log=self._last_codes)
-
-    def _last_codes(self, rows: Array, length: int) -> Array:
-        return last_codes(self.spec, self.history, length)[None]
