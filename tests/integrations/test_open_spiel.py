@@ -5,8 +5,8 @@ import pickle
 import numpy as np
 import pyspiel
 import pytest
-from open_spiel.python import rl_environment
-from open_spiel.python.algorithms import ismcts, mcts
+from open_spiel.python import observation, rl_environment
+from open_spiel.python.algorithms import generate_playthrough, ismcts, mcts
 
 import sellsword
 from sellsword.adapters.open_spiel import SEED_BYTES
@@ -131,6 +131,15 @@ def test_a_resampled_state_survives_copying_and_its_sampler_decides_the_cards():
         state.resample_from_infostate(0, pyspiel.UniformProbabilitySampler(seed, 0, 1)) for seed in (1, 2)
     )
     assert str(sample) == str(sample.clone()) == str(pickle.loads(pickle.dumps(sample))) != str(other)
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_an_observer_that_a_game_lacks_is_none_and_a_playthrough_does_without_it(name):
+    game = f"sellsword_{name}(players=2,max_steps=10)"
+    for private in (pyspiel.PrivateInfoType.NONE, pyspiel.PrivateInfoType.ALL_PLAYERS):
+        kind = pyspiel.IIGObservationType(perfect_recall=False, private_info=private)
+        assert observation.make_observation(pyspiel.load_game(game), kind) is None
+    assert "IsTerminal() = True" in generate_playthrough.playthrough(game, None, seed=0)
 
 
 def test_open_spiels_rl_environment_plays_whole_games():

@@ -73,17 +73,17 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
     def max_chance_nodes_in_history(self) -> int:
         return SEED_BYTES
 
-    def make_py_observer(self, kind: Any = None, parameters: Mapping[str, Any] | None = None) -> "_Observer":
-        is_a_seats = not kind or (
-            kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
-        )
-        if parameters or not is_a_seats:
-            raise InputError("an observer sees all that one seat sees, and takes no parameters")
+    def make_py_observer(self, kind: Any = None, parameters: Mapping[str, Any] | None = None) -> Any:
+        """An observer of all that one seat sees. For any other `kind`, None tells OpenSpiel that there is none."""
+        if parameters:
+            raise InputError("an observer takes no parameters")
+        if kind and not (kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER):
+            return None
         return _Observer(self.spec, recalls=bool(kind and kind.perfect_recall))
 
 
 def _load(spec: GameSpec, name: str, parameters: Mapping[str, Any]) -> Any:
-    """In a process that may not have registered the game."""
+    """Load a pickled game, in a process that may not have registered it."""
     register(spec, name)
     return pyspiel.load_game(name, parameters)
 
@@ -98,7 +98,7 @@ class _Memory(NamedTuple):
         return self
 
     def up_to(self, now: State, seat: int) -> "_Memory":
-        """A line for each move as the seat saw it, with what changed in its view."""
+        """This memory with a line for each later move as the seat saw it, and what changed in its view."""
         game = self.then.clone()
         view = game.view(seat)
         lines = [self.text or json.dumps(view)]
@@ -111,7 +111,7 @@ class _Memory(NamedTuple):
 
 
 class SpielState(pyspiel.State):  # type: ignore[misc]
-    """`table` is the engine's `State`, once the seed has been drawn."""
+    """A game in play. `table` is the engine's `State`, once the seed has been drawn."""
 
     def __init__(self, game: SpielGame) -> None:
         super().__init__(game)
@@ -141,14 +141,14 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return [] if self.table else _BYTE.copy()
 
     def recall(self, seat: int) -> str:
-        """The information state."""
+        """The information state of `seat`: all that it has seen, in order."""
         if self.table is None:
             return ""
         self._memories[seat] = self._memories[seat].up_to(self.table, seat)
         return self._memories[seat].text
 
     def resample_from_infostate(self, player_id: int, sampler: Callable[[], float]) -> "SpielState":
-        """All that the seat can't see is dealt anew. No moves lead to such a table, so its history is empty."""
+        """A copy with all that the seat can't see dealt anew. No moves lead to it, so its history is empty."""
         state = SpielState(self.get_game())
         if self.table:
             state.begin(self.table.resample(player_id, int(sampler() * 2**53)))
@@ -201,7 +201,7 @@ def _parameters(spec: GameSpec) -> dict[str, Any]:
 
 
 def _options(spec: GameSpec, parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """As in `samurai=kanbei+kyuzo` and `deck=bishop:0+winter:1`, since commas part the parameters."""
+    """The options that `parameters` spell. Commas part those, so `+` joins items: `deck=bishop:0+winter:1`."""
     defaults, options = _parameters(spec), {}
     for key, value in parameters.items():
         if value == defaults.get(key) and value in ("", _LEFT_OUT):
