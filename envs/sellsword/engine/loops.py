@@ -1,4 +1,4 @@
-"""The compiled entry points that `State` and `Batch` call. They trust their arguments."""
+"""The compiled loops that `State` and `Batch` call. They trust their arguments."""
 
 from enum import IntEnum
 

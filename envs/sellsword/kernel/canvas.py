@@ -80,7 +80,7 @@ class Spot(NamedTuple):
 
 
 class Canvas:
-    """Later shapes cover earlier ones. Colours are `#rrggbb`, and y runs down."""
+    """A picture as shapes, later ones covering earlier ones. Colours are `#rrggbb`, and y runs down."""
 
     def __init__(self, width: int = 1024, height: int = 672) -> None:
         self.width, self.height = width, height
@@ -103,7 +103,7 @@ class Canvas:
         actions: Mapping[str, str] | None = None,
         caption_at: Point | None = None,
     ) -> None:
-        """`actions` are those that the thing can stand for, legal or not, each with its caption.
+        """Add a `Spot`. `actions` are those that it can stand for, legal or not, each with its caption.
 
         A caption, and a hint's probability, go at `caption_at`: by default at the foot of the outline.
         """
@@ -149,7 +149,7 @@ class Canvas:
         self.text(corner, "  ·  ".join(notes), 15, MUTED, "right", room=0.45 * self.width)
 
     def badge(self, at: Point, seat: int, radius: float = 11) -> None:
-        """A seat's mark. It has the number too, as colour is never the only signal."""
+        """Draw a seat's mark. It has the number too, as colour is never the only signal."""
         self.disc(at, radius, seat_colour(seat), WHITE)
         self.text(at, seat, 1.2 * radius, WHITE, "middle", bold=True)
 
@@ -160,7 +160,7 @@ class Canvas:
         self.badge((area.x + 18, area.y + 16), seat)
 
     def tags(self, at: Point, tags: Iterable[tuple[str, str]]) -> None:
-        """A row of small labels, each a word and a colour."""
+        """Draw a row of small labels, each a word and a colour."""
         x, y = at
         for word, colour in tags:
             width = 10 + 6 * len(word)

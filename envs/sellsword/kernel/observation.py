@@ -1,17 +1,17 @@
 """An observation as named, shaped pieces, and how counts become its numbers."""
 
 import math
+import operator
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, overload
+from numba.extending import overload
 
 from sellsword.kernel.arrays import Row, lookup
 from sellsword.kernel.jit.compiler import RULE_OPTIONS, rule
+from sellsword.kernel.jit.lanes import write_lanes as _write_lanes
 from sellsword.kernel.table import record_dtype
 from sellsword.support.arrays import Array
 from sellsword.support.checks import unknown
@@ -36,12 +36,12 @@ class Observation:
 
 def piece(meaning: str, *shape: int) -> Any:
     """Declare a float, `Row` or `Grid` of an observation. Its values lie in [0, 1]."""
-    return Piece(meaning, shape)
+    return Piece(meaning, tuple(map(operator.index, shape)))
 
 
 def seat_piece(meaning: str, seats: int, *shape: int) -> Any:
     """Declare a `piece` with a row for each seat. A network can then read all seats with the same weights."""
-    return Piece(meaning, (seats, *shape), by_seat=True)
+    return replace(piece(meaning, seats, *shape), by_seat=True)
 
 
 class Layout:
@@ -127,27 +127,3 @@ def _write_shares_in_lanes(out: Any, counts: Any, whole: Any) -> Any:
                 _write_lanes(out, counts, min(start, len(out) - _WIDE), np.float32(whole), _WIDE)
 
     return implementation
-
-
-@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
-def _write_lanes(typing_context: Any, out: Any, counts: Any, start: Any, whole: Any, width: Any) -> Any:
-    lanes = width.literal_value
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        def lanes_at(array_type: Any, array: Any) -> Any:
-            first = builder.gep(context.make_array(array_type)(context, builder, array).data, [values[2]])
-            return builder.bitcast(
-                first, ir.VectorType(context.get_data_type(array_type.dtype), lanes).as_pointer()
-            )
-
-        floats = ir.VectorType(ir.FloatType(), lanes)
-        wholes = ones = ir.Constant(floats, [1.0] * lanes)
-        for lane in range(lanes):
-            wholes = builder.insert_element(wholes, values[3], ir.IntType(32)(lane))
-        shares = builder.fdiv(
-            builder.sitofp(builder.load(lanes_at(counts, values[1]), align=1), floats), wholes
-        )
-        capped = builder.select(builder.fcmp_ordered("<", shares, ones), shares, ones)
-        builder.store(capped, lanes_at(out, values[0]), align=1)
-
-    return types.void(out, counts, types.intp, types.float32, width), generate

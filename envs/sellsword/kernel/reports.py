@@ -5,9 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import lower_builtin
+
+from sellsword.kernel.jit.omitting import omit_when_compiled
 
 Report = tuple[Any, ...]  # An event's name, then its facts.
 
@@ -20,6 +19,9 @@ def report(event: str, *facts: Any) -> None:
         heard.append((event, *(np.asarray(fact).tolist() for fact in facts)))
 
 
+omit_when_compiled(report)
+
+
 def reports_of(function: Callable[..., None], *arguments: Any) -> list[Report]:
     """Run a rule uncompiled, and return what it reports."""
     heard: list[Report] = []
@@ -29,17 +31,3 @@ def reports_of(function: Callable[..., None], *arguments: Any) -> list[Report]:
     finally:
         del _LISTENER.heard
     return heard
-
-
-# An overload would be compiled anew for each list of argument types.
-@infer_global(report)
-class _AnyArguments(AbstractTemplate):  # type: ignore[misc]
-    prefer_literal = True  # The event's name is then never made into a string.
-
-    def generic(self, arguments: Any, keywords: Any) -> Any:
-        return None if keywords else types.none(*arguments)
-
-
-@lower_builtin(report, types.VarArg(types.Any))  # type: ignore[untyped-decorator]
-def _do_nothing(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return context.get_dummy_value()

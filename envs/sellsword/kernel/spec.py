@@ -165,7 +165,7 @@ class GameSpec:
 
     @cached_property
     def compiled(self) -> Callable[[Function], Function]:
-        """Gives one of the kernel's loops as native code for this game."""
+        """A function that gives one of the engine's loops as native code for this game."""
         return cache(partial(compile_loop, marker=self._marker, title=self.title))
 
     def position_format(self) -> type[Position]:

@@ -48,7 +48,7 @@ def numbers(*shape: int) -> Any:
 
 
 def small_numbers(*shape: int) -> Any:
-    """The same for integers up to 127, in half the room. A smaller table makes a large batch faster."""
+    """Declare a `Row` or `Grid` of 8-bit integers. A smaller table makes a large batch faster."""
     return np.dtype((np.int8, shape))
 
 
@@ -58,7 +58,7 @@ def flags(*shape: int) -> Any:
 
 
 def field_defaults(table: type[Table]) -> dict[str, float]:
-    """Fields start at zero, unless they are declared with a number, as in `leader: int = NONE`."""
+    """The fields that are declared with a number, as in `leader: int = NONE`. All others start at zero."""
     declared = {name: getattr(table, name, None) for name in get_type_hints(table)}
     return {name: value for name, value in declared.items() if isinstance(value, int | float)}
 

@@ -9,13 +9,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, overload
 
 from sellsword.agents.networks.numpy import ACTIVATIONS, NORM_EPSILON, Layer, Network
-from sellsword.kernel.jit.compiler import RULE_OPTIONS, F, borrowing_rule
+from sellsword.kernel.jit.compiler import F, borrowing_rule
+from sellsword.kernel.jit.lanes import STRIP, add_rows
 from sellsword.kernel.table import NONE, record_dtype
 from sellsword.support.arrays import Array
 
@@ -24,7 +21,6 @@ CACHED_BYTES = 1_250_000
 FEW_ROWS, FEW_ROWS_IF_CACHED = 16, 1024
 
 _RELU, _TANH = map(list(ACTIVATIONS).index, ("relu", "tanh"))
-_STRIP = 32  # Outputs whose sums fit in registers.
 
 # A layer reads the cells that `sources` lists, and writes the next free cells. The observation fills the first.
 _LAYER = record_dtype(
@@ -32,7 +28,7 @@ _LAYER = record_dtype(
         *((name, np.int64) for name in ("first_source", "inputs", "first_weight", "outputs", "first_cell")),
         ("first_residual", np.int64),  # In `sources`: the cells that are added to its outputs. Or NONE.
         ("activation", np.int64),  # Or NONE.
-        ("normalises", np.bool_),  # Its inputs.
+        ("normalises", np.bool_),  # Whether its inputs are normalised first.
         ("is_last", np.bool_),
     ]
 )
@@ -62,7 +58,7 @@ class PackedNetworks:
         del self._layers, self._sources, self._weights
 
     def workspace(self) -> tuple[Array, ...]:
-        """What `legal_logits` takes. Each thread needs its own."""
+        """The weights and scratch arrays that `legal_logits` takes. Each thread needs its own."""
         scratch = _rounded_up(self._cells)
         return *self._packed, _aligned(scratch), np.zeros(scratch, np.float32), np.zeros(scratch, np.uint32)
 
@@ -91,7 +87,7 @@ class PackedNetworks:
         residual: Array | None = None,
         is_last: bool = False,
     ) -> Array:
-        """Returns the cells of its outputs."""
+        """Append a layer, and return the cells of its outputs."""
         source, outputs, cell = len(self._sources), len(layer.bias), _rounded_up(self._cells)
         offsets = source, len(inputs), self._floats, outputs, cell
         self._layers.append(
@@ -99,9 +95,9 @@ class PackedNetworks:
         )
         self._sources += [*inputs.tolist(), *([] if residual is None else residual.tolist())]
         bias, weight = (
-            np.pad(part, [(0, -outputs % _STRIP), (0, 0)]) for part in (layer.bias[:, None], layer.weight)
+            np.pad(part, [(0, -outputs % STRIP), (0, 0)]) for part in (layer.bias[:, None], layer.weight)
         )
-        strips = weight if is_last else weight.reshape(-1, _STRIP, len(inputs)).swapaxes(1, 2)
+        strips = weight if is_last else weight.reshape(-1, STRIP, len(inputs)).swapaxes(1, 2)
         self._weights += [bias.ravel(), strips.ravel()]
         self._cells, self._floats = cell + outputs, self._floats + bias.size + strips.size
         return np.arange(cell, self._cells)
@@ -109,12 +105,12 @@ class PackedNetworks:
 
 @_vectorised
 def _rounded_up(floats: int) -> int:
-    return floats + -floats % _STRIP
+    return floats + -floats % STRIP
 
 
 def _aligned(floats: int) -> Array:
-    scratch = np.zeros(floats + _STRIP, np.float32)
-    return scratch[-scratch.ctypes.data // scratch.itemsize % _STRIP :][:floats]
+    scratch = np.zeros(floats + STRIP, np.float32)
+    return scratch[-scratch.ctypes.data // scratch.itemsize % STRIP :][:floats]
 
 
 @_vectorised
@@ -142,57 +138,20 @@ def legal_logits(workspace: Any, start: int, observation: Array, mask: Array, lo
             for index, source in enumerate(sources[layer.first_residual :][: len(outputs)]):
                 outputs[index] += cells[source]
         values = inputs[: _keep_non_zero(inputs, indices)]
-        for first in range(0, len(outputs), _STRIP):
-            _add_rows(cells[layer.first_cell + first :], rows[first * len(inputs) :], values, indices)
+        for first in range(0, len(outputs), STRIP):
+            add_rows(cells[layer.first_cell + first :], rows[first * len(inputs) :], values, indices)
         _activate(outputs, layer.activation)
 
 
 @_vectorised
 def _keep_non_zero(values: Array, indices: Array) -> int:
-    """Move them to the front, note where each was, and return their number."""
+    """Move the non-zero values to the front, note where each was, and return their number."""
     found = np.uint64(0)
     for index in range(len(values)):
         value = values[index]
         values[found], indices[found] = value, index
         found += np.uint64(value != 0)
     return int(found)
-
-
-def _add_rows(outputs: Array, rows: Array, values: Array, indices: Array) -> None:
-    """Add to `outputs` the rows at `indices`, each times its value. All have the width of a strip."""
-    outputs[:_STRIP] += values @ rows[indices[: len(values), None] * _STRIP + np.arange(_STRIP)]
-
-
-@overload(_add_rows, strict=False, jit_options=RULE_OPTIONS)  # type: ignore[untyped-decorator]
-def _add_rows_compiled(outputs: Any, rows: Any, values: Any, indices: Any) -> Any:
-    return lambda outputs, rows, values, indices: _add_rows_in_registers(outputs, rows, values, indices)
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _add_rows_in_registers(typing_context: Any, outputs: Any, rows: Any, values: Any, indices: Any) -> Any:
-    """Numba would store the sums after every row."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        outputs, rows, values, indices = (
-            context.make_array(kind)(context, builder, one)
-            for kind, one in zip(signature.args, arguments, strict=True)
-        )
-        strip = ir.VectorType(ir.FloatType(), _STRIP)
-        target, first_row = (builder.bitcast(array.data, strip.as_pointer()) for array in (outputs, rows))
-        sums = cgutils.alloca_once_value(builder, builder.load(target, align=4))
-        with cgutils.for_range(builder, values.nitems) as loop:
-            value, index = (
-                builder.load(builder.gep(array.data, [loop.index])) for array in (values, indices)
-            )
-            lane = builder.insert_element(strip(ir.Undefined), value, ir.IntType(32)(0))
-            factor = builder.shuffle_vector(lane, lane, ir.VectorType(ir.IntType(32), _STRIP)(None))
-            term = builder.fmul(
-                factor, builder.load(builder.gep(first_row, [index]), align=4), flags=["contract"]
-            )
-            builder.store(builder.fadd(builder.load(sums), term, flags=["contract"]), sums)
-        builder.store(builder.load(sums), target, align=4)
-
-    return types.void(outputs, rows, values, indices), generate
 
 
 @_vectorised

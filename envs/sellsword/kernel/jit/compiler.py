@@ -16,7 +16,7 @@ from numba import extending
 
 from sellsword.kernel.jit.cache import keep_on_disk, warn_not_kept
 from sellsword.kernel.jit.fingerprint import Fingerprint
-from sellsword.kernel.jit.pipeline import EntryPipeline, HookPipeline, RulePipeline
+from sellsword.kernel.jit.pipeline import HookPipeline, LoopPipeline, RulePipeline
 
 Function = Callable[..., Any]
 F = TypeVar("F", bound=Function)
@@ -24,9 +24,9 @@ F = TypeVar("F", bound=Function)
 # Rules never divide by zero, and checking for it would keep their loops from being vectorised.
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
-# An entry only borrows its arrays. Counting references to them takes atomic steps, each of which waits for all
-# pending writes. So an entry can't allocate, though a rule can.
-_ENTRY_OPTIONS = {**_OPTIONS, "nogil": True, "_nrt": False, "pipeline_class": EntryPipeline}
+# A compiled loop only borrows its arrays. Counting references to them takes atomic steps, each of which waits
+# for all pending writes. So a loop can't allocate, though a rule can.
+_LOOP_OPTIONS = {**_OPTIONS, "nogil": True, "_nrt": False, "pipeline_class": LoopPipeline}
 # An `@overload` that is given these compiles as quickly as a rule.
 RULE_OPTIONS = {**_OPTIONS, "_nrt": True, "fastmath": False, "pipeline_class": RulePipeline}
 _HOOK_OPTIONS = {**RULE_OPTIONS, "pipeline_class": HookPipeline}
@@ -43,7 +43,7 @@ def rule(function: F) -> F:
 
 
 def borrowing_rule(function: F, fastmath: bool | set[str] = False) -> F:
-    """A rule that, like an entry, only borrows its arrays. That is faster if it is handed many.
+    """A rule that, like a compiled loop, only borrows its arrays. That is faster if it is handed many.
 
     `fastmath` is Numba's: it lets sums be reordered, and so vectorised.
     """
@@ -69,10 +69,10 @@ def hook(stub: F) -> F:
     return cast(F, dispatch)
 
 
-def holding_the_gil(entry: F) -> F:
-    """Mark an entry that works on one table. It is over in no time, and no two threads can be in it at once."""
-    entry.__dict__["options"] = {"nogil": False}
-    return entry
+def holding_the_gil(loop: F) -> F:
+    """Mark a loop that works on one table. It is over in no time, and no two threads can be in it at once."""
+    loop.__dict__["options"] = {"nogil": False}
+    return loop
 
 
 def install_hooks(game: str, hooks: Mapping[str, Function], shapes: str) -> str:
@@ -83,21 +83,21 @@ def install_hooks(game: str, hooks: Mapping[str, Function], shapes: str) -> str:
     return marker
 
 
-def compile_loop(entry: Function, marker: str, title: str) -> Function:
-    """Native code for `entry` on one game's tables. It releases the GIL, unless it is marked otherwise.
+def compile_loop(loop: Function, marker: str, title: str) -> Function:
+    """Native code for `loop` on one game's tables. It releases the GIL, unless it is marked otherwise.
 
     Numba's own cache key misses edits in other files and the bounds-check switch. Ours is in the function's
     name, which also gives each game its own cache files, so processes that compile at once can't mix them up.
     """
     if numba.config.DISABLE_JIT:
-        return entry
-    options = _ENTRY_OPTIONS | getattr(entry, "options", {})
-    fingerprint = Fingerprint(entry, marker, options, numba.config.BOUNDSCHECK)
-    compiled: Function = numba.njit(_renamed(entry, fingerprint.digest), **options)
+        return loop
+    options = _LOOP_OPTIONS | getattr(loop, "options", {})
+    fingerprint = Fingerprint(loop, marker, options, numba.config.BOUNDSCHECK)
+    compiled: Function = numba.njit(_renamed(loop, fingerprint.digest), **options)
     if unknown := _UNKNOWN_BY_MARKER[marker] + fingerprint.unknown:
         warn_not_kept(f"{title} uses a value of type {unknown[0]}, in which a change could not be noticed")
     else:
-        part = entry.__name__.replace("_", " ")
+        part = loop.__name__.replace("_", " ")
         keep_on_disk(compiled, f"Compiling {title} ({part}). Each part compiles only once.")
     return compiled
 

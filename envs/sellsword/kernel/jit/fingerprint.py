@@ -35,7 +35,7 @@ _UNHASHABLE: dict[int, object] = {}
 
 
 class Fingerprint:
-    """`digest` is the hash. It can be trusted in another process only if `unknown`, a list of types, is empty."""
+    """The hash of some values. `digest` holds in another process only if `unknown`, a list of types, is empty."""
 
     def __init__(self, *values: object) -> None:
         self.unknown: list[str] = []

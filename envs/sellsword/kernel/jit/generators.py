@@ -19,9 +19,9 @@ _pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char
 
 
 def address_of(rng: np.random.Generator) -> int:
-    """Of its `bitgen_t`, which starts with pointers to the state, `next_uint64` and `next_uint32`.
+    """The address of a generator's `bitgen_t`, which holds only while `rng` is alive.
 
-    Keep `rng` alive.
+    That struct starts with pointers to the state, `next_uint64` and `next_uint32`.
     """
     return int(_pointer_in(rng.bit_generator.capsule, b"BitGenerator"))
 

@@ -1,7 +1,7 @@
 """What LLVM does with each kind of function, so that no code is optimised twice.
 
 Left alone, Numba links every function with all that it calls, optimises the lot and makes machine code of it.
-Here a rule is only translated. A hook is optimised once, with the rules that it reaches. Only an entry becomes
+Here a rule is only translated. A hook is optimised once, with the rules that it reaches. Only a loop becomes
 machine code, and it takes its hooks as they are.
 
 This overrides private methods of Numba's, which is why `pyproject.toml` allows only tested versions of it.
@@ -76,7 +76,7 @@ class _HookCode(_RuleCode):
         super().finalize()
 
 
-class _EntryCode(_Code):
+class _LoopCode(_Code):
     def finalize(self) -> None:
         self.link_and_optimise()
         super().finalize()
@@ -137,8 +137,8 @@ class HookPipeline(_Pipeline):
     code = _HookCode
 
 
-class EntryPipeline(_Pipeline):
-    code = _EntryCode
+class LoopPipeline(_Pipeline):
+    code = _LoopCode
 
     def compile_extra(self, function: Any) -> Any:
         # Compiling makes millions of objects and keeps most, so searching them for garbage is time lost.
