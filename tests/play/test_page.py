@@ -237,6 +237,16 @@ def test_other_seats_move_in_turn_until_skipped(serve, tab):
     assert page.locator("#log p").count() == 4
 
 
+@pytest.mark.slow
+def test_a_browser_that_blocks_site_data_plays_too(serve, tab):
+    (visitor := serve("condottiere --players 2 --seed 3 --against random --hints none")).begin()
+    page = tab(visitor.url)
+    page.add_init_script("Object.defineProperty(window, 'localStorage', { get() { throw Error('denied') } })")
+    page.reload()
+    page.select_option("#pace", "0")
+    page.wait_for_selector("#table .legal", timeout=60_000)
+
+
 def test_rivals_hand_the_screen_over(serve, tab):
     (visitor := serve("condottiere --players 2 --seed 3 --seat 0 --seat 1")).begin()
     page = tab(visitor.url)

@@ -116,9 +116,9 @@ byId("again").onclick = () => begin("begin", { game });
 addEventListener("keydown", (event) => (usesKeys ||= event.key === "Tab" || event.key === "Enter"));
 addEventListener("pointerdown", () => (usesKeys = false));
 narrow.addEventListener("change", reveal);
-pace.value = localStorage.pace ?? pace.value;
-pace.onchange = () => {
-  localStorage.pace = pace.value;
-  hurry();
-};
+pace.onchange = () => hurry();
+try {
+  pace.value = localStorage.pace ?? pace.value;
+  pace.addEventListener("change", () => (localStorage.pace = pace.value));
+} catch {} // A browser that blocks site data throws, and then the pace isn't remembered.
 follow();
