@@ -2,8 +2,7 @@
 
 import json
 import textwrap
-from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -29,44 +28,44 @@ def show_tables(tables: "list[TextTable]") -> None:
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
     width = console.width if console.is_terminal else _UNWRAPPED
     for number, table in enumerate(tables):
-        console.print("\n" * bool(number) + "\n".join(_wrapped(table.title, width)), style="bold")
+        title = textwrap.fill(table.title, width, break_long_words=False, break_on_hyphens=False)
+        console.print("\n" * bool(number) + title, style="bold")
         print(*_lines_of([table.columns, *table.rows] if table.columns else table.rows, width), sep="\n")
 
 
-def _lines_of(rows: Sequence[Sequence[str]], width: int) -> Iterator[str]:
-    """Rich's tables would break an agent's name wherever a column ends. Here, columns that don't fit go below."""
+def _lines_of(rows: Sequence[Sequence[str]], width: int) -> list[str]:
+    """A table as text. Columns that don't fit go below, with the first one again, as it names the rows."""
     from rich.cells import cell_len
 
-    def padded(text: str, room: int) -> str:
-        return " " * _GAP + text + " " * (room - _GAP - cell_len(text))
-
-    rooms = [
-        _GAP + max(cell_len(line) for cell in column for line in cell.split("\n"))
-        for column in zip(*rows, strict=True)
-    ]
-    names_go_above = rooms[0] > width // 2 and sum(rooms) > width
-    if names_go_above:
-        rooms[0] = _GAP
-    for number, block in enumerate(_blocks(rooms, width)):
-        yield from [""] * bool(number)
-        for name, *cells in ([row[column] for column in block] for row in rows):
-            if names_go_above and name:
-                yield " " * _GAP + name
-            texts = [_wrapped(cell, width - rooms[0] - _GAP) for cell in cells]
-            for parts in zip_longest([] if names_go_above else [name], *texts, fillvalue=""):
-                yield "".join(map(padded, parts, (rooms[column] for column in block))).rstrip()
+    lines = _grid(rows, width)
+    if all(cell_len(line) <= width for line in lines) or len(rows[0]) == 1:
+        return lines
+    if len(rows[0]) == 2:  # Each name gets a line of its own.
+        return [
+            line
+            for name, cell in rows
+            for row in ([name], ["", cell])
+            for line in _grid([row], width)
+            if line
+        ]
+    half = (len(rows[0]) + 1) // 2
+    left, right = [row[:half] for row in rows], [[row[0], *row[half:]] for row in rows]
+    return [*_lines_of(left, width), "", *_lines_of(right, width)]
 
 
-def _blocks(rooms: Sequence[int], width: int) -> list[list[int]]:
-    """Groups of columns that fit side by side. Each starts with the first column, which names the rows."""
-    blocks = [[0]]
-    for column in range(1, len(rooms)):
-        if len(blocks[-1]) > 1 and sum(rooms[one] for one in blocks[-1]) + rooms[column] > width:
-            blocks.append([0])
-        blocks[-1].append(column)
-    return blocks
+def _grid(rows: Sequence[Sequence[str]], width: int) -> list[str]:
+    """Rich's table, as lines. It breaks no word and no row's name, so it may be wider than `width`."""
+    from rich.console import Console
+    from rich.table import Table
 
-
-def _wrapped(text: str, width: int) -> list[str]:
-    wrapper = textwrap.TextWrapper(max(width, 1), break_long_words=False, break_on_hyphens=False)
-    return [part for line in text.split("\n") for part in wrapper.wrap(line)]
+    console = Console(markup=False, emoji=False, highlight=False, width=_UNWRAPPED)
+    sizes = [console.measure("\n".join(column)) for column in zip(*rows, strict=True)]
+    sizes[:1] = [size.with_minimum(size.maximum) for size in sizes[:1]]
+    spare = max(width - sum(_GAP + size.minimum for size in sizes), 0)
+    wanted = max(sum(size.span for size in sizes), spare, 1)
+    grid = Table.grid(padding=(0, 0, 0, _GAP), collapse_padding=False, pad_edge=True)
+    for size in sizes:
+        grid.add_column(width=size.minimum + size.span * spare // wanted)
+    for row in rows:
+        grid.add_row(*row)
+    return ["".join(part.text for part in line).rstrip() for line in console.render_lines(grid, pad=False)]
