@@ -51,6 +51,15 @@ def test_the_paired_interval_covers_the_true_difference(won, lost, rng):
     assert ((bounds[:, 0] <= won - lost) & (won - lost <= bounds[:, 1])).mean() >= 0.94
 
 
+@pytest.mark.parametrize("size", [1, -1, 0.5])
+@pytest.mark.parametrize("deals", [25, 100, 400])
+def test_it_covers_every_rate_at_which_one_agent_alone_wins_a_deal(deals, size):
+    counts, rates = np.arange(deals + 1), np.linspace(0.1, 20, 200)[:, None] / deals
+    low, high = np.transpose([paired_difference(size * (counts[1:] <= count))[1] for count in counts])
+    covered = (low <= size * rates) & (size * rates <= high)
+    assert (stats.binom.pmf(counts, deals, rates) * covered).sum(axis=1).min() >= 0.95
+
+
 def test_the_deals_that_would_settle_a_difference_do_so_four_times_in_five(rng):
     measured = np.repeat([1.0, -1.0, 0.0], [85, 70, 345])
     deals = deals_to_settle(measured)

@@ -33,13 +33,22 @@ def interval(scores: Array) -> tuple[float, float]:
 
 
 def paired_difference(gains: Array) -> tuple[float, tuple[float, float]]:
-    """The mean of per-deal differences in [-1, 1], and its 95% interval, which is `interval` on that scale."""
-    low, high = interval((gains + 1) / 2)
-    return round(float(gains.mean()), 12) + 0.0, (2 * low - 1, 2 * high - 1)  # Thirds may not cancel exactly.
+    """The mean of per-deal differences in [-1, 1], and its 95% interval.
+
+    What is won and what is lost each get an `interval`, which holds even if that seldom happens. Their margins
+    add as those of correlated rates do (Zou and Donner's MOVER).
+    """
+    parts = np.maximum([gains, -gains], 0)
+    won, lost = (np.abs(np.array(interval(part)) - part.mean()) for part in parts)
+    # No deal is both won and lost, so the covariance is minus the product of the means.
+    opposition = parts.mean(axis=1).prod() / (parts.std(axis=1).prod() or 1)
+    below, above = np.sqrt(won**2 + lost[::-1] ** 2 + 2 * opposition * won * lost[::-1])
+    mean = round(float(gains.mean()), 12) + 0.0  # Thirds may not cancel exactly.
+    return mean, (max(mean - float(below), -1.0), min(mean + float(above), 1.0))
 
 
 def deals_to_settle(gains: Array) -> int | None:
-    """How many deals it takes for the interval to leave out 0, if the true difference is the measured one.
+    """The number of deals that it takes for the interval to leave out 0, if the true difference is the measured one.
 
     An interval narrows with the square root of the deals. If it leaves out 0 already, no more are asked for.
     """
