@@ -111,7 +111,8 @@ def test_a_task_for_a_cluster_reserves_any_gpu_and_carries_only_our_files(recipe
     for folder in ("local", "remote"):
         sellsword_training.train(recipe, tmp_path / folder, quiet=True, threads=1, final_eval_games=4)
     sellsword_training.train(tmp_path / "local", resume=True, quiet=True, total_steps=8192)
-    job = train._plan(tmp_path / "remote", None, True, {"total_steps": 8192}, None, shares_a_machine=True)
+    changes = {"total_steps": 8192, "device": "auto"}
+    job = train._plan(tmp_path / "remote", None, True, changes, None, shares_a_machine=True)
     on_gpu = train._plan(tmp_path / "remote", None, True, {"device": "cuda"}, None, shares_a_machine=True)
     (notes := tmp_path / "remote" / "notes.txt").write_text("before")
     task = launch.as_task(job, train.run)
