@@ -86,6 +86,33 @@ def test_a_policy_from_another_framework_plays_by_its_logits(kind, tmp_path, rng
     assert capfd.readouterr() == ("", "")
 
 
+def with_second_output(name):
+    model = model_of(FOREIGN["values in a column"])
+    model.graph.output[0].name = model.graph.node[0].output[0] = name
+    return agent_of(model)
+
+
+@pytest.mark.parametrize("output", ["value", "stateValue", "vf_preds", "critic/Add:0", "linear_2", "17"])
+def test_an_output_that_is_named_as_a_value_or_unnamed_is_the_value(output):
+    seen = turns_of("condottiere").observations
+    assert with_second_output(output).values(seen) == pytest.approx(seen @ WEIGHTS[:, 0], abs=1e-5)
+
+
+@pytest.mark.parametrize("output", ["entropy", "log_prob", "is_valid", "value_loss", "temperature", "sum_1"])
+def test_an_output_that_is_named_as_something_else_is_no_value(output):
+    with pytest.raises(InputError, match="gives no values"):
+        with_second_output(output).values(np.zeros(SIZE))
+
+
+@pytest.mark.parametrize("output", ["q_values", "Q", "qValues", "action_values"])
+def test_q_values_are_played_greedily(output, tmp_path, rng):
+    onnx.save(model_of(PLAIN.replace("y", output)), tmp_path / "dqn.onnx")
+    turns = turns_of("condottiere", 64)
+    best = np.where(turns.masks, turns.observations @ WEIGHTS, -np.inf).argmax(axis=1)
+    for file in (tmp_path / "dqn.onnx", export(tmp_path / "dqn.onnx", tmp_path / "tied.onnx")):
+        assert load_agent(file).act_batch(turns, rng).tolist() == best.tolist()
+
+
 def test_a_mask_input_gets_the_true_masks():
     agent = agent_of(
         f"""(float[N, {SIZE}] x, float[N, {ACTIONS}] mask) => (float[N, {ACTIONS}] y)
@@ -121,6 +148,15 @@ def test_a_graph_with_a_history_gets_the_last_moves(length):
         (model_of(PLAIN.replace(" x)", " x, float[N, 64] state)")), "takes .*'state'"),
         (model_of(PLAIN, w=np.where(WEIGHTS > 0.5, np.nan, WEIGHTS)), "'w' holds NaN"),
         (model_of(PLAIN, w=WEIGHTS * np.inf), "gives NaN"),
+        (model_of(FOREIGN["probabilities"].replace("y", "logits")), "gives probabilities as 'logits'"),
+        (
+            model_of(
+                PLAIN.replace("y = ", "m = ReduceMean<axes = [0]>(x) c = Sub(x, m) y = ").replace(
+                    "(x, w", "(c, w"
+                )
+            ),
+            "other outputs in another batch",
+        ),
         (model_of(PLAIN.replace("MatMul", "Conjure")), "no graph that can be run"),
     ],
 )

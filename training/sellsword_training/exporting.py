@@ -21,9 +21,10 @@ def export(agent: AgentLike, out: PathLike, game: str | GameSpec | None = None) 
     loaded = load_agent(agent, game)
     if not isinstance(loaded, CheckpointAgent | OnnxAgent):
         raise InputError(f"only a plain network can be exported, and {identity_of(loaded)['name']} is none")
-    if loaded.greedy:
+    content = to_onnx(loaded)
+    if loaded.greedy and not OnnxAgent(content, loaded.spec, loaded.name).greedy:  # Q-values always are.
         raise InputError(
             "an ONNX file holds no way of choosing: export the agent as it is, and load it as greedy"
         )
-    write_whole(target, to_onnx(loaded))
+    write_whole(target, content)
     return target

@@ -1,5 +1,6 @@
 """Arrays, and checks on those that users hand in."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,20 @@ def integers(values: object, what: str, length: int) -> Array:
 
 def booleans(values: object, what: str, length: int) -> Array:
     return _vector(values, "b", length, what, "booleans")
+
+
+def agree(outputs: Iterable[Any], others: Iterable[Any], tolerance: float) -> bool:
+    """Whether two networks' outputs are the same, within that share of their size."""
+    return all(
+        np.allclose(
+            one, other, 0, tolerance * (1 + np.max(abs(one), where=np.isfinite(one), initial=0)), True
+        )
+        for one, other in zip(outputs, others, strict=True)
+    )
+
+
+def are_probabilities(rows: Array) -> bool:
+    return bool((rows >= 0).all()) and np.allclose(rows.sum(axis=1), 1, atol=1e-2)
 
 
 def _vector(values: object, kinds: str, length: int, what: str, noun: str) -> Array:

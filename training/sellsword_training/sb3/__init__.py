@@ -1,1 +1,1 @@
-"""For users of stock Stable-Baselines3."""
+"""A vector environment and an importer, for users of stock Stable-Baselines3."""

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from scipy import special
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import nn
@@ -18,6 +19,7 @@ from sellsword.agents.networks.checkpoint import save_checkpoint
 from sellsword.engine.registry import GAMES, find_game
 from sellsword.engine.starts import new_game
 from sellsword.kernel.spec import GameSpec
+from sellsword.support.arrays import agree
 from sellsword.support.checks import InputError
 from sellsword.support.files import PathLike, as_path, check_writable, refuse_to_replace
 from sellsword_training.sb3.weights import heads_of
@@ -25,7 +27,7 @@ from sellsword_training.sb3.weights import heads_of
 TRUST_WARNING = "Reading an SB3 .zip runs the pickled code inside it. Import only a file that you trust."
 
 _ACTIVATIONS = {nn.ReLU: "relu", nn.Tanh: "tanh"}
-_TURNS_COMPARED, _TOLERANCE = 100, 1e-3
+_TURNS_COMPARED, _TOLERANCE = 100, 2e-4
 
 
 def import_sb3(model: PathLike, out: PathLike | None = None, game: str | GameSpec | None = None) -> Path:
@@ -64,7 +66,7 @@ def import_sb3(model: PathLike, out: PathLike | None = None, game: str | GameSpe
 
 
 def _check_not_normalised(source: Path, data: dict[str, Any]) -> None:
-    """The zip holds no wrapper, but it has the last observations that the model was given."""
+    """Look for `VecNormalize` in the last observations that the model was given: the zip holds no wrapper."""
     seen = data.get("_last_obs")
     if isinstance(seen, np.ndarray) and not ((seen >= 0) & (seen <= 1)).all():
         raise InputError(
@@ -80,25 +82,26 @@ def _check_not_normalised(source: Path, data: dict[str, Any]) -> None:
 
 
 def _check_same_policy(source: Path, policy: MaskableActorCriticPolicy, agent: CheckpointAgent) -> None:
-    """On turns of real games, as a user's subclass of any layer can change what the weights mean."""
-    rng = np.random.default_rng(0)
-    game = new_game(agent.spec, 0)
-    for seed in range(_TURNS_COMPARED):
-        game = new_game(agent.spec, seed) if game.is_over else game
-        turn = game.turn()
-        with torch.no_grad():
-            distribution: Any = policy.get_distribution(torch.tensor(turn.observation[None]), turn.mask)
-        expected = distribution.distribution.probs[0, turn.legal_actions()].numpy()
-        if not np.allclose(list(agent.probabilities(turn).values()), expected, atol=_TOLERANCE):
-            raise InputError(
-                f"{source} would play differently as a checkpoint: its features extractor or another layer "
-                "is not the stock one"
-            )
-        game.apply(rng.choice(turn.legal_actions()))
+    """Compare the two in real games, as a user's subclass of any layer can change what the weights mean."""
+    game, rng = new_game(agent.spec, 0), np.random.default_rng(0)
+    seen = np.empty((_TURNS_COMPARED, agent.spec.layout.size), np.float32)
+    for row in range(len(seen)):
+        game = new_game(agent.spec, row) if game.is_over else game
+        seen[row] = game.turn().observation
+        game.apply(rng.choice(game.legal_actions()))
+    with torch.no_grad():
+        distribution: Any = policy.get_distribution(torch.from_numpy(seen))
+        expected = distribution.distribution.logits, policy.predict_values(torch.from_numpy(seen))[:, 0]
+    logits, values = agent.forward(seen)
+    if not agree(map(np.asarray, expected), (special.log_softmax(logits, axis=1), values), _TOLERANCE):
+        raise InputError(
+            f"{source} would play differently as a checkpoint: its features extractor or another layer "
+            "is not the stock one"
+        )
 
 
 def _read_policy(source: Path) -> tuple[MaskableActorCriticPolicy, dict[str, Any]]:
-    """`MaskablePPO.load` would also reseed the caller's global generators."""
+    """Read the policy without `MaskablePPO.load`, which would reseed the caller's global generators."""
     try:
         data, parameters, _ = load_from_zip_file(source, device="cpu")
         if not data or data["policy_class"] is not MaskableActorCriticPolicy:

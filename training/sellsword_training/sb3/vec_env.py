@@ -17,7 +17,7 @@ from sellsword.support.checks import any_seed
 
 
 class SB3VecEnv(VecEnv):
-    """Takes the arguments of the plain Gymnasium environment, and `max_episode_steps` and `threads`."""
+    """Many tables for SB3. It takes the Gymnasium environment's arguments, `max_episode_steps` and `threads`."""
 
     def __init__(
         self, game: str | GameSpec, num_envs: int, seed: int | None = None, **arguments: Any
@@ -66,7 +66,7 @@ class SB3VecEnv(VecEnv):
         return self._envs.action_masks()
 
     def set_opponents(self, agents: Others, indices: VecEnvIndices = None) -> None:
-        """The agents in the other seats, teammates too, from each table's next game on."""
+        """Set the agents in the other seats, teammates too, from each table's next game on."""
         self._envs.set_opponents(
             agents, [range(self.num_envs)[table] for table in self._get_indices(indices)]
         )

@@ -8,7 +8,7 @@ from sellsword.agents.networks.numpy import Layer, Network
 
 
 def heads_of(policy: Any, activation: str) -> Network:
-    """A copy of all that follows the features extractor."""
+    """A network with a copy of all that follows the features extractor."""
     return Network(
         trunk=[],
         policy=layers_of(policy.mlp_extractor.policy_net, policy.action_net),

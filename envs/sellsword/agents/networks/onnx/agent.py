@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from sellsword.agents.networks.agent import NetworkAgent, OtherGameError
 from sellsword.agents.networks.checkpoint import MAX_BYTES
 from sellsword.agents.networks.header import Header
-from sellsword.agents.networks.onnx.graph_network import GraphNetwork, takes_observations_of
+from sellsword.agents.networks.onnx.graph_network import METADATA_KEY, GraphNetwork, takes_observations_of
 from sellsword.agents.networks.onnx.runtime import Graph
 from sellsword.engine.history import MAX_HISTORY
 from sellsword.engine.registry import newest_games
@@ -17,8 +17,6 @@ from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, between
 from sellsword.support.files import PathLike, read_bytes
-
-METADATA_KEY = "sellsword"
 
 
 class OnnxHeader(Header):
@@ -35,6 +33,7 @@ class OnnxAgent(NetworkAgent):
         super().__init__(spec, name, greedy, hashlib.sha256(content).hexdigest())
         self._policy = GraphNetwork(graph, spec, header.history if header else 0)
         self.history = self._policy.history
+        self.greedy |= self._policy.gives_q_values  # Their softmax would be nearly even.
         if not self._policy.gives_values:  # Hints and replays ask only an agent that has this method.
             self.value = None  # type: ignore[assignment, method-assign]
         if header:

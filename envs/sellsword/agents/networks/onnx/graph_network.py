@@ -1,5 +1,6 @@
 """Any framework's graph as a policy. Its inputs and outputs are told apart by shape, and then by name."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,15 +10,28 @@ from sellsword.agents.networks.onnx.runtime import Graph, Input
 from sellsword.engine.history import MAX_HISTORY
 from sellsword.kernel.spec import GameSpec
 from sellsword.kernel.table import NONE
-from sellsword.support.arrays import Array
+from sellsword.support.arrays import Array, agree, are_probabilities
 from sellsword.support.checks import InputError, integer, quote
+
+METADATA_KEY = "sellsword"
 
 _TRIAL_ROWS = 3
 _MOST_FIXED_ROWS = 2**16
+_ROUNDING = 0.05  # A quantised graph scales by the whole batch.
+
+# Patterns of an output's name, in lower-case words.
+_Q_VALUES = r"\b(q|qs|qf|qvals?|qvalues?|action values?)\b"
+_VALUE = r"value|critic|baseline|\b(v|vf|vals?|vpreds?)\b"
+_NO_VALUE = rf"{_Q_VALUES}|entropy|loss|prob|\b(log|logp|std|var|variance|error)\b"
+# What an exporter calls an output that nobody has named: a letter, a number, or its last operation.
+_UNNAMED = (
+    r"( ?\b([a-z]|out|outputs?|result|identity|stateful|partitioned|call|dense|linear|gemm|addmm|mat ?mul|add"
+    r"|tanh|view|reshape|flatten|squeeze|select|slice|getitem)\b)*"
+)
 
 
 class GraphNetwork:
-    """`history` is the number of moves that the graph reads, for one whose shapes leave that open."""
+    """A graph's logits and values. `history` is the number of moves that it reads, if its shapes don't tell."""
 
     def __init__(self, graph: Graph, spec: GameSpec, history: int) -> None:
         self.graph, self._actions = graph, len(spec.actions)
@@ -34,15 +48,35 @@ class GraphNetwork:
         observations = np.random.default_rng(0).random((_TRIAL_ROWS, spec.layout.size), np.float32)
         trial = observations, np.full((_TRIAL_ROWS, self.history, 2), NONE) if self.history else None
         self._outputs = self._find_outputs(self._feed(*trial, None), spec)
-        self.gives_values, self._gives_probabilities = len(self._outputs) > 1, False
+        self.gives_values = len(self._outputs) > 1
+        self._gives_probabilities = self.gives_q_values = False
         logits, _ = self.forward(*trial, None)
-        is_softmax = bool((logits >= 0).all()) and np.allclose(logits.sum(axis=1), 1, atol=1e-2)
-        self._gives_probabilities = is_softmax and "logit" not in self._outputs[0].lower()
+        if "logit" not in (name := _words(self._outputs[0])):
+            self._gives_probabilities = are_probabilities(logits)
+            self.gives_q_values = bool(re.search(_Q_VALUES, name))
+        if METADATA_KEY not in graph.metadata:  # The trainer has checked a run's own network.
+            self._refuse_slips(*trial)
+
+    def _refuse_slips(self, observations: Array, history: Array | None) -> None:
+        history = None if history is None else history[:2]
+        first, second = (
+            self.forward(rows, history, None)[0] for rows in (observations[:2], observations[1:])
+        )
+        if are_probabilities(first):
+            raise InputError(
+                f"{self.graph.what} gives probabilities as {quote(self._outputs[0])}: rename that output, "
+                "or leave out the softmax"
+            )
+        if not agree([first[1]], [second[0]], _ROUNDING):
+            raise InputError(
+                f"{self.graph.what} gives a row other outputs in another batch, so its moves would depend on "
+                "other tables. Export it in eval mode, with batch_first=True in attention and recurrent layers"
+            )
 
     def forward(
         self, observations: Array, history: Array | None, masks: Array | None
     ) -> tuple[Array, Array | None]:
-        """Without `masks`, a graph that takes them is told that every action is legal."""
+        """The logits and any values. Without `masks`, a graph that takes them is told that every action is legal."""
         feed, rows = self._feed(observations, history, masks), len(observations)
         if not rows:
             nothing = np.zeros((0, self._actions), np.float32)
@@ -64,7 +98,7 @@ class GraphNetwork:
         return {one.name: np.ascontiguousarray(given[role], one.dtype) for role, one in self._inputs.items()}
 
     def _part(self, feed: Mapping[str, Array], start: int, size: int) -> dict[str, Array]:
-        """A batch of a fixed size is filled up with the last row."""
+        """The inputs of one run. A batch of a fixed size is filled up with the last row."""
         if self._fixed_rows is None:
             return dict(feed)
         rows = np.arange(start, start + size) if self._is_batched else start
@@ -86,7 +120,10 @@ class GraphNetwork:
             for width in (self._actions, 1)
         )
         logits = [name for name in wide if "logit" in name.lower()] or wide
-        values = [name for name in narrow if "val" in name.lower()] or narrow
+        words = {name: _words(name) for name in narrow if not re.search(_NO_VALUE, _words(name))}
+        values = [name for name in words if re.search(_VALUE, words[name])]
+        if len(words) == 1:
+            values = values or [name for name in words if re.fullmatch(_UNNAMED, words[name])]
         if len(logits) != 1 or ("values" in results and "values" not in narrow):
             found = ", ".join(f"{quote(name)} {getattr(one, 'shape', '')}" for name, one in results.items())
             raise InputError(
@@ -115,7 +152,7 @@ def _inputs_by_role(graph: Graph, spec: GameSpec) -> dict[str, Input]:
 
 
 def _roles(one: Input, spec: GameSpec) -> list[str]:
-    """Those that an input's type and shape allow."""
+    """The roles that an input's type and shape allow."""
     kind, rank, width = one.dtype.kind, len(one.shape), one.shape[-1] if one.shape else 0
     is_row = rank in (1, 2) and kind in "fiub"
     fits = {
@@ -126,6 +163,11 @@ def _roles(one: Input, spec: GameSpec) -> list[str]:
     if fits["masks"] and "mask" in one.name.lower():
         return ["masks"]
     return [role for role, fit in fits.items() if fit]
+
+
+def _words(name: str) -> str:
+    """The words of a name, such as `q values` for `Q_values:0` and `qValues`."""
+    return " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).lower()
 
 
 def _has_rows(result: Any, rows: int, width: int) -> bool:
