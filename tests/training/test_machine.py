@@ -39,6 +39,18 @@ def test_so_is_one_whose_memory_runs_out_all_the_same(tmp_path, monkeypatch):
         train(tmp_path)
 
 
+def test_a_full_gpu_is_not_blamed_on_the_machines_memory(tmp_path, monkeypatch):
+    def run_out(*_, **__):
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    monkeypatch.setattr(SelfPlayPPO, "loss", run_out)
+    with pytest.raises(InputError, match="the GPU's memory is full: lower minibatch"):
+        train(tmp_path / "learning")
+    monkeypatch.setattr(torch, "zeros", run_out)
+    with pytest.raises(InputError, match="device 'cuda' is full"):
+        train(tmp_path / "starting", device="cuda")
+
+
 def test_a_resumed_run_keeps_the_default_thread_count_that_it_began_with(tmp_path, monkeypatch):
     counts, update = [], SelfPlayPPO.train
     monkeypatch.setattr(

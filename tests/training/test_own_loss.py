@@ -43,20 +43,20 @@ def test_a_recorded_figure_may_have_a_value_for_each_row():
     assert len(sizes) > 1
 
 
-@pytest.mark.filterwarnings("error:the loss uses layers")
-def test_layers_beside_the_network_are_pointed_out_unless_an_optimiser_has_them():
+def test_layers_beside_the_network_are_refused_unless_an_optimiser_has_them_or_they_are_frozen():
     def loss(model, minibatch):
         return model.head(value_loss(model, minibatch)[:, None]).mean()
 
     head = torch.nn.Linear(1, 1)
-    with pytest.warns(UserWarning, match=r"self\.head that nothing trains"):
+    with pytest.raises(InputError, match=r"self\.head that nothing trains"):
         model_with(loss, head=head).learn(256)
     model_with(loss, head=head, own=torch.optim.SGD(head.parameters())).learn(256)
+    model_with(loss, head=torch.nn.Linear(1, 1).requires_grad_(False)).learn(256)
 
 
 def test_so_is_a_bare_parameter():
     def loss(model, minibatch):
         return model.scale * value_loss(model, minibatch).mean()
 
-    with pytest.warns(UserWarning, match=r"self\.scale that nothing trains"):
+    with pytest.raises(InputError, match=r"self\.scale that nothing trains"):
         model_with(loss, scale=torch.nn.Parameter(torch.ones(()))).learn(256)

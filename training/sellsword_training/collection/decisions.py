@@ -39,9 +39,7 @@ def as_tables(spec: GameSpec, states: Array) -> Array:
 
 def hidden_at(spec: GameSpec, states: Array) -> Array:
     if not states.shape[1]:
-        raise InputError(
-            "hidden was not kept. It is for a subclass of SelfPlayPPO, or a collector that isn't lean"
-        )
+        raise InputError("hidden was not kept, since the collector is lean")
     return others_observations(spec, as_tables(spec, states), np.arange(spec.layout.size))
 
 

@@ -1,1 +1,1 @@
-"""Self-play PPO: the algorithm alone, which knows of no files, clocks or processes."""
+"""Self-play PPO: read algorithm.py first. It knows of no run folders, clocks or processes."""

@@ -1,5 +1,7 @@
 """What SB3's callbacks see of self-play, and how a run treats them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -18,26 +20,29 @@ class TablesAsEnvs:
         self._batch, self._opponents = collector.batch, collector.opponents
         self._seats = self._opponents.learners_seats()
 
-    def after(self, actions: Array) -> dict[str, Any]:
-        """The `locals` of the step that has just been played."""
+    @contextmanager
+    def last_step(self, actions: Array) -> Iterator[dict[str, Any]]:
+        """Lend a callback the `locals` of the step that has just been played, and refuse any change to them."""
         batch = self._batch
         dones, rewards = batch.terminated | batch.truncated, np.zeros(len(batch), np.float32)
-        ended, infos = dones.nonzero()[0], [dict[str, Any]()] * len(batch)
+        ended = dones.nonzero()[0]
+        infos: list[dict[str, Any]] = [{} for _ in range(len(batch))]
         rewards[ended] = batch.rewards[ended, self._seats[ended]]
         self._seats[ended] = self._opponents.learners_seats(ended)
         for table, length in zip(ended.tolist(), batch.final_steps().tolist(), strict=True):
             infos[table] = {"episode": {"r": float(rewards[table]), "l": length}}
-        return {
-            "actions": actions,
-            "new_obs": batch.observations,
-            "rewards": rewards,
-            "dones": dones,
-            "infos": infos,
-        }
+        played = {"actions": actions, "rewards": rewards, "dones": dones}
+        lent = {name: values.copy() for name, values in played.items()}
+        yield {**lent, "new_obs": batch.observations, "infos": infos}
+        if changed := [name for name in played if lent[name].tobytes() != played[name].tobytes()]:
+            raise InputError(
+                f"a callback has changed the {changed[0]}, which are only a report by table. For other rewards, "
+                "set shaping, or change the rollout_buffer's advantages and returns in _on_rollout_end"
+            )
 
 
 class StoppingLate(CallbackList):
-    """When a callback asks to stop, the update is still finished, so that a run can go on as if unbroken."""
+    """Callbacks whose request to stop waits for the end of the update, so that a run can go on as if unbroken."""
 
     has_asked = False
 

@@ -31,7 +31,7 @@ def file_to_save(path: PathLike, recipe: Recipe) -> Path:
 
 
 def saved_file(path: PathLike) -> Path:
-    """`path` as it was given to `save`, or any agent's."""
+    """The file that `save(path)` wrote, or else `path` itself, which may name any agent."""
     return as_path(next(filter(exists, (_without_zip(path) + suffix for suffix in _SUFFIXES)), path))
 
 
@@ -49,7 +49,8 @@ def saved_settings(file: Path, given: Mapping[str, Any]) -> dict[str, Any]:
     for name in () if "opponents" in given else config.get("opponents", ()):
         with_each_part(name, refuse_code)
     # The weights bring the network and need no teacher any more, and the class that loads them is the algorithm.
-    left_out = *BUILT_IN_NETWORK, "network", "algorithm", "teacher"
+    # This machine may lack the device.
+    left_out = *BUILT_IN_NETWORK, "network", "algorithm", "teacher", "device"
     return {key: config[key] for key in config if key not in left_out} | {
         "game": config["game"].rpartition(":")[2]
     }

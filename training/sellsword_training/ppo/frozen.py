@@ -5,7 +5,6 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ import onnx
 import torch
 from onnx import numpy_helper
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from sellsword.agents.base import Agent
 from sellsword.agents.networks.agent import CheckpointAgent, NetworkAgent
@@ -20,10 +20,10 @@ from sellsword.agents.networks.onnx.agent import OnnxAgent, onnx_metadata
 from sellsword.agents.pool import Pool
 from sellsword.engine.batch import Batch
 from sellsword.seating.line_up import CALLER, LineUp
-from sellsword.support.arrays import Array
+from sellsword.support.arrays import Array, agree
 from sellsword.support.checks import InputError
 from sellsword_training.ppo.network import ActorCritic
-from sellsword_training.ppo.policy import Policy, to_device
+from sellsword_training.ppo.policy import NetworkPolicy, to_device
 from sellsword_training.recipes.recipe import Recipe
 from sellsword_training.recipes.warm_start import network_settings
 
@@ -32,7 +32,7 @@ _TOLERANCE = 0.02  # Of the outputs' size. GPUs may round to ten bits.
 
 
 def sample_inputs(recipe: Recipe, rows: int) -> tuple[Array, ...]:
-    """What a network gets in real games, of 0 to `rows` - 1 moves."""
+    """The inputs that a network gets in real games, after 0 to `rows` - 1 moves."""
     batch = Batch(recipe.spec, rows, seed=0, **recipe.table_options(done=0)[0])
     line_up = LineUp(batch, [], keeps_history=True)
     for first in range(1, rows):
@@ -42,28 +42,48 @@ def sample_inputs(recipe: Recipe, rows: int) -> tuple[Array, ...]:
 
 
 class Freezer:
-    def __init__(self, policy: Policy, recipe: Recipe) -> None:
+    """Makes frozen copies of a policy, and checks that each plays as the policy does."""
+
+    def __init__(self, policy: NetworkPolicy, recipe: Recipe) -> None:
         self._policy, self._recipe, self._inputs = policy, recipe, sample_inputs(recipe, 13)
+        self._graphs: dict[tuple[str, ...], onnx.ModelProto] = {}  # By the names of the weights.
 
     def agent(self, steps: int) -> NetworkAgent:
+        policy, was_training = self._policy, self._policy.training
+        policy.set_training_mode(False)
+        # This comes before the copy, since `weight_norm` and its kind update a layer's weights as it runs.
+        expected = policy.in_numpy(self._inputs[0], np.empty(0), *self._inputs[1:])
+        policy.set_training_mode(was_training)
+        for _ in range(2):
+            agent = self._copy(steps)
+            if agree(expected, agent.forward(*self._inputs), _TOLERANCE):
+                return agent
+            self._graphs.clear()  # The module may have been changed since its export.
+        cause = (
+            "all that changes in it must be a parameter or a buffer, and it must not be random in eval mode"
+            if self._recipe.network
+            else "its layers have been changed. Give a module of your own as `network`"
+        )
+        raise InputError(f"a saved copy of the network would play otherwise: {cause}")
+
+    def _copy(self, steps: int) -> NetworkAgent:
         recipe, network = self._recipe, self._policy.network
-        if recipe.network is None:
-            assert isinstance(network, ActorCritic)
-            agent: NetworkAgent = CheckpointAgent(recipe.spec, network.without_torch(), "the learner")
-            agent.steps, agent.config = steps, recipe.plain()
-        else:
-            agent = OnnxAgent(self._as_onnx(steps), recipe.spec, "the learner")
-        self._check_same(agent)
+        if recipe.network:
+            return OnnxAgent(self._as_onnx(steps), recipe.spec, "the learner")
+        assert isinstance(network, ActorCritic)
+        agent = CheckpointAgent(recipe.spec, network.without_torch(), "the learner")
+        agent.steps, agent.config = steps, recipe.plain()
         return agent
 
-    @cached_property
-    def _graph(self) -> onnx.ModelProto:
-        """Exporting takes seconds, so it is done once. Unoptimised, the graph keeps the weights by name."""
+    def _export(self) -> onnx.ModelProto:
+        """Export the network's graph, unoptimised, so that it keeps the weights by name."""
         inputs = tuple(torch.from_numpy(one[:5]) for one in self._inputs)
         try:
+            with _Detaching():
+                network = copy.deepcopy(self._policy.network)
             with _quietly():
                 program = torch.onnx.export(
-                    _Exported(copy.deepcopy(self._policy.network)).cpu().eval(),
+                    _Exported(network).cpu().eval(),
                     inputs,
                     input_names=["observations", "history"][: len(inputs)],
                     output_names=["logits", "values"],
@@ -72,10 +92,12 @@ class Freezer:
                     optimize=False,
                     verbose=False,
                 )
+        except torch.OutOfMemoryError:
+            raise
         except Exception as error:  # The user's code runs, and the exporter wraps what it raises.
             cause = str(error.__cause__ or error).strip().partition("\n")[0]
             raise InputError(
-                f"network {self._recipe.network} can't be exported to ONNX, so no run could save it: {cause}"
+                f"network {self._recipe.network} can't be exported to ONNX, so it could not be saved: {cause}"
             ) from error
         assert program is not None
         graph = program.model_proto
@@ -84,28 +106,17 @@ class Freezer:
         return graph
 
     def _as_onnx(self, steps: int) -> bytes:
-        """It holds the weights that the graph doesn't use too, for `start_from`."""
-        recipe, model = self._recipe, copy.deepcopy(self._graph)
+        """The graph with the present weights. It holds those that it doesn't use too, for `start_from`."""
+        recipe, weights = self._recipe, self._policy.network.state_dict(prefix=_WEIGHTS)
+        if (names := tuple(weights)) not in self._graphs:  # An export takes seconds.
+            self._graphs = {names: self._export()}
+        model = copy.deepcopy(self._graphs[names])
         tensors = {one.name: one for one in model.graph.initializer}
-        for name, values in self._policy.network.state_dict(prefix=_WEIGHTS).items():
+        for name, values in weights.items():
             tensor = tensors[name] if name in tensors else model.graph.initializer.add()
             tensor.CopyFrom(numpy_helper.from_array(values.numpy(force=True), name))
         onnx.helper.set_model_props(model, onnx_metadata(recipe.spec, recipe.history, steps, recipe.plain()))
         return bytes(model.SerializeToString())
-
-    def _check_same(self, agent: NetworkAgent) -> None:
-        was_training = self._policy.training
-        self._policy.set_training_mode(False)
-        expected = self._policy.in_numpy(self._inputs[0], np.empty(0), *self._inputs[1:])
-        self._policy.set_training_mode(was_training)
-        for own, theirs in zip(expected, agent.forward(*self._inputs), strict=True):
-            if np.abs(own - theirs).max() > _TOLERANCE * (1 + np.abs(own).max()):
-                cause = (
-                    "all that changes in it must be a parameter or a buffer, and it must not be random in eval mode"
-                    if self._recipe.network
-                    else "its layers have been changed. Give a module of your own as `network`"
-                )
-                raise InputError(f"a saved copy of the network would play otherwise: {cause}")
 
 
 def weights_of(agent: OnnxAgent) -> dict[str, Tensor]:
@@ -126,6 +137,8 @@ def on_device(agent: Agent, device: torch.device) -> Agent:
 
 
 class TorchAgent(NetworkAgent):
+    """A checkpoint's network, run by torch on a device."""
+
     def __init__(self, agent: CheckpointAgent, device: torch.device) -> None:
         super().__init__(agent.spec, agent.name, agent.greedy, agent.sha256)
         shape = Recipe.model_construct(**network_settings(agent)).model_copy(update={"spec": agent.spec})
@@ -140,6 +153,15 @@ class TorchAgent(NetworkAgent):
         return logits.numpy(force=True), values.numpy(force=True)
 
 
+class _Detaching(TorchFunctionMode):
+    """Lets `deepcopy` take a tensor that has a history of gradients, as `weight_norm` keeps on a module."""
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if function is Tensor.__deepcopy__ and not args[0].is_leaf:
+            return args[0].detach().clone()
+        return function(*args, **(kwargs or {}))
+
+
 class _Exported(nn.Module):
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
@@ -152,7 +174,7 @@ class _Exported(nn.Module):
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """The exporter tells of its own affairs, such as that torchvision is not installed."""
+    """Silence the exporter's notes, such as that torchvision is not installed."""
     before = logging.root.manager.disable
     logging.disable(logging.ERROR)
     try:

@@ -18,6 +18,8 @@ from sellsword_training.sb3.weights import heads_of, layers_of, linear_parts
 
 
 class SeatReader(nn.Module):
+    """The `seat_encoder`: one layer that reads each seat's part of the observation."""
+
     def __init__(self, columns: SeatColumns, width: int) -> None:
         super().__init__()
         self.columns = columns
@@ -34,7 +36,7 @@ class SeatReader(nn.Module):
         return torch.cat([rest, codes.flatten(1), codes.mean(dim=1)], dim=1)
 
 
-class Block(nn.Module):
+class ResidualBlock(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.layers = nn.Sequential(_normaliser(width), *_dense([width, width]), nn.Linear(width, width))
@@ -44,14 +46,14 @@ class Block(nn.Module):
 
 
 class Trunk(nn.Module):
-    """All that policy and value share."""
+    """The layers that policy and value share."""
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
         sizes = recipe.trunk_sizes()
         self.encoder = SeatReader(recipe.seat_columns(), recipe.seat_encoder) if recipe.seat_encoder else None
         self.layers = nn.Sequential(*_dense(sizes))
-        self.blocks = nn.Sequential(*(Block(sizes[-1]) for _ in range(recipe.blocks)))
+        self.blocks = nn.Sequential(*(ResidualBlock(sizes[-1]) for _ in range(recipe.blocks)))
         if recipe.blocks:
             self.blocks.append(_normaliser(sizes[-1]))
 
@@ -68,7 +70,7 @@ def _normaliser(width: int) -> nn.Module:
 
 
 class ActorCritic(nn.Module):
-    """Its parts are named, and begin, as those of SB3's actor-critic. Saved runs hold them by these names."""
+    """The built-in network. Its parts are initialised and named as SB3's, and saved runs use those names."""
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
@@ -84,7 +86,7 @@ class ActorCritic(nn.Module):
         )
 
     def forward(self, observations: Tensor, secrets: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """Any secrets reach only the value's first own layer."""
+        """The logits and values. Any secrets reach only the value's first own layer."""
         shared, heads = self.features_extractor(observations), self.mlp_extractor
         if secrets is None or self.secrets_layer is None:
             for_value = heads.value_net(shared)
@@ -103,9 +105,9 @@ class ActorCritic(nn.Module):
 
     @torch.no_grad()
     def take_weights(self, network: Network) -> None:
-        """From a network of the same shape, or with fewer blocks. The others begin by adding nothing.
+        """Copy the weights of a network of the same shape, or with fewer blocks: the rest begin by adding nothing.
 
-        It holds no weights for the secrets, so the value starts blind.
+        A checkpoint holds no weights for the secrets, so the value starts blind.
         """
         heads, blocks = self.mlp_extractor, linear_parts(self.features_extractor.blocks)
         added = blocks[len(network.blocks) :]

@@ -19,7 +19,7 @@ from sellsword_training.recipes.recipe import Recipe
 _ILLEGAL = -1e9
 
 
-class Policy(MaskableActorCriticPolicy):
+class NetworkPolicy(MaskableActorCriticPolicy):
     def __init__(
         self,
         observed: spaces.Box,
@@ -32,10 +32,15 @@ class Policy(MaskableActorCriticPolicy):
         self.network, self._history = network, recipe.history
         hidden = _hidden_weights(network, int(actions.n)) if recipe.optimiser == "muon" else []
         self.optimizer = MuonWithAdam(list(network.parameters()), hidden)
-        self._first_names = set(dict(self.named_parameters()))
+        self._first_parameters, self._device = set(self.parameters()), self.device
 
     def _build(self, lr_schedule: Schedule) -> None:
-        """The network comes ready made."""
+        """Build nothing: the network comes ready made."""
+
+    def set_training_mode(self, mode: bool) -> None:
+        """SB3 calls this before each use of the policy, so layers that have been added get to the device here."""
+        move_in_place(self, self._device)
+        super().set_training_mode(mode)
 
     def logits_and_values(
         self, observations: Tensor, history: Tensor | None = None, secrets: Tensor | None = None
@@ -49,7 +54,7 @@ class Policy(MaskableActorCriticPolicy):
     def in_numpy(
         self, observations: Array, masks: Array, history: Array | None = None, secrets: Array | None = None
     ) -> tuple[Array, Array]:
-        """As a `Collector` calls it."""
+        """The logits and values as arrays, for a `Collector`."""
         device = self.device
         inputs = (None if one is None else to_device(one, device) for one in (history, secrets))
         with torch.no_grad():
@@ -64,7 +69,7 @@ class Policy(MaskableActorCriticPolicy):
         history: Tensor | None = None,
         secrets: Tensor | None = None,
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """As the inherited method, which builds and validates two distributions."""
+        """The values, the actions' log probabilities and the entropy, without SB3's slow distributions."""
         values, log_probs, entropy = self.evaluate_all_actions(obs, action_masks, history, secrets)
         return values, log_probs.gather(1, actions[:, None]).flatten(), entropy
 
@@ -96,11 +101,12 @@ class Policy(MaskableActorCriticPolicy):
         return actions, self.predict_values(obs), distribution.log_prob(actions)
 
     def train_added_layers(self) -> None:
-        """Those that were put on the network or the policy after it was made, as by a subclass."""
-        added = [one for name, one in self.named_parameters() if name not in self._first_names]
-        trained = set(parameters_of(self.optimizer))
-        if untrained := [one for one in added if one not in trained]:
-            self.optimizer.add_param_group({"params": untrained})
+        """Give the optimiser the layers that were put on the network or the policy after it was made."""
+        known = self._first_parameters.union(parameters_of(self.optimizer))
+        if added := [one for one in self.parameters() if one not in known]:
+            self.optimizer.add_param_group({"params": added})
+        for weights in parameters_of(self.optimizer):
+            move_in_place(weights, self._device)
 
     def arrays(self) -> dict[str, Array]:
         """The weights and buffers, and the optimiser's moments."""
@@ -114,14 +120,13 @@ class Policy(MaskableActorCriticPolicy):
         for key, values in arrays.items():
             kind, _, name = key.partition(".")
             saved.setdefault(name, {})[kind] = torch.tensor(values)
-        self.train_added_layers()
         load_weights(self._weights(), {name: own.pop("weights") for name, own in saved.items()})
         moments = {one: saved[name] for name, one in self._parameters_by_name().items()}
         state = {at: moments[one] for at, one in enumerate(parameters_of(self.optimizer)) if moments[one]}
         self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": state})
 
     def _parameters_by_name(self) -> dict[str, Tensor]:
-        """With any others that the optimiser has been given."""
+        """The policy's parameters, and any others that the optimiser has been given."""
         own = set(self.parameters())
         others = (one for one in parameters_of(self.optimizer) if one not in own)
         numbered = {f"the optimiser's own.{number}": one for number, one in enumerate(others)}
@@ -152,6 +157,19 @@ def to_device(values: Array | Tensor, device: torch.device) -> Tensor:
     tensor = torch.as_tensor(values)
     # Torch's threads fill the pinned copy, and from there the transfer is several times faster.
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
+
+
+def move_in_place(part: nn.Module | nn.Parameter, device: torch.device) -> None:
+    """Move a module or a parameter. Each parameter stays the same object, since an optimiser may hold it."""
+    for weights in part.parameters() if isinstance(part, nn.Module) else [part]:
+        if weights.device.type != device.type:
+            moved = nn.Parameter(weights.detach().to(device), weights.requires_grad)
+            try:
+                weights.data = moved
+            except RuntimeError:  # This backend's tensors are of another type.
+                torch.utils.swap_tensors(weights, moved)
+    if isinstance(part, nn.Module) and any(one.device.type != device.type for one in part.buffers()):
+        part.to(device)
 
 
 def _by_short_name(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -10,6 +10,7 @@ from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from torch import Tensor
 
 from sellsword.support.arrays import Array
+from sellsword.support.checks import InputError
 from sellsword_training.collection.decisions import Decisions, hidden_at
 from sellsword_training.ppo.policy import to_device
 
@@ -67,7 +68,7 @@ class Minibatch:
 
 
 class Rollout(MaskableRolloutBuffer):
-    """Seats decide at their own pace, so this has a row for each decision, and no axis for the tables."""
+    """A rollout buffer with a row for each decision. Seats decide at their own pace, so tables have no axis."""
 
     decisions: Decisions | None
 
@@ -78,16 +79,21 @@ class Rollout(MaskableRolloutBuffer):
         self._learn_share, self._rng = learn_share, rng
 
     def __getattr__(self, name: str) -> Array:
-        """The large arrays are gathered only if a callback asks."""
+        """Gather a large array only if a callback asks for it."""
         if name not in ("observations", "action_masks") or self.decisions is None:
             raise AttributeError(f"the rollout has no {name}")
-        return self.decisions.columns[name.removeprefix("action_")].take(self.indices, axis=0)
+        copied = self.decisions.columns[name.removeprefix("action_")].take(self.indices, axis=0)
+        copied.flags.writeable = False  # A change would be lost.
+        return copied
+
+    def compute_returns_and_advantage(self, *_: Any, **__: Any) -> None:
+        raise InputError("a rollout's advantages can't be worked out again: change them, and the returns")
 
     def reset(self) -> None:
         self.decisions, self.full, self.pos = None, False, 0
 
     def fill(self, decisions: Decisions) -> None:
-        """With that share of the decisions whose advantages are largest, for good or ill."""
+        """Keep the `learn_share` of the decisions whose advantages are largest, for good or ill."""
         advantages = decisions.advantages(self.gamma, self.gae_lambda)
         sizes, is_enough = np.abs(advantages), len(decisions) * self._learn_share >= 2
         least = np.quantile(sizes, 1 - self._learn_share, method="lower") if is_enough else np.inf
@@ -104,6 +110,7 @@ class Rollout(MaskableRolloutBuffer):
             )
         )
         self.returns, self.pos = self.values + self.advantages, len(rows)
+        self.rewards.flags.writeable = False  # They are already in the advantages.
 
     def get(self, batch_size: int | None = None) -> Iterator[Minibatch]:  # type: ignore[override]
         # Equal parts: a short last one would get a full step on a noisy gradient.

@@ -50,12 +50,17 @@ def check_memory(recipe: Recipe) -> None:
 
 @contextmanager
 def explaining_lack_of_memory(recipe: Recipe) -> Iterator[None]:
-    """For when the estimate was too low, or the memory that ran out is a GPU's."""
+    """Name the setting to lower if the estimate was too low, or if a GPU's memory runs out."""
     try:
         yield
     except (MemoryError, RuntimeError) as error:
-        if isinstance(error, MemoryError | torch.OutOfMemoryError) or "CPUAllocator" in str(error):
+        if isinstance(error, MemoryError) or "CPUAllocator" in str(error):
             raise _too_large(recipe) from error
+        if isinstance(error, torch.OutOfMemoryError):  # The rollouts stay in the machine's memory.
+            raise InputError(
+                "the GPU's memory is full: lower minibatch, tables, pool_snapshots or the network's size, "
+                "or choose another device"
+            ) from error
         raise
 
 

@@ -1,0 +1,289 @@
+"""The glue under `SelfPlayPPO`: sb3-contrib's MaskablePPO, built from a recipe and fed by a `Collector`."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NoReturn, Self
+
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.type_aliases import MaybeCallback
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from sellsword.agents.base import Agent
+from sellsword.agents.names import load_agent
+from sellsword.agents.networks.agent import NetworkAgent
+from sellsword.support.arrays import Array
+from sellsword.support.checks import InputError, integer, whole
+from sellsword.support.files import PathLike
+from sellsword_training.collection.collector import Collector, Groups
+from sellsword_training.ppo.building import build_network, copy_weights, find_device
+from sellsword_training.ppo.callbacks import TablesAsEnvs, as_callbacks
+from sellsword_training.ppo.files import file_to_save, save_agent, saved_file, saved_settings
+from sellsword_training.ppo.frozen import Freezer, on_device
+from sellsword_training.ppo.plan import Plan, make_plan
+from sellsword_training.ppo.policy import NetworkPolicy, move_in_place, parameters_of
+from sellsword_training.ppo.rollout import Rollout
+from sellsword_training.recipes.recipe import MAX_STEPS, SNAPSHOTS, RecipeLike
+from sellsword_training.recipes.warm_start import check_start
+from sellsword_training.sb3.vec_env import SB3VecEnv
+
+# What an SB3 user may change on a model, and training here would not heed. Each has its advice.
+_FIXED = {
+    "env": "give opponents= and the game's options to a new model, or to load. To evaluate, make an SB3VecEnv",
+    "n_envs": "give tables= to a new model, or to load",
+    "seed": "give seed= to a new model, or to load",
+    "device": "give device= to a new model, or to load",
+    **dict.fromkeys(("policy", "policy_class", "policy_kwargs"), "give network= to a new model"),
+    **dict.fromkeys(("rollout_buffer_class", "rollout_buffer_kwargs"), "override loss, or use a Collector"),
+    **dict.fromkeys(("use_sde", "sde_sample_freq", "action_noise"), "it is for continuous actions"),
+}
+
+
+def _refuse_change(name: str) -> NoReturn:
+    raise InputError(f"a SelfPlayPPO's {name} can't be changed: {_FIXED[name]}")
+
+
+class _EvaluationEnv(SB3VecEnv):
+    """A model's `env`. It refuses the changes that a user would expect to reach training."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._envs.set_opponents = self.set_options  # type: ignore[method-assign]  # Every way leads there.
+
+    def set_options(self, *_: Any, **__: Any) -> NoReturn:
+        _refuse_change("env")
+
+
+class SelfPlayBase(MaskablePPO):
+    """Each public method and attribute of an SB3 model works here, or is refused with an `InputError`."""
+
+    env: SB3VecEnv
+    policy: NetworkPolicy
+    rollout_buffer: Rollout
+    _is_built = False
+
+    def __init__(
+        self,
+        config: RecipeLike | Plan,
+        *,
+        verbose: int = 0,
+        tensorboard_log: str | None = None,
+        **settings: Any,
+    ) -> None:
+        if isinstance(config, Plan) and settings:
+            raise InputError(
+                f"{type(self).__name__} can't set {', '.join(settings)} for a run, which stores its recipe: "
+                "give that to train, or in the recipe"
+            )
+        plan = config if isinstance(config, Plan) else make_plan(config, settings)
+        self.recipe = recipe = plan.recipe
+        self.spec, device = recipe.spec, find_device(plan.device)
+        self.steps = 0  # Played in all. Unlike `num_timesteps`, it is never reset.
+        self._loaded_steps = 0  # Those of them that `load` brought.
+        self._snapshots_until = 0  # The snapshots that were due by this step have been taken.
+        self.after_update: Callable[[], bool] = lambda: True  # It may stop `learn`, with False.
+        self._threads = plan.threads or torch.get_num_threads()
+        self._options, self._planned_entropy = recipe.table_options(done=0), recipe.entropy
+        self._teacher_weight = 0.0
+        self._figures: dict[str, list[Tensor]] = defaultdict(list)
+        frozen = {id(agent): on_device(agent, device) for agent in plan.opponents}
+        self.collector = Collector(
+            self.spec,
+            recipe.tables,
+            recipe.seed,
+            [
+                *(frozen[id(agent)] for agent in plan.opponents),
+                *[SNAPSHOTS] * recipe.opponents.count(SNAPSHOTS),
+            ],
+            recipe.opponent_share if recipe.opponents else 0,
+            pool_snapshots=recipe.pool_snapshots,
+            history=recipe.history,
+            as_team=self.spec.cooperative,
+            stage_reward=recipe.stage_reward,
+            critic_sees=recipe.critic_sees,
+            teacher=plan.teacher and on_device(plan.teacher, device),
+            # On the CPU, torch's threads have the cores.
+            threads=1 if device.type == "cpu" else self._threads,
+            **self._options_by_table(),
+        )
+        super().__init__(
+            NetworkPolicy,
+            _EvaluationEnv(self.spec, recipe.tables, recipe.seed, **recipe.options),
+            learning_rate=recipe.learning_rate,
+            n_steps=recipe.rollout_steps,
+            batch_size=recipe.minibatch,
+            n_epochs=recipe.epochs,
+            gamma=recipe.gamma,
+            gae_lambda=recipe.gae_lambda,
+            clip_range=recipe.clip_range,
+            ent_coef=recipe.entropy,
+            vf_coef=recipe.value_weight,
+            max_grad_norm=recipe.max_grad_norm,
+            rollout_buffer_class=Rollout,
+            rollout_buffer_kwargs={"learn_share": recipe.learn_share, "rng": self.collector.rng},
+            tensorboard_log=tensorboard_log,
+            policy_kwargs={"network": build_network(plan, self._threads, device), "recipe": recipe},
+            verbose=verbose,
+            device=device,
+        )
+        self.seed = recipe.seed  # Given any earlier, SB3 would seed the caller's global generators.
+        self.lr_schedule = self._learning_rate_at
+        self._freezer, self._is_built = Freezer(self.policy, recipe), True
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if self._is_built and name in _FIXED and value != getattr(self, name):
+            _refuse_change(name)
+        if self._is_built and name in ("gamma", "gae_lambda"):  # The buffer has copies.
+            setattr(self.rollout_buffer, name, value)
+        super().__setattr__(name, value)
+
+    @property
+    def network(self) -> Any:
+        return self.policy.network
+
+    def agent(self) -> NetworkAgent:
+        """A frozen copy of the policy, which plays without torch."""
+        return self._freezer.agent(self.steps)
+
+    def record(self, **figures: Tensor | float) -> None:
+        """Note figures in `loss`. The log gets each one's mean over the update, as `train/NAME`."""
+        for name, figure in figures.items():
+            self._figures[name].append(torch.as_tensor(figure).detach().float().mean())
+
+    def collect_rollouts(  # type: ignore[override]
+        self,
+        env: Any,
+        callback: BaseCallback,
+        rollout_buffer: Rollout,
+        n_rollout_steps: int,
+        use_masking: bool = True,
+    ) -> bool:
+        """Fill the buffer from the collector's tables. Returns False if the callback stopped that."""
+        self.env = env  # Any other is refused.
+        collector, tables, goes_on = self.collector, TablesAsEnvs(self.collector), True
+        games, truncated = collector.games, collector.truncated_games
+
+        def on_step(actions: Array) -> bool:
+            nonlocal goes_on
+            self.num_timesteps, self.steps = self.num_timesteps + self.n_envs, self.steps + self.n_envs
+            with tables.last_step(actions) as step:
+                self._update_info_buffer([step["infos"][table] for table in step["dones"].nonzero()[0]])
+                callback.update_locals({**step, "rollout_buffer": rollout_buffer})
+                return (goes_on := bool(callback.on_step()))
+
+        self.policy.set_training_mode(False)
+        rollout_buffer.reset()
+        callback.on_rollout_start()
+        decisions = collector.collect(self.policy.in_numpy, n_rollout_steps, on_step)
+        if goes_on:
+            rollout_buffer.fill(decisions)
+            self.logger.record("rollout/games", collector.games - games)
+            self.logger.record("rollout/truncated", collector.truncated_games - truncated)
+            self.logger.record("rollout/learnt", len(decisions))
+            callback.on_rollout_end()
+        return goes_on
+
+    def set_env(self, env: Any, force_reset: bool = True) -> None:
+        self.env = env  # Any other is refused.
+
+    def set_random_seed(self, seed: int | None = None) -> None:
+        if seed is not None:
+            _refuse_change("seed")
+
+    def set_parameters(self, load_path_or_dict: Any, exact_match: bool = True, device: Any = "auto") -> None:
+        """Take what `get_parameters` gave, or the weights of a saved model or of a run."""
+        self._adopt_added_layers()
+        if isinstance(load_path_or_dict, dict):
+            super().set_parameters(load_path_or_dict, exact_match, device)
+        else:
+            file = saved_file(load_path_or_dict)
+            recipe = self.recipe.model_copy(update={"start_from": str(file)})
+            copy_weights(check_start(load_agent(file, self.spec), recipe), self.network)
+
+    def save(self, path: PathLike, exclude: Any = None, include: Any = None) -> Path:  # type: ignore[override]
+        """Write `agent()` as PATH.safetensors, or with a network of your own as PATH.onnx. Nothing is pickled."""
+        if exclude or include:
+            raise InputError("save writes the agent and its recipe, and can't exclude or include anything")
+        save_agent(file := file_to_save(path, self.recipe), self.agent())
+        return file
+
+    @classmethod
+    def load(cls, path: PathLike, env: Any = None, **settings: Any) -> Self:  # type: ignore[override]
+        """Make a model with the recipe, weights and step count of a saved one or a run, and a fresh optimiser."""
+        if env is not None:
+            _refuse_change("env")
+        file = saved_file(path)
+        model = cls(saved_settings(file, settings), **{"start_from": file, **settings})
+        model._loaded_steps = model._count_from(getattr(load_agent(file), "steps", 0))
+        return model
+
+    def state_dict(self) -> tuple[Groups, dict[str, Any]]:
+        """Groups of arrays, and JSON-ready data, from which training goes on exactly."""
+        arrays, data = self.collector.state_dict()
+        return {"learner": self.policy.arrays(), **arrays}, {"steps": self.steps, **data}
+
+    def load_state_dict(
+        self, arrays: Groups, data: Mapping[str, Any], load_snapshot: Callable[[int], Agent]
+    ) -> None:
+        self._adopt_added_layers()
+        self.policy.load_arrays(arrays["learner"])
+        self.collector.load_state_dict(
+            arrays, data, lambda steps: on_device(load_snapshot(steps), self.device)
+        )
+        self._count_from(data["steps"])
+        self._options = []  # The next update sets them again.
+
+    def _count_from(self, steps: int) -> int:
+        self.steps = self.num_timesteps = self._snapshots_until = steps
+        return steps
+
+    def _setup_learn(  # type: ignore[override]
+        self, total_timesteps: int | None, callback: MaybeCallback, *others: Any
+    ) -> tuple[int, BaseCallback]:
+        asked = self.recipe.total_steps if total_timesteps is None else whole(total_timesteps)
+        steps, callbacks = integer(asked, "total_timesteps", 0, MAX_STEPS), as_callbacks(callback)
+        self._adopt_added_layers()
+        if self.ep_info_buffer is None:  # In the first call.
+            self.agent()  # A network that can't be saved is refused before it learns.
+        return super()._setup_learn(steps, callbacks[0] if len(callbacks) == 1 else callbacks, *others)
+
+    def _adopt_added_layers(self) -> None:
+        """Put what a subclass has added on the device, and train what it has added to the policy."""
+        for part in vars(self).values():
+            if isinstance(part, nn.Module | nn.Parameter):
+                move_in_place(part, self.device)
+        self.policy.train_added_layers()
+
+    def _refuse_untrained_layers(self) -> None:
+        """Refuse a head that a subclass keeps beside the network, if the loss reaches it and no optimiser does."""
+        own = [self.policy.optimizer, *(one for one in vars(self).values() if isinstance(one, Optimizer))]
+        trained = {one for optimiser in own for one in parameters_of(optimiser)}
+        for name, part in vars(self).items():
+            weights = part.parameters() if isinstance(part, nn.Module) else [part]
+            reached = (one for one in weights if isinstance(one, nn.Parameter) and one.grad is not None)
+            if not trained.issuperset(reached):
+                raise InputError(
+                    f"the loss uses layers in self.{name} that nothing trains: add them to self.network, "
+                    "or freeze them with requires_grad_(False)"
+                )
+
+    def _log_figures(self) -> None:
+        for name, figures in self._figures.items():
+            self.logger.record(f"train/{name}", torch.stack(figures).mean().item())
+        self._figures.clear()
+
+    def _options_by_table(self) -> dict[str, Any]:
+        distinct = [self.spec.parse_options(options).complete() for options in self._options]
+        tables = range(self.recipe.tables)
+        return {name: [distinct[table % len(distinct)][name] for table in tables] for name in distinct[0]}
+
+    def _learning_rate_at(self, remaining: float) -> float:
+        rate = self.learning_rate
+        return rate(remaining) if callable(rate) else rate * remaining
+
+    def _scheduled(self, setting: Any) -> float:
+        """The present value of a setting that may be a number or one of SB3's schedules."""
+        return float(setting(self._current_progress_remaining) if callable(setting) else setting)
