@@ -18,15 +18,21 @@ from sellsword.engine.registry import find_game
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, quote
 from sellsword.support.files import exists
-from sellsword_training.storage import run_folder
 from sellsword_training.evaluation.results import Evaluation
 from sellsword_training.ppo.algorithm import SelfPlayPPO
 from sellsword_training.ppo.callbacks import as_callbacks
-from sellsword_training.recipes.user_code import ByValue, OwnCode, class_name, is_nameless
 from sellsword_training.ppo.plan import Plan
 from sellsword_training.ppo.threads import default_threads
+from sellsword_training.recipes.recipe import (
+    BUILT_IN_NETWORK,
+    OWN_NETWORK,
+    Recipe,
+    parse_recipe,
+    parse_stored,
+)
+from sellsword_training.recipes.user_code import ByValue, OwnCode, class_name, is_nameless
 from sellsword_training.recipes.warm_start import check_start
-from sellsword_training.recipes.recipe import BUILT_IN_NETWORK, OWN_NETWORK, Recipe, parse_recipe, parse_stored
+from sellsword_training.storage import run_folder
 from sellsword_training.storage.run_folder import STATE, Manifest, Source
 from sellsword_training.storage.sources import leads_to, locate, source_of
 

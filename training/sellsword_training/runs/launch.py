@@ -17,9 +17,9 @@ from typing import Any
 import cloudpickle
 
 from sellsword.support.checks import InputError
-from sellsword_training.storage import run_folder
 from sellsword_training.cluster import Files, Task, connected, on_cluster, pack, unpack
 from sellsword_training.runs.job import Job, Run
+from sellsword_training.storage import run_folder
 
 Runner = Callable[..., Run]  # `train.run`
 

@@ -15,12 +15,12 @@ from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, check_format
 from sellsword.support.files import exists, write_csv
 from sellsword.support.tensors import read_tensors, write_tensors
-from sellsword_training.storage import run_folder
 from sellsword_training.collection.collector import Groups
-from sellsword_training.runs.job import Job, check_same_run
 from sellsword_training.ppo.algorithm import SelfPlayPPO
 from sellsword_training.ppo.files import save_agent
 from sellsword_training.recipes.recipe import parse_stored
+from sellsword_training.runs.job import Job, check_same_run
+from sellsword_training.storage import run_folder
 from sellsword_training.storage.run_folder import FORMAT, LOG, SNAPSHOTS, STATE, Row
 
 _MAX_STATE_BYTES = 2**34

@@ -16,20 +16,20 @@ from stable_baselines3.common.type_aliases import MaybeCallback
 from sellsword.agents.names import AgentLike
 from sellsword.support.files import PathLike, as_path
 from sellsword.support.shell import command_line
-from sellsword_training.storage import run_folder
 from sellsword_training.evaluation.evaluate import evaluate
 from sellsword_training.evaluation.results import Evaluation
+from sellsword_training.ppo.algorithm import SelfPlayPPO, passes_a_multiple
+from sellsword_training.ppo.building import find_device, seeded_torch
+from sellsword_training.ppo.callbacks import StoppingLate
+from sellsword_training.ppo.plan import new_recipe, read_request
+from sellsword_training.recipes.recipe import RecipeLike
+from sellsword_training.recipes.user_code import OwnCode, is_nameless
 from sellsword_training.runs import memory
 from sellsword_training.runs.job import Job, Run, make_job, read_stored, resumed_recipe
 from sellsword_training.runs.launch import handling, run_on_cluster
 from sellsword_training.runs.monitor import Monitor
 from sellsword_training.runs.saves import Saves
-from sellsword_training.ppo.algorithm import SelfPlayPPO, passes_a_multiple
-from sellsword_training.ppo.building import find_device, seeded_torch
-from sellsword_training.ppo.callbacks import StoppingLate
-from sellsword_training.recipes.user_code import OwnCode, is_nameless
-from sellsword_training.ppo.plan import new_recipe, read_request
-from sellsword_training.recipes.recipe import RecipeLike
+from sellsword_training.storage import run_folder
 from sellsword_training.storage.run_folder import CONFIG, WIN_RATE, default_folder
 
 # Regular evaluations use other deals than the last one, which therefore chose nothing.

@@ -1,0 +1,1 @@
+"""Runs from start to end: one, a sweep of many, or a best response."""
