@@ -159,7 +159,7 @@ def to_device(values: Array | Tensor, device: torch.device) -> Tensor:
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
 
 
-def move_in_place(part: nn.Module | nn.Parameter, device: torch.device) -> None:
+def move_in_place(part: nn.Module | Tensor, device: torch.device) -> None:
     """Move a module or a parameter. Each parameter stays the same object, since an optimiser may hold it."""
     for weights in part.parameters() if isinstance(part, nn.Module) else [part]:
         if weights.device.type != device.type:
