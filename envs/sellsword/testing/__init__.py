@@ -7,12 +7,15 @@ import numpy as np
 from sellsword.engine.registry import find_game
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import integer
-from sellsword.testing import interfaces, states
+from sellsword.testing import interfaces, rules, states
+from sellsword.testing.blame import explain
 from sellsword.testing.trial import ContractError, Trial
 
 __all__ = ["CHECKS", "ContractError", "check_game"]
 
 CHECKS = (
+    rules.check_declarations,
+    rules.check_rules_in_plain_python,
     states.check_masks_and_observations,
     states.check_nothing_hidden_leaks,
     states.check_resampling_forgets_the_truth,
@@ -26,6 +29,7 @@ CHECKS = (
     interfaces.check_forfeits,
     interfaces.check_vector,
     interfaces.check_with_the_frameworks_own_tests,
+    rules.check_every_seat_can_win,
 )
 
 
@@ -45,7 +49,8 @@ def check_game(game: str | GameSpec, games: int = 3, seed: int = 0, **options: A
         for check in CHECKS:
             try:
                 check(trial)
-            except ContractError as error:
-                raise ContractError(
-                    f"{spec.name} with {trial.options} fails {check.__name__}: {error}"
-                ) from None
+            except Exception as error:
+                if not (fault := explain(error, spec)) and not isinstance(error, ContractError):
+                    raise
+                where = f"{spec.name} with {trial.options} fails {check.__name__}"
+                raise ContractError(f"{where}: {fault or error}") from None

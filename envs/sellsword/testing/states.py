@@ -35,7 +35,10 @@ def check_nothing_hidden_leaks(trial: Trial) -> None:
     for number, (state, _) in enumerate(trial.moments()):
         for seat in range(state.num_players):
             other = state.resample(seat, seed=number)
-            expect(_senses(state, seat) == _senses(other, seat), f"hidden cards leak to seat {seat}", state)
+            truth, sample = _senses(state, seat), _senses(other, seat)
+            for name in truth:
+                fault = f"hidden cards leak to seat {seat}: {name} changes with resample"
+                expect(truth[name] == sample[name], fault, state)
     for number, (state, _) in enumerate(trial.moments(per_game=8)):
         for seat in {number % state.num_players, state.current_seat or 0}:
             truth, sample = _is_shown(state, seat), _is_shown(state.resample(seat, seed=number), seat)
@@ -45,11 +48,14 @@ def check_nothing_hidden_leaks(trial: Trial) -> None:
                 )
 
 
-def _senses(state: State, seat: int) -> list[Any]:
-    senses: list[Any] = [array.tobytes() for array in state.observation_and_mask(seat)]
+def _senses(state: State, seat: int) -> dict[str, Any]:
+    observation, mask = state.observation_and_mask(seat)
+    pieces = state.spec.layout.slices.items()
+    senses: dict[str, Any] = {f"observe's piece {name}": observation[part].tobytes() for name, part in pieces}
+    senses["what offer_actions offers"] = mask.tobytes()
     if state.spec.heuristic and seat == state.current_seat:
         # In a batch the built-in agents read the true table, so they are shown it here too.
-        senses.append(HeuristicAgent().act(Turn(state, seat)))
+        senses["the heuristic's move"] = HeuristicAgent().act(Turn(state, seat))
     return senses
 
 

@@ -1,7 +1,7 @@
 """The games that the checks are run on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -11,9 +11,10 @@ from sellsword.agents.scripted import HeuristicAgent
 from sellsword.engine.starts import new_game
 from sellsword.engine.state import State
 from sellsword.kernel.spec import GameSpec
+from sellsword.testing.blame import Line
 
 # Random play alone rarely gets far into a game.
-_NOISE = 0.25
+NOISE = 0.25
 
 
 class ContractError(AssertionError):
@@ -33,6 +34,7 @@ class Trial:
     options: dict[str, Any]
     seeds: range
     rng: np.random.Generator
+    written: dict[str, Line] = field(default_factory=dict)  # By field of the table, the last line to set it.
 
     @cached_property
     def games(self) -> dict[int, list[State]]:
@@ -55,7 +57,7 @@ class Trial:
         yield state.clone()
         while not state.is_over:
             expect(state.legal_actions(), "the seat to act has no legal action", state)
-            if self.spec.heuristic and self.rng.random() > _NOISE:
+            if self.spec.heuristic and self.rng.random() > NOISE:
                 action = HeuristicAgent().act(state.turn(), self.rng)
                 expect(
                     action in state.legal_actions(), f"the heuristic chose the illegal action {action}", state
