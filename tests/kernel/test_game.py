@@ -44,6 +44,17 @@ def test_a_number_among_the_options_goes_to_its_field_and_must_have_one():
         sellsword.new_game(replace(toy.TOY, options=Options))
 
 
+def test_sizes_are_plain_ints_whatever_they_were_declared_with(name):
+    class Observation(kernel.Observation):
+        hands = kernel.seat_piece("each hand", np.int64(2), np.int8(3))
+
+    for spec in (sellsword.new_game(name).spec, replace(toy.TOY, observation=Observation)):
+        layout = spec.layout
+        sizes = [layout.size, spec.max_players, *(part.stop for part in layout.slices.values())]
+        sizes += [size for piece in layout.pieces.values() for size in (piece.size, *piece.shape)]
+        assert set(map(type, sizes)) == {int}
+
+
 def test_rivals_can_have_no_measure_of_progress():
     with pytest.raises(InputError, match="needs cooperative"):
         replace(toy.TOY, progress=toy.peek)
