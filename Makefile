@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 INTEGRATIONS := .venv-integrations
+NEWEST := .venv-newest
 
-.PHONY: cpu-torch setup train test test-integrations lint soak bench
+.PHONY: cpu-torch setup train test test-integrations test-newest-python lint soak bench
 
 setup: .venv/installed-dev
 
@@ -41,6 +42,16 @@ $(INTEGRATIONS)/installed: pyproject.toml constraints-integrations.txt
 
 test-integrations: $(INTEGRATIONS)/installed
 	$(INTEGRATIONS)/bin/python -m pytest --noconftest -rsP --durations 10 tests/integrations
+
+# The compile cache's fingerprint reads CPython's bytecode, which changes with each version.
+$(NEWEST)/installed: pyproject.toml constraints.txt
+	rm -rf $(NEWEST)
+	python3.14 -m venv $(NEWEST) || micromamba create --yes --quiet --prefix $(CURDIR)/$(NEWEST) --channel conda-forge python=3.14 pip
+	$(NEWEST)/bin/python -m pip install --quiet --constraint constraints.txt --editable . hypothesis pytest pytest-xdist
+	touch $@
+
+test-newest-python: $(NEWEST)/installed
+	$(NEWEST)/bin/python -m pytest --numprocesses 2 --dist worksteal tests/kernel --ignore tests/kernel/test_game.py
 
 lint: setup
 	$(BIN)/ruff check .
