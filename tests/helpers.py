@@ -11,6 +11,8 @@ import numpy as np
 import sellsword
 from sellsword.agents.networks.checkpoint import save_checkpoint
 from sellsword.agents.networks.numpy import Layer, Network
+from sellsword_training.recipes.request import read_request
+from sellsword_training.recipes.resolve import resolve
 
 ROOT = Path(__file__).parents[1]
 GAMES = ("condottiere", "samurai_spirit")
@@ -44,6 +46,10 @@ EVERY_PART = {
 
 def as_flags(settings):
     return [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
+
+
+def recipe_of(config, **changes):
+    return resolve(read_request(config, changes))
 
 
 def random_legal(masks, rng):

@@ -8,8 +8,7 @@ import sellsword
 import sellsword_training
 from sellsword import InputError
 from sellsword_training.cli import main
-from sellsword_training.recipes.recipe import parse_recipe
-from tests.helpers import GAMES, TINY, played
+from tests.helpers import GAMES, TINY, played, recipe_of
 
 TURNED = {
     "condottiere": {"hand_size": 4, "deck": {"bishop": 0, "scarecrow": 2}, "bigger_kingdoms": True},
@@ -100,13 +99,11 @@ def test_a_stored_position_keeps_its_dials_and_one_written_by_hand_takes_the_env
 
 
 def test_a_recipe_says_default_for_a_dial_that_is_untouched():
-    recipe = parse_recipe({"game": "samurai_spirit", "mix": {"barricades": ["default", 9]}}, {}, "test")
+    recipe = recipe_of({"game": "samurai_spirit", "mix": {"barricades": ["default", 9]}})
     assert [recipe.spec.parse_options(one).barricades for one in recipe.table_options(0)] == [None, 9]
     with pytest.raises(InputError, match='write "default"'):
-        parse_recipe({"game": "samurai_spirit", "mix": {"barricades": [None, 9]}}, {}, "test")
-    assert parse_recipe({"game": "condottiere"}, {"deck.bishop": 0}, "test").options == {
-        "deck": {"bishop": 0}
-    }
+        recipe_of({"game": "samurai_spirit", "mix": {"barricades": [None, 9]}})
+    assert recipe_of({"game": "condottiere"}, **{"deck.bishop": 0}).options == {"deck": {"bishop": 0}}
 
 
 def test_a_mix_and_a_curriculum_turn_them_and_turn_them_back(tmp_path):

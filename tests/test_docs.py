@@ -9,8 +9,7 @@ import pytest
 from docs.generate import pages
 from sellsword.support.files import read_toml
 from sellsword_training.cli import main
-from sellsword_training.recipes.recipe import parse_recipe, read_recipe
-from tests.helpers import ROOT, TINY
+from tests.helpers import ROOT, TINY, recipe_of
 
 ALL = [ROOT / "README.md", ROOT / "checkpoints" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"```(\w+)\n(.*?)```", re.DOTALL)
@@ -45,7 +44,9 @@ def run_command(line):
 def test_a_reader_can_run_each_page_from_top_to_bottom(page, tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("sellsword_training.recipes.recipe.read_toml", lambda *file: read_toml(*file) | SHORT)
+    monkeypatch.setattr(
+        "sellsword_training.recipes.request.read_toml", lambda *file: read_toml(*file) | SHORT
+    )
     names = {}
     for language, code in blocks(page, "python", "sh"):
         if language == "python":
@@ -58,7 +59,7 @@ def test_a_reader_can_run_each_page_from_top_to_bottom(page, tmp_path, monkeypat
 
 def test_the_manuals_recipe_is_valid(tmp_path):
     (tmp_path / "recipe.toml").write_text(blocks("docs/training.md", "toml")[0][1])
-    assert len(parse_recipe(read_recipe(tmp_path / "recipe.toml")[1], {}, "manual").table_options(0)) == 3
+    assert len(recipe_of(tmp_path / "recipe.toml").table_options(0)) == 3
 
 
 def test_the_generated_tables_are_those_of_the_code():

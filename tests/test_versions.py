@@ -14,8 +14,8 @@ import pytest
 
 import sellsword
 from sellsword import InputError, load_agent
-from sellsword.agents import names
 from sellsword.agents.scripted import HeuristicAgent
+from sellsword.agents.versions import VERSIONS
 from sellsword.engine.registry import GAMES, find_game
 from sellsword_training import SB3VecEnv, evaluate, replay, tournament, train
 from sellsword_training.cli import main
@@ -141,8 +141,8 @@ def test_a_bare_agent_name_is_the_newest_and_an_ids_default_opponent_stays(name,
     before = gymnasium.make(GYM_IDS[name], seat=None).reset(seed=1)[0]
     checkpoints = shutil.copytree(ROOT / "checkpoints", tmp_path / "checkpoints")
     write_random_checkpoint(checkpoints / f"{name}.ppo-v10.safetensors", find_game(name))
-    monkeypatch.setattr(names, "shipped", lambda folder: checkpoints)
-    monkeypatch.setitem(names.VERSIONS["heuristic"], 1, NewHeuristic)
+    monkeypatch.setattr(versions, "shipped", lambda folder: checkpoints)
+    monkeypatch.setitem(VERSIONS["heuristic"], 1, NewHeuristic)
     loaded = {
         form: load_agent(form, name).name
         for form in ("ppo", "ppo-v0", "Heuristic", "heuristic-v0", "search:5")

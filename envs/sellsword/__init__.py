@@ -3,8 +3,7 @@
 from sellsword import testing
 from sellsword.adapters.registration import env, parallel_env, register_game, register_open_spiel
 from sellsword.agents.base import Agent, BatchAgent
-from sellsword.agents.names import load_agent
-from sellsword.agents.pool import Pool
+from sellsword.agents.loading import Pool, load_agent
 from sellsword.agents.text.agent import TextAgent
 from sellsword.engine.batch import Batch
 from sellsword.engine.registry import rules_text

@@ -11,12 +11,13 @@ import pytest
 
 import sellsword
 from sellsword import InputError, load_agent
-from sellsword.agents.names import load_recorded, pinned_name
+from sellsword.agents.loading import load_recorded
+from sellsword.agents.names import pinned
 from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.agents.search.lookahead import TURNS_AT_A_TIME, LookaheadAgent
 from sellsword.agents.search.playouts import play_out
 from sellsword.agents.search.worlds import Worlds
-from sellsword.engine.records import Player, read_record
+from sellsword.engine.records import read_record
 from sellsword.engine.registry import find_game
 from sellsword.engine.state import Turn
 from sellsword.testing import ContractError, check_game
@@ -73,14 +74,14 @@ def test_version_0_plays_the_moves_that_it_always_did(name):
 def test_its_name_gives_versions_and_budget_and_loads_it_again(given, full):
     agent = load_agent(given, "condottiere")
     assert agent.name == full
-    assert load_recorded(Player(**agent.identity()), find_game("condottiere")).identity() == agent.identity()
+    assert load_recorded(agent.identity().player(), find_game("condottiere")).identity() == agent.identity()
 
 
 def test_stored_names_are_pinned():
     spec = find_game("condottiere")
-    assert pinned_name("ppo+lookahead:50", spec, 0) == "ppo-v0+lookahead-v0:50"
-    assert pinned_name("Runs/Mine+lookahead", spec) == "Runs/Mine+lookahead-v0"
-    assert pinned_name("pool:a/b+lookahead,search", spec) == "pool:a/b+lookahead-v0,search-v0"
+    assert pinned("ppo+lookahead:50", spec, default=0) == "ppo-v0+lookahead-v0:50"
+    assert pinned("Runs/Mine+lookahead", spec) == "Runs/Mine+lookahead-v0"
+    assert pinned("pool:a/b+lookahead,search", spec) == "pool:a/b+lookahead-v0,search-v0"
 
 
 @pytest.mark.parametrize(
@@ -224,7 +225,7 @@ def test_an_evaluation_is_the_same_on_any_threads_and_its_records_name_the_agent
 def test_greedy_reaches_the_network():
     agent = load_agent(load_agent("ppo+lookahead", "condottiere"), greedy=True)
     assert agent.network.greedy
-    assert agent.identity()["greedy"]
+    assert agent.identity().greedy
 
 
 def test_a_run_among_lookaheads_stores_their_versions_and_resumes_from_any_folder(tmp_path, monkeypatch):

@@ -12,7 +12,6 @@ import pytest
 
 import sellsword
 from sellsword import BatchAgent, InputError, load_agent
-from sellsword.agents.base import identity_of
 from sellsword.seating.line_up import LineUp
 from sellsword_training import evaluate, replay
 from tests.helpers import GYM_IDS, OTHERS, random_legal, run_python
@@ -133,7 +132,7 @@ def test_a_result_has_the_hash_of_the_file_as_it_was_loaded(form, tmp_path):
 
 def test_wrapped_and_inherited_code_counts(tmp_path):
     def source(agent):
-        return identity_of(load_agent(agent))["source_sha256"]
+        return load_agent(agent).identity().source_sha256
 
     here = hashlib.sha256(Path(__file__).read_text("utf-8").encode()).hexdigest()
     assert source(First) == source(functools.partial(lambda *arguments, seat: 0, seat=1)) == here
@@ -147,7 +146,7 @@ def test_code_without_a_file_is_known_by_its_bytecode():
     code = """
 import sellsword
 for text in ("m.argmax(1)", "m.argmax(1)", "m.argmax(-1)"):
-    print(sellsword.load_agent(eval(f"lambda o, m, rng: {text}")).identity()["source_sha256"])
+    print(sellsword.load_agent(eval(f"lambda o, m, rng: {text}")).identity().source_sha256)
 """
     one, same, other = run_python("-c", code).split()
     assert one == same != other

@@ -8,7 +8,8 @@ import pytest
 
 import sellsword
 from sellsword import InputError, Pool, load_agent
-from sellsword.agents.names import load_recorded, versioned_name
+from sellsword.agents.loading import load_recorded
+from sellsword.agents.names import pinned
 from sellsword.engine.records import Player
 from sellsword.seating.line_up import LineUp, TableLineUp
 from sellsword_training import evaluate
@@ -96,7 +97,7 @@ def test_a_saved_game_goes_on_with_the_same_members():
     ],
 )
 def test_a_pools_name_is_stored_with_versions(given, stored):
-    assert versioned_name(given, SPEC) == load_agent(given, SPEC).name == stored
+    assert pinned(given, SPEC) == load_agent(given, SPEC).name == stored
     assert pickle.loads(pickle.dumps(load_agent(stored, SPEC))).name == stored
 
 
@@ -105,12 +106,12 @@ def test_its_identity_covers_members_and_weights_but_not_where_files_lie(tmp_pat
     moved = shutil.copy(one, tmp_path / "moved.safetensors")
 
     def sha256(*members, weights=None):
-        return load_agent(Pool(members, weights), SPEC).identity()["sha256"]
+        return load_agent(Pool(members, weights), SPEC).identity().sha256
 
     assert sha256(one, "ppo") == sha256(moved, "ppo", weights=[2, 2])
     assert len({sha256(one, "ppo"), sha256(other, "ppo"), sha256(one, "ppo", weights=[1, 2])}) == 3
-    assert load_agent(Pool([one, "random"]), SPEC, greedy=True).identity()["greedy"]
-    assert "source_sha256" in load_agent(Pool([first_legal, "random"])).identity()
+    assert load_agent(Pool([one, "random"]), SPEC, greedy=True).identity().greedy
+    assert load_agent(Pool([first_legal, "random"])).identity().source_sha256
 
 
 def test_a_stored_pool_loads_again_until_a_member_changes(tmp_path):

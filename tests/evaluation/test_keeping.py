@@ -12,6 +12,7 @@ import pytest
 import sellsword
 from sellsword import InputError
 from sellsword.kernel import rule
+from sellsword.seating import behaviour
 from sellsword_training import compare, evaluate, score_suite, tournament
 from sellsword_training.cli import main
 from sellsword_training.evaluation.playing import workers
@@ -24,6 +25,12 @@ from tests.toy import TOY
 def keep(tmp_path, monkeypatch):
     monkeypatch.setattr(workers, "_REPORT_SECONDS", 0)
     return tmp_path / "kept"
+
+
+@pytest.fixture
+def no_trials(monkeypatch):
+    """For tests that count the calls of the games themselves."""
+    monkeypatch.setattr(behaviour, "_MOST_MOVES", 0)
 
 
 class Impatient:
@@ -40,7 +47,7 @@ class Impatient:
 
 
 @pytest.mark.parametrize("share", [0.1, 0.6])
-def test_after_ctrl_c_no_agent_is_asked_again_for_a_move(name, keep, share):
+def test_after_ctrl_c_no_agent_is_asked_again_for_a_move(name, keep, share, no_trials):
     table = {**beside(name, "pool:random,heuristic"), "games": 24, "num_players": 2}
     whole = evaluate(name, unbroken := Impatient(), **table)
     agent = Impatient(stop_at=int(share * unbroken.calls))
@@ -77,7 +84,7 @@ def test_the_command_goes_on_after_a_kill(tmp_path, monkeypatch, capsys):
         "import os\ncalls = []\n"
         "def act(observations, masks, rng):\n"
         "    calls.append(len(masks))\n"
-        "    if len(calls) == 100 and 'MORTAL' in os.environ: os._exit(9)\n"
+        "    if len(calls) == 2 * 128 + 100 and 'MORTAL' in os.environ: os._exit(9)\n"
         "    return (masks * (1 + rng.random(masks.shape))).argmax(axis=1)\n"
     )
     words = ["eval", "condottiere", "mortal.py:act", "--players", "2", "--games", "16", "--json"]
@@ -104,7 +111,7 @@ class Counting:
         return turn.legal_actions()[self.turns % len(turn.legal_actions())]
 
 
-def test_an_agent_with_a_memory_starts_its_unfinished_games_again(keep, monkeypatch):
+def test_an_agent_with_a_memory_starts_its_unfinished_games_again(keep, monkeypatch, no_trials):
     monkeypatch.setattr(Counting, "calls", 0)
     whole, calls = evaluate("condottiere", Counting, "random", games=8, num_players=2), Counting.calls
     monkeypatch.setattr(Counting, "stop_at", calls + int(0.6 * calls))
@@ -123,7 +130,7 @@ def test_a_cluster_goes_on_from_the_file_and_adds_to_it(keep, monkeypatch):
     assert evaluate("condottiere", "random", games=32, keep=keep) == whole
 
 
-def test_records_are_whole_after_a_stop_and_even_after_their_folder_is_deleted(keep, tmp_path):
+def test_records_are_whole_after_a_stop_and_even_after_their_folder_is_deleted(keep, tmp_path, no_trials):
     def records_in(folder, agent, **how):
         evaluate("condottiere", agent, games=8, num_players=2, records=tmp_path / folder, **how)
         return {file.name: file.read_bytes() for file in (tmp_path / folder).iterdir()}
@@ -257,7 +264,7 @@ def test_a_users_file_a_newer_one_and_a_damaged_one_stay_as_they_are(keep):
 
     whole = run()
     heading, first, *rest = keep.read_bytes().splitlines(keepends=True)
-    newer = json.dumps(json.loads(heading) | {"format": 2}).encode()
+    newer = json.dumps(json.loads(heading) | {"format": 3}).encode()
     for lines, complaint in [
         ([b"my notes"], "not a file of kept games"),
         ([whole.model_dump_json().encode()], "not a file of kept games"),

@@ -127,7 +127,7 @@ def test_only_agents_that_differ_get_different_names(name, checkpoint):
 
 def test_the_packed_rows_of_a_huge_evaluation_read_as_the_plain_ones_do(name, monkeypatch):
     plain = evaluate(name, "random", games=40)
-    monkeypatch.setattr(importlib.import_module(evaluate.__module__), "_MOST_ROWS_UNPACKED", 10)
+    monkeypatch.setattr(importlib.import_module(evaluate.__module__), "_MOST_ROWS_AS_DICTS", 10)
     packed = evaluate(name, "random", games=40)
     assert (type(plain.rows), type(packed.rows).__name__) == (tuple, "Rows") and packed == plain
     for index in (0, 17, -1, slice(5, 30, 3), slice(None, None, -1)):

@@ -3,7 +3,7 @@ from statistics import fmean
 
 import pytest
 
-from sellsword.agents.names import versioned_name
+from sellsword.agents.names import pinned
 from sellsword.engine.registry import registered_game
 from sellsword_training import report, score_suite
 from sellsword_training.cli import main
@@ -20,7 +20,7 @@ def test_every_agent_of_a_suite_has_its_version_and_every_task_its_own_deals(sui
     assert len({task.seed for task in tasks}) == len(tasks)
     for task in tasks:
         if others := task.against or task.teammates:
-            assert versioned_name(others, registered_game(task.game, task.version)) == others
+            assert pinned(others, registered_game(task.game, task.version)) == others
 
 
 def test_v1_plays_the_games_that_it_was_released_with_and_gives_an_overall_score(

@@ -17,8 +17,10 @@ from sellsword.engine.records import Record
 from sellsword.engine.registry import find_game
 from sellsword.support.tensors import read_tensors, write_tensors
 from sellsword_training import evaluate
-from sellsword_training.recipes.recipe import Recipe, parse_recipe, parse_stored, read_recipe
-from tests.helpers import GYM_IDS, played
+from sellsword_training.recipes.recipe import Recipe, parse_stored
+from sellsword_training.recipes.request import Request
+from sellsword_training.recipes.resolve import resolve
+from tests.helpers import GYM_IDS, played, recipe_of
 from tests.robustness.strategies import anything, json_values, mutated
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(forfeited|WARN)")
@@ -129,7 +131,7 @@ def test_records(name, data):
 
 @given(data=st.data())
 def test_recipes(name, data):
-    written = Recipe.parse(read_recipe(f"{name}-quick")[1], "recipe").plain()
+    written = recipe_of(f"{name}-quick").plain()
     overrides = data.draw(
         st.dictionaries(
             st.sampled_from(["seed", "version", "options.rules", "seed.x", ".", "mix.rules"]),
@@ -138,7 +140,7 @@ def test_recipes(name, data):
         )
     )
     with suppress(InputError):
-        recipe = parse_recipe(data.draw(mutated(written)), overrides, "test")
+        recipe = resolve(Request("test", written=data.draw(mutated(written)), changes=overrides))
         assert parse_stored(recipe.pinned().plain(), "stored").total_steps == recipe.total_steps
 
 

@@ -11,8 +11,7 @@ import pytest
 import sellsword
 from sellsword import InputError
 from sellsword.support import files, shell
-from sellsword_training.recipes.recipe import parse_recipe, read_recipe
-from tests.helpers import played
+from tests.helpers import played, recipe_of
 
 FORMS = {
     "a BOM": lambda text: "\ufeff" + text,
@@ -37,7 +36,7 @@ def saved(request, tmp_path):
 
 def test_a_recipe(saved):
     file = saved('game = "condottiere"\ntotal_steps = 1000000\n\n[options]\nmax_steps = 1000000\n')
-    recipe = parse_recipe(read_recipe(file)[1], {}, "test")
+    recipe = recipe_of(file)
     assert recipe.total_steps == recipe.spec.parse_options(recipe.options).max_steps == 10**6
 
 

@@ -10,6 +10,9 @@ from pathlib import Path
 import safetensors.numpy
 
 import sellsword_training
+from sellsword_training.runs import saves
+from sellsword_training.storage import log
+from sellsword_training.storage.run_folder import RunFolder
 from tests.helpers import TINY
 
 QUIET = {**TINY, "total_steps": 1024, "eval_games": 0, "final_eval_games": 0}
@@ -27,6 +30,18 @@ def resume(folder, **changes):
 def weights(folder):
     tensors = safetensors.numpy.load_file(Path(folder, "agent.safetensors"))
     return {name: values.tobytes() for name, values in tensors.items()}
+
+
+def read_log(folder):
+    return log.read_log(RunFolder(folder).log)
+
+
+def read_state(folder):
+    return saves.read_state(RunFolder(folder))
+
+
+def snapshots_of(folder):
+    return RunFolder(folder).snapshots()
 
 
 def contents(folder):

@@ -7,10 +7,9 @@ import pytest
 from sellsword import InputError
 from sellsword_training import train
 from sellsword_training.evaluation.results import read_result
-from sellsword_training.storage.run_folder import read_log, snapshots_of
 from tests.helpers import EVERY_PART, TINY, as_flags
 from tests.training import runs
-from tests.training.runs import contents, paused, press_ctrl_c, weights
+from tests.training.runs import contents, paused, press_ctrl_c, read_log, snapshots_of, weights
 
 SETTINGS = {
     **TINY,

@@ -15,12 +15,11 @@ import sellsword
 import sellsword_training
 from sellsword import InputError, load_agent
 from sellsword_training import Collector, SelfPlayPPO
-from sellsword_training.recipes.user_code import OwnCode
-from sellsword_training.runs.sweep import combinations
-from sellsword_training.storage.run_folder import read_log
+from sellsword_training.recipes.combinations import combinations
+from sellsword_training.recipes.request import read_request
 from tests.helpers import as_flags, first_legal, run_python
 from tests.training import nets
-from tests.training.runs import MODEL, QUIET, paused, resume, train, weights
+from tests.training.runs import MODEL, QUIET, paused, read_log, read_state, resume, train, weights
 
 OWN = {
     **{key: value for key, value in QUIET.items() if key != "trunk"},
@@ -84,7 +83,7 @@ def test_its_snapshots_are_agents_its_figures_are_logged_and_no_file_quotes_its_
 def test_a_start_brings_its_network_and_all_its_weights(unbroken, tmp_path):
     model = SelfPlayPPO("condottiere-quick", start_from=unbroken, tables=4, seed=5, device="cpu")
     assert (type(model.network).__name__, model.recipe.history) == ("Remembering", 4)
-    saved = sellsword_training.runs.saves.read_state(unbroken.folder)[0]["learner"]
+    saved = read_state(unbroken.folder)[0]["learner"]
     for key, values in model.network.state_dict().items():
         assert np.array_equal(values, saved[f"weights.{key}"]), key
 
@@ -187,9 +186,8 @@ def test_a_sweep_varies_a_networks_options_and_needs_no_file_of_it(tmp_path):
         SelfPlayPPO("samurai_spirit-quick", start_from=run)
     model = SelfPlayPPO("samurai_spirit-quick", start_from=run, network=Local, tables=4)
     assert model.recipe.network_options["width"] == 3
-    code = OwnCode()
-    changes = code.name_objects({"network": [nets.Small, Local], "network_options.layers": [[1], [2]]})
-    assert len(combinations({"game": "condottiere"}, changes, code)) == 4
+    changes = {"network": [nets.Small, Local], "network_options.layers": [[1], [2]]}
+    assert len(combinations(read_request({"game": "condottiere"}, changes))) == 4
 
 
 class StopAt(BaseCallback):

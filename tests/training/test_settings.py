@@ -7,10 +7,8 @@ import typer
 
 from sellsword_training.cli import main
 from sellsword_training.cli.arguments import key_values
-from sellsword_training.ppo.plan import new_recipe
-from sellsword_training.recipes.recipe import read_recipe, recipe_names
-from sellsword_training.recipes.user_code import OwnCode
-from tests.helpers import as_flags
+from sellsword_training.recipes.request import recipe_names
+from tests.helpers import as_flags, recipe_of
 from tests.training.runs import QUIET
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -37,18 +35,13 @@ ALWAYS_TWO = {"curriculum": [{"until": 1, "options": {"num_players": 2}}]}
 )
 def test_a_setting_that_another_one_hides_gets_a_warning(written, changes, warning):
     with pytest.warns(UserWarning, match=warning):
-        new_recipe({"game": "samurai_spirit", **written}, changes, "test", OwnCode())
+        recipe_of({"game": "samurai_spirit", **written}, **changes)
 
 
 def test_the_ordinary_uses_get_none():
     for name in recipe_names():
-        new_recipe(read_recipe(name)[1], {"start_from": None}, name, OwnCode())
-    new_recipe(
-        {"game": "samurai_spirit", **MIX, **EASY},
-        {"num_players": 3, "mix.num_players": [3]},
-        "test",
-        OwnCode(),
-    )
+        recipe_of(name, start_from=None)
+    recipe_of({"game": "samurai_spirit", **MIX, **EASY}, **{"num_players": 3, "mix.num_players": [3]})
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def test_a_start_is_found_too_if_the_run_never_saved(go_to):
 
 
 @pytest.mark.parametrize("agent", ["spy.py:policy", "spy:policy"])
-def test_code_is_found_from_another_folder_and_a_change_to_it_is_reported(agent, go_to):
+def test_code_is_found_from_another_folder_and_a_change_to_it_is_refused(agent, go_to):
     Path("spy.py").write_text(SPY)
     train("run", opponents=agent)
     go_to("elsewhere")
@@ -72,8 +72,11 @@ def test_code_is_found_from_another_folder_and_a_change_to_it_is_reported(agent,
     assert not Path("spy.seen").exists()
     go_to("home")
     Path("spy.py").write_text(f"{SPY}\n# Mended.")
-    with pytest.warns(UserWarning, match=f"the file of {agent} has changed"):
-        resume("run", total_steps=2304)
+    assert resume("run", total_steps=2304).steps == 2304
+    go_to("home")
+    Path("spy.py").write_text(SPY.replace("masks.argmax", "masks.cumsum(axis=1).argmax"))
+    with pytest.raises(InputError, match=f"the opponent {agent} has changed"):
+        resume("run", total_steps=2560)
 
 
 def test_a_games_file_is_found_from_another_folder(go_to, monkeypatch, tmp_path):
@@ -83,11 +86,11 @@ def test_a_games_file_is_found_from_another_folder(go_to, monkeypatch, tmp_path)
     assert resume(tmp_path / "run").recipe.game == "examples/bounty.py:bounty"
 
 
-def test_a_changed_baseline_is_reported_and_a_lost_one_is_named():
+def test_a_changed_baseline_is_refused_and_a_lost_one_is_named():
     train("first")
     train("second", baselines="first")
     resume("first")
-    with pytest.warns(UserWarning, match="the file of first has changed"):
+    with pytest.raises(InputError, match="the baseline first has changed"):
         resume("second")
     shutil.rmtree("first")
     with pytest.raises(InputError, match=r"needs first, which was .*home/first/agent\.safetensors"):
@@ -112,7 +115,7 @@ def test_exploit_knows_its_target_by_its_weights(go_to):
     exploit("condottiere", "first", 256, out="run", **common)
     go_to("elsewhere")
     assert exploit("condottiere", "../home/first", 512, out="../home/run", resume=True, **common).steps == 512
-    with pytest.raises(InputError, match="not the checkpoint that it was"):
+    with pytest.raises(InputError, match=r"the opponent first/agent\.safetensors has changed"):
         exploit("condottiere", "ppo", 768, out="../home/run", resume=True, **common)
     with pytest.raises(InputError, match="resume needs out"):
         exploit("condottiere", "ppo", resume=True)

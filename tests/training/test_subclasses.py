@@ -13,10 +13,9 @@ from torch import nn
 import sellsword_training
 from sellsword import InputError
 from sellsword_training import SelfPlayPPO
-from sellsword_training.runs.saves import read_state
 from sellsword_training.runs.sweep import is_sweep
 from tests.training import nets
-from tests.training.runs import MODEL, QUIET, resume, train, weights
+from tests.training.runs import MODEL, QUIET, read_state, resume, train, weights
 
 
 class WithHeads(SelfPlayPPO):

@@ -7,11 +7,11 @@ import pytest
 import sellsword_training
 from sellsword import InputError
 from sellsword_training.cli import main
-from sellsword_training.recipes.user_code import OwnCode
+from sellsword_training.recipes.combinations import combinations
+from sellsword_training.recipes.request import read_request
 from sellsword_training.runs import launch, memory, train
-from sellsword_training.runs.saves import read_state
-from sellsword_training.runs.sweep import combinations, is_sweep
-from tests.training.runs import paused, press_ctrl_c, weights
+from sellsword_training.runs.sweep import is_sweep
+from tests.training.runs import paused, press_ctrl_c, read_state, weights
 
 RECIPE = """
 game = "condottiere"
@@ -40,7 +40,7 @@ def recipe(tmp_path):
     ],
 )
 def test_lists_give_their_product(changes, names):
-    assert list(combinations({"game": "samurai_spirit"}, changes, OwnCode())) == names
+    assert list(combinations(read_request({"game": "samurai_spirit"}, changes))) == names
 
 
 @pytest.mark.parametrize("key", ["trunk", "opponents", "baselines", "samurai", "mix.num_players"])
@@ -101,7 +101,7 @@ def test_ctrl_c_saves_and_the_folder_resumes(recipe, tmp_path, capsys):
 
 
 def test_more_runs_at_once_than_the_memory_holds_are_refused(recipe, tmp_path, monkeypatch):
-    monkeypatch.setattr(memory, "memory_limit", lambda: 2.5 * memory.PROCESS_BYTES)
+    monkeypatch.setattr("sellsword_training.runs.sweep.memory_limit", lambda: 2.5 * memory.PROCESS_BYTES)
     with pytest.raises(InputError, match="only 2 of these runs at once: lower --processes"):
         sellsword_training.sweep(recipe, tmp_path / "sweep", processes=3, seed=[0, 1, 2])
 

@@ -5,9 +5,8 @@ import pytest
 
 import sellsword
 from sellsword_training import Collector, SelfPlayPPO, train
-from sellsword_training.storage.run_folder import read_log
 from tests.helpers import first_legal
-from tests.training.runs import MODEL, QUIET, weights
+from tests.training.runs import MODEL, QUIET, read_log, weights
 
 
 def model_of(name, **settings):

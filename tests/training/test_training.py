@@ -5,9 +5,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import sellsword
 from sellsword import InputError
 from sellsword_training import evaluate, exploit, train
-from sellsword_training.recipes.recipe import parse_recipe, read_recipe, recipe_names
-from sellsword_training.storage.run_folder import read_log, snapshots_of
-from tests.helpers import TINY
+from sellsword_training.recipes.request import recipe_names
+from tests.helpers import TINY, recipe_of
+from tests.training.runs import read_log, snapshots_of
 
 SMALL = {
     "tables": 256,
@@ -67,7 +67,7 @@ def test_the_default_folder_is_a_new_one_each_time(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("recipe", recipe_names())
 def test_each_shipped_recipe_is_valid(recipe):
-    assert recipe.startswith(parse_recipe(read_recipe(recipe)[1], {}, recipe).game)
+    assert recipe.startswith(recipe_of(recipe).game)
 
 
 @pytest.mark.parametrize(

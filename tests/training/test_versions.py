@@ -10,17 +10,15 @@ import pytest
 
 import sellsword
 from sellsword import InputError
-from sellsword.agents import names
+from sellsword.agents import versions
 from sellsword.agents.scripted import RandomAgent
 from sellsword.engine.registry import GAMES
 from sellsword.kernel.table import NONE
 from sellsword.support.tensors import read_tensors
 from sellsword_training import exploit, sweep, train
 from sellsword_training.runs import sweep as sweeps
-from sellsword_training.runs.saves import read_state
-from sellsword_training.storage.run_folder import read_log, snapshots_of
 from tests.helpers import ROOT, write_random_checkpoint
-from tests.training.runs import QUIET, resume, weights
+from tests.training.runs import QUIET, read_log, read_state, resume, snapshots_of, weights
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:the response failed to reach par")
 
@@ -41,9 +39,9 @@ def release_v1(tmp_path, monkeypatch):
     def release(game=True):
         shipped = shutil.copytree(ROOT / "checkpoints", tmp_path / "shipped", dirs_exist_ok=True)
         write_random_checkpoint(shipped / "condottiere.ppo-v2.safetensors", GAMES["condottiere-v0"])
-        monkeypatch.setattr(names, "shipped", lambda folder: shipped)
+        monkeypatch.setattr(versions, "shipped", lambda folder: shipped)
         for bare in ("heuristic", "search"):
-            monkeypatch.setitem(names.VERSIONS[bare], 1, lambda *playouts: RandomAgent())
+            monkeypatch.setitem(versions.VERSIONS[bare], 1, lambda *playouts: RandomAgent())
         if game:
             monkeypatch.setitem(GAMES, "condottiere-v1", replace(GAMES["condottiere-v0"], version=1))
 
@@ -104,10 +102,12 @@ def test_a_users_recipe_means_the_newest_except_when_it_resumes_a_run(release_v1
         train({**RECIPE, "game": "condottiere-v1"}, "old", resume=True)
 
 
-def test_a_recipe_that_spells_out_an_older_network_still_starts_from_that_agent(tmp_path):
+def test_a_recipe_that_spells_out_an_older_network_is_told_to_name_that_version(tmp_path):
     recipe = {"game": "samurai_spirit", **QUIET, "start_from": "ppo", "trunk": 160}
     older = {**recipe, "seat_encoder": 32, "blocks": 2}
-    assert train(older, tmp_path / "older", quiet=True).recipe.start_from == "ppo-v0"
+    with pytest.raises(InputError, match='write start_from = "ppo-v0"'):
+        train(older, tmp_path / "older", quiet=True)
+    assert train(older, tmp_path / "older", quiet=True, start_from="ppo-v0").recipe.start_from == "ppo-v0"
     assert train(older, tmp_path / "older", resume=True, quiet=True, total_steps=1280).steps == 1280
     assert train(recipe, tmp_path / "newest", quiet=True).recipe.start_from == "ppo-v1"
     with pytest.raises(InputError, match="has another network"):
@@ -134,7 +134,7 @@ def test_runs_go_on_with_their_own_settings_after_the_quick_recipe_has_improved(
     exploit("condottiere", "random", 256, **response)
     before = train("condottiere-quick", tmp_path / "run", quiet=True, **QUIET).recipe
     (tmp_path / "condottiere-quick.toml").write_text('game = "condottiere"\nblocks = 5\nentropy = 0.5')
-    monkeypatch.setattr("sellsword_training.recipes.recipe.shipped", lambda folder: tmp_path)
+    monkeypatch.setattr("sellsword_training.recipes.request.shipped", lambda folder: tmp_path)
 
     assert exploit("condottiere", "random", 512, resume=True, **response).steps == 512
     assert sellsword.load_agent(tmp_path / "response").config["blocks"] == before.blocks

@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-from sellsword.agents.base import identity_of
-from sellsword.agents.names import AgentLike, load_agent
-from sellsword.agents.networks.agent import CheckpointAgent
+from sellsword.agents.loading import AgentLike, load_agent
 from sellsword.agents.networks.onnx.agent import OnnxAgent
 from sellsword.agents.networks.onnx.export import OPENING, to_onnx
 from sellsword.kernel.spec import GameSpec
@@ -19,10 +17,10 @@ def export(agent: AgentLike, out: PathLike, game: str | GameSpec | None = None) 
         raise InputError(f"an ONNX agent is known by its suffix, so {out} must end in .onnx")
     check_replaceable(target, "an export", OPENING)
     loaded = load_agent(agent, game)
-    if not isinstance(loaded, CheckpointAgent | OnnxAgent):
-        raise InputError(f"only a plain network can be exported, and {identity_of(loaded)['name']} is none")
-    content = to_onnx(loaded)
-    if loaded.greedy and not OnnxAgent(content, loaded.spec, loaded.name).greedy:  # Q-values always are.
+    if not (network := loaded.as_network()):
+        raise InputError(f"only a plain network can be exported, and {loaded.name} is none")
+    content = to_onnx(network)
+    if network.greedy and not OnnxAgent(content, network.spec, network.name).greedy:  # Q-values always are.
         raise InputError(
             "an ONNX file holds no way of choosing: export the agent as it is, and load it as greedy"
         )

@@ -6,8 +6,8 @@ import gymnasium
 import numpy as np
 
 from sellsword.adapters.registration import gymnasium_id
-from sellsword.agents.base import Agent
-from sellsword.agents.names import load_agent
+from sellsword.agents.base import BaseAgent
+from sellsword.agents.loading import load_agent
 from sellsword.agents.networks.agent import CheckpointAgent
 from sellsword.agents.networks.numpy import Layer, Network
 from sellsword.agents.search.lookahead import LookaheadAgent
@@ -27,7 +27,7 @@ def compile_game(spec: GameSpec) -> None:
         _use_the_environments(spec, agent)
 
 
-def _use_a_state(spec: GameSpec, agents: list[Agent]) -> None:
+def _use_a_state(spec: GameSpec, agents: list[BaseAgent]) -> None:
     game, rng = new_game(spec, seed=0), np.random.default_rng(0)
     for agent in agents:
         game.unfold(agent.act(game.turn(), rng))
@@ -46,7 +46,7 @@ def _use_a_batch(spec: GameSpec) -> None:
     batch.load_state_dict(*batch.state_dict())
 
 
-def _use_the_environments(spec: GameSpec, others: Agent) -> None:
+def _use_the_environments(spec: GameSpec, others: BaseAgent) -> None:
     seated: dict[str, Any] = {spec.others: others}
     env = gymnasium.make(gymnasium_id(spec), disable_env_checker=True, **seated)
     env.reset(seed=0)

@@ -17,11 +17,12 @@ from sellsword.adapters.parts.settings import (
     position_ended,
 )
 from sellsword.adapters.parts.spaces import ActionSpace, observation_box
-from sellsword.agents.names import Others
+from sellsword.agents.loading import Others
 from sellsword.engine.registry import find_game
 from sellsword.engine.state import State
 from sellsword.kernel.spec import GameSpec
-from sellsword.seating.line_up import AgentError, TableLineUp
+from sellsword.seating.asking import AgentError
+from sellsword.seating.line_up import TableLineUp
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, any_seed
 

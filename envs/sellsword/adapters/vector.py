@@ -16,7 +16,7 @@ from sellsword.adapters.parts.rendering import Renderer
 from sellsword.adapters.parts.settings import MAX_LIMIT, OnIllegal, parse_options
 from sellsword.adapters.parts.spaces import ActionSpaces, observation_box
 from sellsword.adapters.parts.sub_env import SubEnv
-from sellsword.agents.names import Others
+from sellsword.agents.loading import Others
 from sellsword.engine.batch import Batch
 from sellsword.engine.registry import find_game
 from sellsword.engine.state import State

@@ -1,44 +1,30 @@
-"""Agents by name."""
+"""What a name means. `parse` reads one into a small tree, which can print, pin and load itself."""
 
 import os
 import re
 import warnings
-from collections.abc import Callable, Sequence
-from functools import partial
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
+from typing import Self
 
-from sellsword.agents.base import (
-    ActionFunction,
-    Agent,
-    FunctionAgent,
-    agent_of_class,
-    check_own_agent,
-    identity_of,
-)
-from sellsword.agents.networks.agent import CheckpointAgent, NetworkAgent, OtherGameError
+from sellsword.agents.adapted import adapted
+from sellsword.agents.base import BaseAgent
+from sellsword.agents.networks.agent import OtherGameError
 from sellsword.agents.networks.checkpoint import agent_file, load_checkpoint
 from sellsword.agents.networks.onnx.agent import load_onnx
-from sellsword.agents.pool import PREFIX, Pool
-from sellsword.agents.scripted import HeuristicAgent, RandomAgent
-from sellsword.agents.search.lookahead import LookaheadAgent
-from sellsword.agents.search.monte_carlo import MAX_PLAYOUTS, SearchAgent
-from sellsword.engine.records import Player
-from sellsword.engine.registry import find_game
+from sellsword.agents.pool import PREFIX, WEIGHTED, PoolAgent, checked_weights, pool_name
+from sellsword.agents.scripted import RandomAgent
+from sellsword.agents.search.monte_carlo import MAX_PLAYOUTS
+from sellsword.agents.versions import LOOKAHEADS, VERSIONS, built_in_agents, versions_for
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, choice, integer, quote, unknown, whole
-from sellsword.support.files import PathLike, as_path, exists, shipped
-from sellsword.support.importing import import_name
+from sellsword.support.files import as_path, exists
+from sellsword.support.importing import Reference
 
-AgentLike = PathLike | Agent | ActionFunction
-Others = AgentLike | Sequence[AgentLike] | None
-Maker = Callable[..., Agent]
-
-# Each built-in agent's versions. Those of `ppo` are the shipped files GAME.ppo-vN.safetensors,
-# where GAME is an id, or for version 0 the bare name.
-VERSIONS: dict[str, dict[int, Maker]] = {"heuristic": {0: HeuristicAgent}, "search": {0: SearchAgent}}
-LOOKAHEADS = {0: LookaheadAgent}
-
+_BUILT_IN = re.compile(r"([a-z]+)(?:-v(0|[1-9]\d*))?(:.*)?")
+_LOOKAHEAD = re.compile(r"(?!pool:)(.+)\+lookahead(?:-v(\d+))?(:[^/\\]*)?", re.IGNORECASE)
 _OTHER_FORMS = (
     "search:PLAYOUTS",
     "a checkpoint's path",
@@ -49,207 +35,283 @@ _OTHER_FORMS = (
     "pool:A,B",
 )
 
-
-def load_agent(agent: AgentLike, game: str | GameSpec | None = None, greedy: bool = False) -> Agent:
-    """An agent from any of its forms.
-
-    These are `random`, `heuristic`, `search` or `search:PLAYOUTS`, `ppo`, the path of a checkpoint, an `.onnx`
-    file or a run folder, `package.module:name`, a `Pool` or `pool:A,B`, an object with `act`, or a function
-    `f(observations, masks, rng) -> actions`. A network's name may end in `+lookahead` or `+lookahead:BUDGET`.
-    With `greedy`, a network takes its likeliest action instead of sampling.
-    """
-    spec = None if game is None else find_game(game)
-    if isinstance(agent, str):
-        return _by_name(agent, spec, greedy)
-    if isinstance(agent, os.PathLike):
-        return _from_path(Path(agent), spec, greedy)
-    return _from_object(agent, getattr(agent, "__name__", type(agent).__name__), spec, greedy)
+Convert = Callable[["Name"], "Name"]
 
 
-def load_others(others: Others, spec: GameSpec, num_players: int, greedy: bool = False) -> tuple[Agent, ...]:
-    """An agent for each seat but one, clockwise from that one. None gives no agents."""
-    if others is None:
-        return ()
-    if not isinstance(others, list | tuple):
-        return (load_agent(cast(AgentLike, others), spec, greedy),) * (num_players - 1)
-    if len(others) != num_players - 1:
-        raise InputError(
-            f"give one agent for all other seats, or a list of {num_players - 1} in clockwise order, "
-            f"not a list of {len(others)}"
-        )
-    return tuple(load_agent(other, spec, greedy) for other in others)
+class Name(ABC):
+    """A pool or a lookahead has other names as its parts. Any other name is its own only part."""
 
+    is_built_in = False
+    is_given = False  # Whether it stands for an object that only the program that made it has.
 
-def load_recorded(player: Player, spec: GameSpec) -> Agent:
-    """The agent that a record names. A file must never cause an import, so this loads no user's code."""
-    name = player.name
-    if player.source_sha256:
-        raise InputError(f"the record's agent {quote(name)} is a user's code, which a record never loads")
-    agent = _without_importing(name, spec)
-    if player.sha256 not in (None, identity_of(agent).get("sha256")):
-        raise InputError(f"the checkpoint {quote(name)} has changed since it played this game")
-    return agent
+    @abstractmethod
+    def load(self, spec: GameSpec | None, greedy: bool = False) -> BaseAgent: ...
 
+    def with_each_part(self, convert: Convert) -> "Name":
+        return convert(self)
 
-def _without_importing(name: str, spec: GameSpec) -> Agent:
-    if pool := _pool_named(name):
-        return pool.with_each(lambda member: _without_importing(member, spec))
-    network, lookahead = split_lookahead(name)
-    if lookahead:
-        return _with_lookahead(_without_importing(network, spec), lookahead)
-    if versioned_name(name, spec):
-        return _built_in(name, spec, greedy=False)
-    if exists(name):
-        return _from_path(Path(name), spec, greedy=False)
-    raise InputError(f"the record's agent {quote(name)} is not built in, and is no checkpoint here")
+    def parts(self) -> list["Name"]:
+        return [self]
 
+    def pinned(self, spec: GameSpec | None, default: int | None = None) -> "Name":
+        """With every version written out. A bare name means the version `default`, or else the newest."""
+        return self
 
-def default_opponent(spec: GameSpec, version: int | None = None) -> str:
-    """Who sits in the other seats if nobody is named: the heuristic of that version, by default the newest."""
-    return (versioned_name("heuristic", spec, version) if spec.heuristic else None) or "random"
+    def bare(self) -> "Name":
+        """Without its versions."""
+        return self
 
+    def has_the_form_of(self, other: "Name") -> bool:
+        """Whether they differ in their parts alone, and not in a budget or a weight."""
+        return self.with_each_part(lambda _: File("")) == other.with_each_part(lambda _: File(""))
 
-def built_in_agents(spec: GameSpec | None) -> list[str]:
-    """Each bare name, followed by its versions."""
-    names = ["random"]
-    for bare, makers in _versions(spec).items():
-        names += [bare, *(f"{bare}-v{version}" for version in sorted(makers))]
-    return names
+    def short(self) -> str:
+        """`Net`, for `nets.py:Net`, `nets:Net` and `<Net>`."""
+        return str(self)
 
-
-def versioned_name(name: str, spec: GameSpec | None, default: int | None = None) -> str | None:
-    """What to store for a built-in agent, such as `search-v0:50` for `search:50`. None for any other name.
-
-    A bare name means the version `default`, or else the newest. In a pool, the built-in members are pinned.
-    """
-    if pool := _pool_named(name):
-        return pool.with_each(lambda member: pinned_name(member, spec, default)).name
-    network, lookahead = split_lookahead(name)
-    if lookahead:
-        return pinned_name(name, spec, default) if versioned_name(network, spec, default) else None
-    if name.strip().lower() == "random":
-        return "random"
-    if not (parts := re.fullmatch(r"([a-z]+)(?:-v(0|[1-9]\d*))?(:.*)?", name.strip().lower())):
+    def code(self) -> Reference | None:
+        """What must be imported to load this part."""
         return None
-    bare, written, argument = parts.groups("")
-    versions = _versions(spec).get(bare, {})
-    version = int(written) if written else max(versions, default=None) if default is None else default
-    is_built_in = version in versions and (bare == "search" or not argument)
-    return f"{bare}-v{version}{argument}" if is_built_in else None
 
-
-def _pool_named(name: str) -> Pool | None:
-    """`pool:Mine` is a name in a module that is called pool."""
-    if not name.strip().lower().startswith(PREFIX):
+    def file(self) -> Path | None:
+        """The file of weights that this part names."""
         return None
-    rest = name.strip()[len(PREFIX) :]
-    is_in_a_module = rest.isidentifier() and not versioned_name(rest, None) and not exists(rest)
-    return None if is_in_a_module else Pool.from_name(name)
 
 
-def pinned_name(name: str, spec: GameSpec | None, default: int | None = None) -> str:
-    """Any agent's name, with the versions of its built-in parts written out."""
-    network, lookahead = split_lookahead(name)
-    pinned = re.sub(r"^\+lookahead(?!-v)", f"+lookahead-v{max(LOOKAHEADS)}", lookahead)
-    return (versioned_name(network, spec, default) or network) + pinned
+@dataclass(frozen=True)
+class BuiltIn(Name):
+    family: str
+    version: int | None = None
+    playouts: str = ""  # With its colon.
+    is_built_in = True
 
+    def __str__(self) -> str:
+        return f"{self.family}{_suffix(self.version)}{self.playouts}"
 
-def with_each_part(name: str, convert: Callable[[str], str]) -> str:
-    """A pool's members and a lookahead's network are names themselves. Any other name is its own only part."""
-    if pool := _pool_named(name):
-        return pool.with_each(lambda member: with_each_part(member, convert)).name
-    network, lookahead = split_lookahead(name)
-    return convert(network) + lookahead
+    def pinned(self, spec: GameSpec | None, default: int | None = None) -> Self:
+        versions = versions_for(spec).get(self.family)
+        if self.version is not None or not versions:
+            return self
+        return replace(self, version=max(versions) if default is None else default)
 
+    def bare(self) -> Self:
+        return replace(self, version=None)
 
-def split_lookahead(name: str) -> tuple[str, str]:
-    """Such as `runs/mine` and `+lookahead:300`. The second is empty for an agent without lookahead."""
-    parts = re.fullmatch(r"(?!pool:)(.+)(\+lookahead(?:-v\d+)?(?::[^/\\]*)?)", name.strip(), re.IGNORECASE)
-    return (parts[1].rstrip(), parts[2].lower()) if parts and not exists(name) else (name, "")
-
-
-def _with_lookahead(agent: Agent, lookahead: str) -> Agent:
-    written, colon, budget = lookahead.partition(":")
-    versions = {f"+lookahead-v{version}": make for version, make in LOOKAHEADS.items()}
-    make = versions[choice(written, "version", versions, **{"+lookahead": f"+lookahead-v{max(LOOKAHEADS)}"})]
-    return cast(Maker, make)(agent, *([whole(budget)] if colon else []))
-
-
-def _versions(spec: GameSpec | None) -> dict[str, dict[int, Maker]]:
-    found = {
-        bare: makers for bare, makers in VERSIONS.items() if bare != "heuristic" or not spec or spec.heuristic
-    }
-    game = spec.id.removesuffix("-v0") if spec else "*"
-    for file in shipped("checkpoints").glob(f"{game}.ppo-v*.safetensors"):
-        version = int(file.stem.rpartition("-v")[2])
-        found.setdefault("ppo", {})[version] = partial(load_checkpoint, file)
-    return found
-
-
-def _by_name(name: str, spec: GameSpec | None, greedy: bool) -> Agent:
-    if pool := _pool_named(name):
-        return load_agent(pool, spec, greedy)
-    network, lookahead = split_lookahead(name)
-    if lookahead:
-        return _with_lookahead(_by_name(network, spec, greedy), lookahead)
-    if versioned_name(name, spec):
+    def load(self, spec: GameSpec | None, greedy: bool = False) -> BaseAgent:
+        name, pinned = str(self), self.pinned(spec)
         if os.path.isfile(name) or os.path.isfile(agent_file(Path(name))):  # noqa: PTH113
             warnings.warn(
                 f"{name} means the built-in agent. For your own of that name, write ./{name}", stacklevel=3
             )
-        return _built_in(name, spec, greedy)
-    if name and exists(name):
-        return _from_path(Path(name), spec, greedy)
-    if spec and versioned_name(name, None):
-        raise OtherGameError(f"{spec.id} has no agent {name}. Valid: {', '.join(built_in_agents(spec))}")
-    source, _, attribute = name.rpartition(":")
-    if source and attribute.isidentifier():
-        return _from_object(import_name(name, "agent"), name, spec, greedy)
-    if "/" in name or os.sep in name or name.lower().endswith((".safetensors", ".onnx")):
-        raise InputError(f"there is no checkpoint or run folder at {quote(name)}")
-    raise unknown("agent", name, [*built_in_agents(spec), *_OTHER_FORMS])
-
-
-def _built_in(name: str, spec: GameSpec | None, greedy: bool) -> Agent:
-    versioned, colon, playouts = str(versioned_name(name, spec)).partition(":")
-    if versioned == "random":
-        return RandomAgent()
-    bare, _, version = versioned.rpartition("-v")
-    make = _versions(spec)[bare][int(version)]
-    if bare in VERSIONS:
-        return (
-            make(integer(whole(playouts), f"the playouts of {quote(name)}", 1, MAX_PLAYOUTS))
-            if colon
-            else make()
-        )
-    if spec is None:
-        raise InputError(
-            f'say which game {name} is to play, as in load_agent("{name}", game=...) or with --game'
-        )
-    agent = cast(CheckpointAgent, make(spec, greedy))
-    agent.name = versioned
-    return agent
-
-
-def _from_path(path: Path, spec: GameSpec | None, greedy: bool) -> Agent:
-    file = path / agent_file(as_path(path)).name if as_path(path).is_dir() else path
-    return (load_onnx if file.suffix.lower() == ".onnx" else load_checkpoint)(file, spec, greedy)
-
-
-def _from_object(agent: object, name: str, spec: GameSpec | None, greedy: bool) -> Agent:
-    if isinstance(agent, type) and hasattr(agent, "act"):
-        agent = agent_of_class(agent, name)
-    if isinstance(agent, NetworkAgent | LookaheadAgent):
-        agent.check_game(spec or agent.spec)
-        return agent.as_greedy() if greedy else agent
-    if isinstance(agent, Pool):
-        return agent.with_each(lambda member: load_agent(member, spec, greedy))
-    if not isinstance(agent, Agent) and callable(agent) and not isinstance(agent, type):
-        agent = FunctionAgent(cast(ActionFunction, agent), name)
-    if isinstance(agent, Agent):
-        check_own_agent(agent)
+        if self.family == "random":
+            return RandomAgent()
+        if pinned.version is None or not (
+            make := versions_for(spec).get(self.family, {}).get(pinned.version)
+        ):
+            raise OtherGameError(
+                f"{spec and spec.id} has no agent {name}. Valid: {', '.join(built_in_agents(spec))}"
+            )
+        if self.playouts:
+            return make(integer(whole(self.playouts[1:]), f"the playouts of {quote(name)}", 1, MAX_PLAYOUTS))
+        if self.family in VERSIONS:
+            return make()
+        if spec is None:
+            raise InputError(
+                f'say which game {name} is to play, as in load_agent("{name}", game=...) or with --game'
+            )
+        agent = make(spec, greedy)
+        agent.name = str(pinned)
         return agent
-    raise InputError(
-        f"{quote(agent)} is no agent: give a name, a path, an object with act(turn, rng), a BatchAgent, "
-        "or a function f(observations, masks, rng)"
+
+
+@dataclass(frozen=True)
+class File(Name):
+    """A checkpoint, an ONNX file or a run folder."""
+
+    path: str
+
+    def __str__(self) -> str:
+        return self.path
+
+    def file(self) -> Path:
+        return Path(self.path, agent_file(as_path(self.path)).name if as_path(self.path).is_dir() else "")
+
+    def load(self, spec: GameSpec | None, greedy: bool = False) -> BaseAgent:
+        if self.path and exists(self.path):
+            return self.load_file(spec, greedy)
+        if "/" in self.path or os.sep in self.path or self.path.lower().endswith((".safetensors", ".onnx")):
+            raise InputError(f"there is no checkpoint or run folder at {quote(self.path)}")
+        raise unknown("agent", self.path, [*built_in_agents(spec), *_OTHER_FORMS])
+
+    def load_file(self, spec: GameSpec | None, greedy: bool) -> BaseAgent:
+        return (load_onnx if self.file().suffix.lower() == ".onnx" else load_checkpoint)(
+            self.file(), spec, greedy
+        )
+
+
+@dataclass(frozen=True)
+class Code(Name):
+    """A user's agent. A game, a network and an algorithm are named in the same way."""
+
+    reference: Reference
+
+    def __str__(self) -> str:
+        return str(self.reference)
+
+    def short(self) -> str:
+        return self.reference.name
+
+    def code(self) -> Reference:
+        return self.reference
+
+    def load(self, spec: GameSpec | None, greedy: bool = False) -> BaseAgent:
+        found = self.reference.load("agent")
+        return (found.load(spec) if isinstance(found, Name) else adapted(found, str(self))).for_game(
+            spec, greedy
+        )
+
+
+@dataclass(frozen=True)
+class Given(Name):
+    """How a run names a Python object that can't be imported, as in `<Net>`."""
+
+    word: str
+    is_given = True
+
+    def __str__(self) -> str:
+        return f"<{self.word}>"
+
+    def load(self, spec: GameSpec | None, greedy: bool = False) -> BaseAgent:
+        raise self.missing(str(self))
+
+    def short(self) -> str:
+        return self.word
+
+    @staticmethod
+    def missing(name: str) -> InputError:
+        return InputError(
+            f"{name} was given as a Python object that can't be imported, so give it again. "
+            "To resume, call train with the same arguments, and resume=True"
+        )
+
+
+@dataclass(frozen=True)
+class Lookahead(Name):
+    network: Name
+    version: int | None
+    budget: str  # With its colon.
+
+    def __str__(self) -> str:
+        return f"{self.network}+lookahead{_suffix(self.version)}{self.budget}"
+
+    def with_each_part(self, convert: Convert) -> Self:
+        return replace(self, network=self.network.with_each_part(convert))
+
+    def parts(self) -> list[Name]:
+        return self.network.parts()
+
+    def pinned(self, spec: GameSpec | None, default: int | None = None) -> Self:
+        version = max(LOOKAHEADS) if self.version is None else self.version
+        return replace(self, network=self.network.pinned(spec, default), version=version)
+
+    def bare(self) -> Self:
+        return replace(self, network=self.network.bare(), version=None)
+
+    def load(self, spec: GameSpec | None, greedy: bool = False) -> BaseAgent:
+        makers = {f"+lookahead-v{version}": make for version, make in LOOKAHEADS.items()}
+        make = makers[choice(f"+lookahead-v{self.pinned(spec).version}", "version", makers)]
+        return make(self.network.load(spec, greedy), *([whole(self.budget[1:])] if self.budget else []))
+
+
+@dataclass(frozen=True)
+class Members(Name):
+    """A pool."""
+
+    members: tuple[Name, ...]
+    weights: tuple[float, ...]
+
+    def __str__(self) -> str:
+        return pool_name([*map(str, self.members)], self.weights)
+
+    def with_each_part(self, convert: Convert) -> Self:
+        return self._with(lambda member: member.with_each_part(convert))
+
+    def parts(self) -> list[Name]:
+        return [part for member in self.members for part in member.parts()]
+
+    def pinned(self, spec: GameSpec | None, default: int | None = None) -> Self:
+        return self._with(lambda member: member.pinned(spec, default))
+
+    def bare(self) -> Self:
+        return self._with(lambda member: member.bare())
+
+    def load(self, spec: GameSpec | None, greedy: bool = False) -> BaseAgent:
+        return PoolAgent([member.load(spec, greedy) for member in self.members], self.weights)
+
+    def _with(self, convert: Convert) -> Self:
+        return replace(self, members=tuple(map(convert, self.members)))
+
+
+def parse(text: str, spec: GameSpec | None = None) -> Name:
+    """A built-in name wins over a path, and a path that exists over the other forms. Nothing is loaded."""
+    word = text.strip()
+    if word.startswith("<") and word.endswith(">") and not exists(text):
+        return Given(word[1:-1])
+    if word.lower().startswith(PREFIX) and not _is_in_a_module_called_pool(word[len(PREFIX) :]):
+        return _parse_pool(word)
+    if built_in := _parse_built_in(word, spec):
+        return built_in
+    if text and exists(text):
+        return File(text)
+    if parts := _LOOKAHEAD.fullmatch(word):
+        return Lookahead(parse(parts[1].rstrip(), spec), _number(parts[2]), (parts[3] or "").lower())
+    if built_in := _parse_built_in(word, None):  # Of another game.
+        return built_in
+    reference = Reference.parse(text)
+    is_code = reference.source and re.sub(r"-v\d+$", "", reference.name).isidentifier()
+    return Code(reference) if is_code else File(text)
+
+
+def pinned(text: str, spec: GameSpec | None, stored: str | None = None, default: int | None = None) -> str:
+    """A name with its versions written out. If it is the bare form of a `stored` name, it means that one."""
+    name = parse(text, spec)
+    return stored if stored and parse(stored, spec).bare() == name else str(name.pinned(spec, default))
+
+
+def _parse_built_in(word: str, spec: GameSpec | None) -> BuiltIn | None:
+    if word.lower() == "random":
+        return BuiltIn("random")
+    if not (parts := _BUILT_IN.fullmatch(word.lower())):
+        return None
+    name = BuiltIn(parts[1], _number(parts[2]), parts[3] or "")
+    versions = versions_for(spec).get(name.family)
+    is_known = (
+        versions and name.version in (None, *versions) and (name.family == "search" or not name.playouts)
     )
+    return name if is_known else None
+
+
+def _is_in_a_module_called_pool(rest: str) -> bool:
+    return rest.isidentifier() and not _parse_built_in(rest, None) and not exists(rest)
+
+
+def _parse_pool(word: str) -> Members:
+    members, weights = [], []
+    for written in map(str.strip, word[len(PREFIX) :].split(",")):
+        member, weight = parts.groups() if (parts := WEIGHTED.fullmatch(written)) else (written, "1")
+        if not member:
+            raise InputError(f"{quote(word)} lacks a member: write a pool as pool:ppo,heuristic")
+        try:
+            weights.append(float(weight))
+        except ValueError:
+            raise InputError(f"the weight in {quote(written)} is not a number") from None
+        members.append(parse(member))
+    return Members(tuple(members), checked_weights(weights, len(members)))
+
+
+def _number(digits: str | None) -> int | None:
+    return None if digits is None else int(digits)
+
+
+def _suffix(version: int | None) -> str:
+    return "" if version is None else f"-v{version}"

@@ -1,67 +1,71 @@
-"""`Pool`: several agents, of which one is drawn for each seat and game."""
+"""A pool of loaded agents, of which one is drawn for each seat and game."""
 
-import hashlib
+import copy
 import json
 import math
-import os
 import re
 from collections.abc import Callable, Sequence
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 import numpy as np
 
-from sellsword.agents.base import Agent, NamedAgent, fresh_copy, identity_of, is_built_in, name_of
+from sellsword.agents.base import BaseAgent
+from sellsword.agents.identity import Identity
 from sellsword.engine.state import Turn
+from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, is_list, quote
-
-if TYPE_CHECKING:
-    from sellsword.agents.names import AgentLike
+from sellsword.support.hashing import digest_of, sha256_of_text
 
 PREFIX = "pool:"
+WEIGHTED = re.compile(r"(.*?)\s*@\s*([-+]?[\d.]+(?:[eE][-+]?\d+)?)")
 
-_WEIGHTED = re.compile(r"(.*?)\s*@\s*([-+]?[\d.]+(?:[eE][-+]?\d+)?)")
 
+class PoolAgent(BaseAgent):
+    """What `load_agent` makes of a `Pool`. A member that is a pool hands its weight on to its own members."""
 
-class Pool(NamedAgent):
-    """Wherever it is seated, a member is drawn for each seat and game, in proportion to `weights`.
-
-    A member is an agent in any form. As a name, a pool is `pool:ppo,heuristic`, or with weights `pool:ppo@3,random`.
-    """
-
-    def __init__(self, agents: Sequence["AgentLike"], weights: Sequence[float] | None = None) -> None:
-        if not isinstance(agents, list | tuple) or not agents:
-            raise InputError(f"a pool takes a list of one or more agents, not {quote(agents)}")
-        self.members: tuple[Any, ...] = tuple(agents)
-        self.weights = (1.0,) * len(agents) if weights is None else _checked_weights(weights, len(agents))
-        self.built_in = all(map(is_built_in, self.members))
-        self.name = PREFIX + ",".join(map(_entry, self.members, self.weights))
+    def __init__(self, members: Sequence[BaseAgent], weights: Sequence[float]) -> None:
+        self.members, self.weights = flattened(members, weights, PoolAgent)
+        self.shares = [weight / sum(self.weights) for weight in self.weights]
+        self.name = pool_name([member.name for member in self.members], self.weights)
+        self.built_in = all(member.built_in for member in self.members)
+        self.makes_calls = any(member.makes_calls for member in self.members)
         self._bounds = np.cumsum(self.weights) / np.cumsum(self.weights)[-1]
-        self._drawn: dict[int, Agent] = {}  # By seat, for `act`.
+        self.reset()
 
-    @classmethod
-    def from_name(cls, name: str) -> "Pool":
-        entries = [entry.strip() for entry in name.strip()[len(PREFIX) :].split(",")]
-        members, weights = zip(*map(_member_and_weight, entries), strict=True)
-        if not all(members):
-            raise InputError(f"{quote(name)} lacks a member: write a pool as pool:ppo,heuristic")
-        return cls(members, weights)
+    def identity(self) -> Identity:
+        """As with a checkpoint, it stays the same wherever the members' files lie."""
+        members = [member.identity() for member in self.members]
+        greedy = [member.greedy for member in members if member.sha256]
+        sources = [member.source_sha256 for member in members if member.source_sha256]
+        content = [
+            [member.sha256 or member.name for member in members],
+            [round(share, 12) for share in self.shares],
+            greedy if len(set(greedy)) > 1 else [],
+        ]
+        return Identity(
+            self.name,
+            digest_of([[member.digest for member in members], self.shares]),
+            tuple(one for member in members for one in member.objects),
+            sha256_of_text(json.dumps(content)),
+            any(member.greedy for member in members),
+            sha256_of_text(json.dumps(sources)) if sources else None,
+        )
 
-    def with_each(self, convert: Callable[[Any], Any]) -> "Pool":
-        """A pool of the converted members. One that is a pool hands its weight on to its own members."""
-        members: list[Any] = []
-        weights: list[float] = []
-        for member, weight in zip(map(convert, self.members), self.weights, strict=True):
-            inner = member if isinstance(member, Pool) else Pool([member])
-            members += inner.members
-            weights += [weight * share for share in inner.shares]
-        return Pool(members, weights)
+    def for_game(self, spec: GameSpec | None, greedy: bool) -> BaseAgent:
+        return self.with_each_part(lambda member: member.for_game(spec, greedy))
 
-    @property
-    def shares(self) -> list[float]:
-        """Each member's chance."""
-        return [weight / sum(self.weights) for weight in self.weights]
+    def for_new_game(self) -> Self:
+        twin = copy.copy(self)
+        twin.reset()
+        return twin
+
+    def parts(self) -> Sequence[BaseAgent]:
+        return self.members
+
+    def with_each_part(self, convert: Callable[[BaseAgent], BaseAgent]) -> BaseAgent:
+        return PoolAgent([*map(convert, self.members)], self.weights)
 
     def members_at(self, draws: Array) -> Array:
         """The numbers of the members that `draws` from [0, 1) fall on."""
@@ -70,36 +74,28 @@ class Pool(NamedAgent):
 
     def reset(self) -> None:
         """A caller who asks `act` itself says with this that a new game begins."""
-        self._drawn = {}
+        self._drawn: dict[int, BaseAgent] = {}  # By seat.
 
     def act(self, turn: Turn, rng: np.random.Generator | None = None) -> int | str:
-        from sellsword.agents.names import load_agent  # It imports this module.
-
         rng = np.random.default_rng(rng)
         if turn.seat not in self._drawn:
-            member = self.members[self.members_at(rng.random(1))[0]]
-            self._drawn[turn.seat] = fresh_copy(load_agent(member, turn.spec))
+            self._drawn[turn.seat] = self.members[self.members_at(rng.random(1))[0]].for_new_game()
         return self._drawn[turn.seat].act(turn, rng)
 
-    def identity(self) -> dict[str, Any]:
-        """Of a loaded pool. As with a checkpoint, its `sha256` stays the same wherever the files lie."""
-        members = [identity_of(member) for member in self.members]
-        greedy = [member.get("greedy", False) for member in members if "sha256" in member]
-        sources = [member["source_sha256"] for member in members if "source_sha256" in member]
-        content = [
-            [member.get("sha256") or member["name"] for member in members],
-            [round(share, 12) for share in self.shares],
-            greedy if len(set(greedy)) > 1 else [],
-        ]
-        return {
-            "name": self.name,
-            "sha256": _hashed(content),
-            **({"source_sha256": _hashed(sources)} if sources else {}),
-            **({"greedy": True} if any(greedy) else {}),
-        }
+
+def flattened(
+    members: Sequence[Any], weights: Sequence[float], kind: Any
+) -> tuple[tuple[Any, ...], tuple[float, ...]]:
+    """The members and their weights, with those of each pool of that `kind` in its place."""
+    pairs: list[tuple[Any, float]] = []
+    for member, weight in zip(members, weights, strict=True):
+        inner, own = (member.members, member.weights) if isinstance(member, kind) else ([member], [1.0])
+        total = sum(own)
+        pairs += [(one, weight * (share / total)) for one, share in zip(inner, own, strict=True)]
+    return tuple(one for one, _ in pairs), tuple(weight for _, weight in pairs)
 
 
-def _checked_weights(weights: Any, members: int) -> tuple[float, ...]:
+def checked_weights(weights: Any, members: int) -> tuple[float, ...]:
     if not is_list(weights) or len(weights) != members:
         raise InputError(f"a pool of {members} takes a list of {members} weights, not {quote(weights)}")
     are_valid = all(isinstance(weight, Real) and float(weight) >= 0 for weight in weights)
@@ -108,19 +104,8 @@ def _checked_weights(weights: Any, members: int) -> tuple[float, ...]:
     return tuple(map(float, weights))
 
 
-def _member_and_weight(entry: str) -> tuple[str, float]:
-    if not (parts := _WEIGHTED.fullmatch(entry)):
-        return entry, 1.0
-    try:
-        return parts[1], float(parts[2])
-    except ValueError:
-        raise InputError(f"the weight in {quote(entry)} is not a number") from None
-
-
-def _entry(member: Any, weight: float) -> str:
-    name = os.fspath(member) if isinstance(member, str | os.PathLike) else name_of(member)
-    return name if weight == 1 and not _WEIGHTED.fullmatch(name) else f"{name}@{weight!r}".removesuffix(".0")
-
-
-def _hashed(data: object) -> str:
-    return hashlib.sha256(json.dumps(data).encode()).hexdigest()
+def pool_name(names: Sequence[str], weights: Sequence[float]) -> str:
+    return PREFIX + ",".join(
+        name if weight == 1 and not WEIGHTED.fullmatch(name) else f"{name}@{weight!r}".removesuffix(".0")
+        for name, weight in zip(names, weights, strict=True)
+    )

@@ -1,5 +1,7 @@
 """The agents that need no training and no search: `random` and each game's `heuristic`."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from sellsword.agents.base import BatchAgent, random_words
@@ -23,6 +25,9 @@ class RandomAgent(BatchAgent):
         turns.run(choose_at_random, random_words(rng, len(turns)), actions)
         return actions
 
+    def logits_function(self, history: int) -> Callable[..., tuple[Array, None]]:
+        return lambda observations, masks, *history: (np.zeros(masks.shape), None)
+
     def probabilities_batch(self, turns: Turns) -> Array:
         masks = turns.masks
         probabilities: Array = masks / masks.sum(axis=1, keepdims=True)
@@ -31,7 +36,7 @@ class RandomAgent(BatchAgent):
 
 class HeuristicAgent(BatchAgent):
     name = "heuristic-v0"
-    built_in = True
+    built_in = is_deterministic = True
 
     def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array:
         actions = np.empty(len(turns), np.int64)

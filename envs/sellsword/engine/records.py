@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field
 
-from sellsword.support.checks import Model, Seed, between, check_format
+from sellsword.support.checks import Model, Seed, between
 from sellsword.support.files import PathLike, data_or_file
 
 FORMAT = 1
@@ -23,6 +23,8 @@ class Player(Model):
 
 
 class Record(Model):
+    newest_format = FORMAT
+
     format: Annotated[int, between(1, FORMAT)] = FORMAT
     game: str
     version: Annotated[int, between(0, 10**6)] | None = None
@@ -44,6 +46,4 @@ class Record(Model):
 
 
 def read_record(record: Record | Mapping[str, Any] | PathLike) -> Record:
-    data = data_or_file(record, "record")
-    check_format(data, "record", FORMAT)
-    return Record.parse(data, "record")
+    return Record.parse(data_or_file(record, "record"), "record")

@@ -10,7 +10,8 @@ from typing import Any
 from sellsword.display.prompts import rules_in_words
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, quote, unknown
-from sellsword.support.importing import import_source
+from sellsword.support.hashing import code_hash
+from sellsword.support.importing import Reference, import_source
 
 GAMES: dict[str, GameSpec] = {}  # By id, such as `my_game-v0`.
 
@@ -41,10 +42,10 @@ def find_game(game: str | GameSpec) -> GameSpec:
         return game
     if not isinstance(game, str):
         raise unknown("game", game, newest_games())
-    source, _, name = game.rpartition(":")
+    source, name = reference = Reference.parse(game)
     if source.startswith("sellsword.games.") and f"{name}-v0" in GAMES:
         return GAMES[f"{name}-v0"]  # The first release stored environment specs without the version.
-    if source.endswith(".py") or (source and name not in GAMES):
+    if reference.is_in_a_file or (source and name not in GAMES):
         import_source(source)
     return registered_game(name)
 
@@ -64,6 +65,14 @@ def registered_game(name: object, version: object = None, what: str = "the name"
     if version not in (None, GAMES[word].version):
         raise InputError(f"{what} names {word}, and has version {version}")
     return GAMES[word]
+
+
+def game_digest(spec: GameSpec) -> str:
+    """A hash of the code that decides a user's game. Its words and pictures are no part of it."""
+    rules = spec.set_up, spec.offer_actions, spec.apply, spec.observe, spec.resample, spec.heuristic
+    return code_hash(
+        (*rules, spec.progress, spec.stage, spec.actions, spec.options.configure), with_numbers=True
+    )
 
 
 def rules_text(game: str | GameSpec, **options: Any) -> str:

@@ -2,11 +2,11 @@
 
 import difflib
 import reprlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from types import UnionType
-from typing import Annotated, Any, Self, Union, cast, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Self, TypeGuard, Union, cast, get_args, get_origin
 
 import numpy as np
 from pydantic import (
@@ -70,8 +70,16 @@ def fraction(value: object, what: str) -> float:
     return float(value)
 
 
-def is_list(value: object) -> bool:
-    return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)
+def is_list(value: object) -> TypeGuard[Sequence[Any]]:
+    """Any sequence counts, such as a configuration library's, but not text."""
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, Sequence) and not isinstance(value, str | bytes | bytearray)
+
+
+def as_list(value: Any) -> list[Any]:
+    """One value, where a list may stand, is a list of one."""
+    return list(value) if is_list(value) else [value]
 
 
 def list_depth(annotation: object) -> int:
@@ -168,6 +176,8 @@ class Model(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
+    newest_format: ClassVar[int] = 0  # If the data is stored, with a `format` field.
+
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, data: Any) -> Any:
@@ -182,6 +192,8 @@ class Model(BaseModel):
 
     @classmethod
     def parse(cls, data: object, what: str) -> Self:
+        if cls.newest_format:
+            check_format(data, what, cls.newest_format)
         try:
             return cls.model_validate(data)
         except ValidationError as error:

@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import hashlib
 import json
 import os
 import re
@@ -9,10 +10,11 @@ import tempfile
 import time
 import tomllib
 import uuid
+import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from itertools import count
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from itertools import count, filterfalse
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -126,7 +128,7 @@ def _replace(target: Path, new: Path) -> None:
 
 def write_whole(path: PathLike, content: bytes | str) -> None:
     with whole_file(path) as file:
-        file.write(content.encode() if isinstance(content, str) else content)
+        file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
 
 
 def check_writable(path: PathLike) -> None:
@@ -162,26 +164,65 @@ def check_replaceable(path: PathLike, what: str, opening: bytes) -> None:
     refuse_to_replace(path, f"it is not {what} that Sellsword wrote, so choose another name")
 
 
-def first_free(stem: str, suffix: str) -> Path:
-    """STEM-1, or STEM-2 if that exists, and so on."""
-    return next(path for number in count(1) if not exists(path := Path(f"{stem}-{number}{suffix}")))
+def numbered(stem: PathLike, suffix: str = "", first: str = "-1") -> Iterator[Path]:
+    """STEM-1, STEM-2 and so on. `first` stands in the place of the -1."""
+    return (Path(f"{stem}{first if number == 1 else -number}{suffix}") for number in count(1))
+
+
+def first_free(stem: PathLike, suffix: str = "", first: str = "-1") -> Path:
+    return next(filterfalse(exists, numbered(stem, suffix, first)))
+
+
+@contextmanager
+def locked(lock_file: Path, refusal: str) -> Iterator[None]:
+    """Hold a lock, or refuse at once. The system frees it when its process dies."""
+    import filelock  # Slow to import, and seldom needed.
+
+    lock_file.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        held = filelock.FileLock(lock_file).acquire(timeout=0)
+    except filelock.Timeout:
+        raise InputError(refusal) from None
+    with held:
+        yield
+
+
+@contextmanager
+def reserved(path: PathLike, refusal: str) -> Iterator[None]:
+    """Hold a file or a folder, which need not exist yet, by a lock that lies beside it meanwhile."""
+    target = as_path(path).resolve()
+    lock_file = target.with_name(f".{zlib.crc32(os.fsencode(target.name)):08x}.lock")
+    with locked(lock_file, refusal):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows won't delete an open file.
+                lock_file.unlink()
+
+
+def sha256_of(file: Path) -> str:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
 
 
 def write_json(path: PathLike, data: object) -> None:
     write_whole(path, json.dumps(data, indent=1, ensure_ascii=False) + "\n")
 
 
-def write_csv(path: PathLike, rows: Sequence[Mapping[str, object]]) -> None:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe, so that it stays text."""
+def write_csv(path: PathLike, rows: Callable[[], Iterable[Mapping[str, object]]]) -> None:
+    """`rows` is called twice, as they may not all fit in memory.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe, so that it stays text.
+    """
 
     def as_text(cell: object) -> object:
         return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
 
-    columns = list(dict.fromkeys(column for row in rows for column in row))
+    columns = list(dict.fromkeys(column for row in rows() for column in row))
     with whole_file(path) as file:
-        writer = csv.writer(codecs.getwriter("utf-8")(file))
+        writer = csv.writer(codecs.getwriter("utf-8")(file, "backslashreplace"))
         writer.writerow(map(as_text, columns))
-        writer.writerows(map(as_text, map(row.get, columns)) for row in rows)
+        writer.writerows(map(as_text, map(row.get, columns)) for row in rows())
 
 
 def shipped(folder: str) -> Path:

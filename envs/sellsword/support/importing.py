@@ -6,7 +6,7 @@ import sys
 import zlib
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from sellsword.support.checks import InputError, quote, unknown
 from sellsword.support.files import as_path, exists
@@ -25,22 +25,43 @@ def import_source(source: str) -> ModuleType:
         raise InputError(f"can't import {source}: {error}") from error
 
 
-def import_name(reference: str, what: str) -> Any:
-    """`reference` is `package.module:name` or `file.py:name`."""
-    source, _, name = reference.rpartition(":")
-    if not source or not name.isidentifier():
-        raise InputError(f"{what} must be file.py:name or package.module:name, not {quote(reference)}")
-    module = import_source(source)
-    if not hasattr(module, name):
-        raise unknown(f"name in {source}:", name, [key for key in vars(module) if key[0] != "_"])
-    return getattr(module, name)
+class Reference(NamedTuple):
+    """A name in a user's code, written `package.module:name` or `file.py:name`. A bare name has no source."""
+
+    source: str
+    name: str
+
+    @classmethod
+    def parse(cls, text: object) -> Self:
+        source, _, name = str(text).rpartition(":")
+        return cls(source, name)
+
+    def __str__(self) -> str:
+        return f"{self.source}:{self.name}" if self.source else self.name
+
+    @property
+    def is_in_a_file(self) -> bool:
+        return self.source.endswith(".py")
+
+    def load(self, what: str) -> Any:
+        if not self.source or not self.name.isidentifier():
+            raise InputError(f"{what} must be file.py:name or package.module:name, not {quote(str(self))}")
+        module = import_source(self.source)
+        if not hasattr(module, self.name):
+            raise unknown(
+                f"name in {self.source}:", self.name, [key for key in vars(module) if key[0] != "_"]
+            )
+        return getattr(module, self.name)
+
+
+def is_ours(module: str) -> bool:
+    return module.partition(".")[0] in ("sellsword", "sellsword_training")
 
 
 def is_installed(module: ModuleType) -> bool:
     """Whether it is a library's, Sellsword's included, and not a file of the user's."""
     folders = set(Path(getattr(module, "__file__", None) or "site-packages").parts)
-    is_ours = module.__name__.partition(".")[0] in ("sellsword", "sellsword_training")
-    return is_ours or bool({"site-packages", "dist-packages"} & folders)
+    return is_ours(module.__name__) or bool({"site-packages", "dist-packages"} & folders)
 
 
 def _import_file(source: str) -> ModuleType:

@@ -43,6 +43,10 @@ Threads = Annotated[int | None, count_option("By default all cores. The result d
 Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Ray cluster at HOST:PORT, or auto.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of a table.")]
 Resume = Annotated[bool, Option("--resume", help="Go on from the run folder's last save.")]
+AcceptChanges = Annotated[
+    bool,
+    Option("--accept-changes", help="Resume with code or agents that have changed since, and store that."),
+]
 
 
 def key_values(pairs: Iterable[str] | None) -> dict[str, Any]:

@@ -209,10 +209,11 @@ def _check_csv(csv: Path | None, records: Path | None, keep: Path | None) -> Non
 
 def _write_games(csv: Path | None, *results: "Evaluation") -> None:
     from sellsword.support.files import write_csv
-    from sellsword_training.evaluation.playing.rows import labelled
 
     if csv:
-        write_csv(csv, labelled((result.agent.name, result.rows) for result in results))
+        write_csv(
+            csv, lambda: ({"agent": result.agent.name, **row} for result in results for row in result.rows)
+        )
 
 
 def _one_or_list(agents: list[str] | None) -> str | list[str] | None:

@@ -6,10 +6,10 @@ from sellsword_training.cli.output import show_tables
 def list_all() -> None:
     """Show the games, their options and agents, the recipes and the suites."""
     from sellsword.adapters.registration import gymnasium_id
-    from sellsword.agents.names import built_in_agents
+    from sellsword.agents.versions import built_in_agents
     from sellsword.engine.registry import GAMES, newest_games
     from sellsword_training.evaluation.suite import suite_names
-    from sellsword_training.recipes.recipe import recipe_names
+    from sellsword_training.recipes.request import recipe_names
     from sellsword_training.reports.tables import TextTable
 
     tables = []

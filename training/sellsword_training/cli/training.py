@@ -11,6 +11,7 @@ from typer import Abort, Argument, Option
 
 import sellsword_training as library
 from sellsword_training.cli.arguments import (
+    AcceptChanges,
     Agent,
     Game,
     GameOptions,
@@ -40,6 +41,7 @@ def train(
     resume: Resume = False,
     ray: Ray = None,
     processes: Annotated[int | None, count_option("A sweep's runs at a time. [default: one a core]")] = None,
+    accept_changes: AcceptChanges = False,
 ) -> None:
     """Train an agent with self-play PPO. A list, as in --set seed=0,1,2, trains one for each value."""
     changes = key_values(settings)
@@ -48,14 +50,18 @@ def train(
             from sellsword_training.runs.sweep import is_sweep
 
         if is_sweep(config, changes):
-            for run in library.sweep(config, out, resume, False, changes, ray, processes).values():
+            for run in library.sweep(
+                config, out, resume, False, changes, ray, processes, None, accept_changes
+            ).values():
                 _sum_up(run)
         else:
             if processes is not None:
                 warnings.warn(
                     "--processes has no effect without a sweep. One run has --set threads=N", stacklevel=1
                 )
-            _conclude(library.train(config, out, resume, overrides=changes, ray=ray))
+            _conclude(
+                library.train(config, out, resume, overrides=changes, ray=ray, accept_changes=accept_changes)
+            )
 
 
 def exploit(
@@ -74,6 +80,7 @@ def exploit(
     warm: Annotated[
         bool, Option("--warm", help="Start from the agent's weights, or else from ppo's.")
     ] = False,
+    accept_changes: AcceptChanges = False,
 ) -> None:
     """Train a best response to a frozen agent: a lower bound on its exploitability."""
     from sellsword_training.storage.run_folder import default_folder
@@ -82,7 +89,19 @@ def exploit(
     folder = out or default_folder("exploit", resume)
     with _saying_how_to_resume(), saving_failures():
         result = library.exploit(
-            game, agent, steps, games, seed, greedy, folder, resume, False, overrides, warm, **options
+            game,
+            agent,
+            steps,
+            games,
+            seed,
+            greedy,
+            folder,
+            resume,
+            False,
+            overrides,
+            warm,
+            accept_changes,
+            **options,
         )
     show(result, as_json)
 
@@ -107,6 +126,7 @@ def _sum_up(run: "Run") -> None:
 
 def _conclude(run: "Run") -> None:
     from sellsword.adapters.registration import gymnasium_id
+    from sellsword.support.importing import Reference
     from sellsword_training.storage.sources import locate_in_run
 
     _sum_up(run)
@@ -116,7 +136,7 @@ def _conclude(run: "Run") -> None:
     # Dealing a game of the user's own imports its code, which registers it.
     own_game = (
         f"sellsword.new_game({locate_in_run(run.recipe.game, run.folder)!r}); "
-        if ":" in run.recipe.game
+        if Reference.parse(run.recipe.game).source
         else ""
     )
     print(f"Load it as {spec.others}:\n  import gymnasium, sellsword; {own_game}env = gymnasium.make({call})")

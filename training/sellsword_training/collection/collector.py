@@ -3,14 +3,13 @@
 import warnings
 import weakref
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from sellsword.agents.base import Agent
-from sellsword.agents.names import AgentLike, Others, load_agent
+from sellsword.agents.base import BaseAgent
+from sellsword.agents.loading import AgentLike, Others, load_agent
 from sellsword.agents.networks.agent import log_probs, sample
-from sellsword.agents.scripted import HeuristicAgent
 from sellsword.engine.batch import Batch
 from sellsword.engine.hidden import others_observations
 from sellsword.engine.history import MAX_HISTORY
@@ -18,7 +17,7 @@ from sellsword.engine.threads import take_rows
 from sellsword.kernel.spec import GameSpec
 from sellsword.seating.line_up import CALLER
 from sellsword.support.arrays import Array
-from sellsword.support.checks import InputError, fraction, integer, seed_or_random, whole
+from sellsword.support.checks import InputError, as_list, fraction, integer, seed_or_random, whole
 from sellsword_training.collection.advantages import Trajectories
 from sellsword_training.collection.decisions import Columns, Decisions, as_tables, new_columns
 from sellsword_training.collection.opponents import Opponents
@@ -74,7 +73,7 @@ class Collector:
         self._secret_columns = spec.layout.columns(critic_sees)
         self._is_lean, self._state_size = lean, 0 if lean and not critic_sees else spec.dtype.itemsize
 
-        listed = cast(Sequence[AgentLike], opponents if isinstance(opponents, list | tuple) else [opponents])
+        listed = as_list(opponents)
         named = [load_agent(one, spec) for one in listed if one is not None and one != SNAPSHOTS]
         share = OPPONENT_SHARE if opponent_share is None else fraction(opponent_share, "opponent_share")
         if opponent_share and not (named or SNAPSHOTS in listed):
@@ -94,7 +93,7 @@ class Collector:
         self._carried = {name: column[:0] for name, column in self._columns.items()} | {
             "rewards": np.zeros(0)
         }
-        self._player: tuple[PolicyLike, LogitsPolicy | Agent] | None = None
+        self._player: tuple[PolicyLike, LogitsPolicy | BaseAgent] | None = None
         self._reader: weakref.ref[Decisions] | None = None  # Of the columns.
 
     def __getstate__(self) -> dict[str, Any]:
@@ -174,17 +173,12 @@ class Collector:
         return arrays, {"snapshots": snapshots, "rng": self.rng.bit_generator.state, "variants": variants}
 
     def load_state_dict(
-        self, arrays: Groups, data: Mapping[str, Any], load_snapshot: Callable[[int], Agent]
+        self, arrays: Groups, data: Mapping[str, Any], load_snapshot: Callable[[int], BaseAgent]
     ) -> None:
         self.batch.load_state_dict(arrays["tables"], data["variants"])
         self.opponents.load_state(arrays["pool"], data["snapshots"], load_snapshot)
         self.rng.bit_generator.state = data["rng"]
         saved = dict(arrays["carried"])
-        if "streams" in saved:  # Format 1 kept the secrets behind the observations.
-            saved["observations"], saved["secrets"] = np.hsplit(
-                saved["observations"], [self.spec.layout.size]
-            )
-            saved["seats"] = saved.pop("streams")
         blank = self._new_columns(len(saved["actions"]))
         self._carried = {name: column[:-1] for name, column in blank.items()} | saved
         for name, values in arrays.get("carried_tables", {}).items():
@@ -199,7 +193,7 @@ class Collector:
             self._state_size,
         )
 
-    def _begin(self, steps: int, player: LogitsPolicy | Agent) -> Trajectories:
+    def _begin(self, steps: int, player: LogitsPolicy | BaseAgent) -> Trajectories:
         """With the decisions that the last call left open."""
         carried, count = self._carried, len(self._carried["actions"])
         capacity = len(self.batch) * (steps + self._streams)
@@ -225,7 +219,7 @@ class Collector:
         self._carried = carried | {"rewards": trajectories.rewards[indices]}
 
     def _act(
-        self, player: LogitsPolicy | Agent, trajectories: Trajectories, actions: Array, own: Array
+        self, player: LogitsPolicy | BaseAgent, trajectories: Trajectories, actions: Array, own: Array
     ) -> None:
         batch = self.batch
         forced = own & (batch.num_legal == 1)
@@ -235,9 +229,9 @@ class Collector:
         rows = self._rows(slice(trajectories.size, trajectories.size + len(tables)))
         self._note_what_is_seen(rows, tables, own & ~forced)
         if not isinstance(player, LogitsPolicy):
-            self.opponents.line_up.ask(player, actions, own)
+            self.opponents.line_up.asker.ask(player, actions, own)
             rows["actions"][:], values = actions[tables], np.zeros(len(tables), np.float32)
-            rows["log_probs"][:] = 0 if isinstance(player, HeuristicAgent) else np.nan
+            rows["log_probs"][:] = 0 if player.is_deterministic else np.nan
         else:
             logits, values = player(rows)
             rows["actions"][:], rows["log_probs"][:] = sample(
@@ -248,7 +242,7 @@ class Collector:
             actions[tables] = rows["actions"]
         advice = actions.copy()
         if self._teacher and self.is_taught:
-            self.opponents.line_up.ask(self._teacher, advice, own & ~forced)
+            self.opponents.line_up.asker.ask(self._teacher, advice, own & ~forced)
         rows["advice"][:] = advice[tables]
         trajectories.add(tables, rows["seats"] % self._streams, values)
 
@@ -262,7 +256,7 @@ class Collector:
         }
         take_rows([(source, rows[name]) for name, source in sources.items()], tables, batch.threads)
         if self.history:
-            rows["history"][:] = self.opponents.line_up.turns(where).history(self.history)
+            rows["history"][:] = self.opponents.line_up.log.turns(where).history(self.history)
         if len(self._secret_columns):
             states = as_tables(self.spec, rows["states"])
             secrets = others_observations(self.spec, states, self._secret_columns, batch.threads)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from sellsword.agents.base import Agent
+from sellsword.agents.base import BaseAgent
 from sellsword.engine.batch import Batch
 from sellsword.seating.line_up import CALLER, LineUp
 from sellsword.support.arrays import Array
@@ -20,7 +20,7 @@ class Opponents:
     def __init__(
         self,
         batch: Batch,
-        named: Sequence[Agent],
+        named: Sequence[BaseAgent],
         share: float,
         snapshot_entries: int,
         pool_size: int,
@@ -37,14 +37,18 @@ class Opponents:
         self._share, self._pool_size, self._rng = share, pool_size, rng
         self.draw_line_ups(np.arange(len(batch)))
 
-    def add_snapshot(self, steps: int, snapshot: Agent) -> None:
+    def add_snapshot(self, steps: int, snapshot: BaseAgent) -> None:
         self.snapshots[steps] = self.line_up.index_of(snapshot)
 
     def dismiss_old_snapshots(self) -> None:
         """Those that have left the pool, once their last games are over."""
         for steps in list(self.snapshots)[: -self._pool_size]:
             if self.snapshots[steps] not in self.line_up.by_seat:
-                self.line_up.dismiss(self.snapshots.pop(steps))
+                index = self.snapshots.pop(steps)
+                if (
+                    index >= self._first_snapshot and index not in self.snapshots.values()
+                ):  # It may be in twice.
+                    self.line_up.dismiss(index)
 
     def draw_line_ups(self, tables: Array) -> None:
         """For new games: the learner in every seat, or in one random seat among copies of one frozen agent."""
@@ -62,13 +66,13 @@ class Opponents:
         """The line-ups, with no gaps between indices, and the steps of the snapshots in those indices."""
         indices = [CALLER, *range(self._first_snapshot), *self.snapshots.values()]
         line_ups = np.searchsorted(indices, self.line_up.by_seat) + CALLER
-        return {"line_ups": line_ups, **self.line_up.log_state()}, list(self.snapshots)
+        return {"line_ups": line_ups, **self.line_up.state()}, list(self.snapshots)
 
     def load_state(
-        self, arrays: Mapping[str, Array], snapshots: Sequence[int], load: Callable[[int], Agent]
+        self, arrays: Mapping[str, Array], snapshots: Sequence[int], load: Callable[[int], BaseAgent]
     ) -> None:
         """Only the snapshots that will play again are loaded."""
-        self.line_up.load_log_state(arrays)
+        self.line_up.load_state(arrays)
         self.line_up.by_seat[:] = by_seat = arrays["line_ups"]
         for index, steps in enumerate(snapshots, self._first_snapshot):
             if steps in snapshots[-self._pool_size :] or index in by_seat:

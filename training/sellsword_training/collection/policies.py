@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.agents.base import Agent
-from sellsword.agents.names import AgentLike, load_agent
-from sellsword.agents.networks.agent import NetworkAgent, likeliest
-from sellsword.agents.scripted import RandomAgent
+from sellsword.agents.adapted import is_agent_object
+from sellsword.agents.base import BaseAgent
+from sellsword.agents.loading import AgentLike, load_agent
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, quote
@@ -48,33 +47,18 @@ def _as_floats(output: Any) -> Array:
     return np.ascontiguousarray(plain, np.float32)
 
 
-def policy_or_agent(policy: PolicyLike, spec: GameSpec, history: int) -> LogitsPolicy | Agent:
+def policy_or_agent(policy: PolicyLike, spec: GameSpec, history: int) -> LogitsPolicy | BaseAgent:
     """An agent comes back as such only if it has no logits to give."""
     if callable(policy) and _gives_logits(policy, history):
         return LogitsPolicy(policy)
     agent = load_agent(policy, spec)
-    if isinstance(agent, RandomAgent):
-        return LogitsPolicy(lambda _, masks, *history: (np.zeros(masks.shape), None))
-    if not isinstance(agent, NetworkAgent):
-        return agent
-    if agent.history > history:
-        raise InputError(
-            f"agent {agent.name} reads a history: make the collector with history={agent.history}"
-        )
-
-    def forward(observations: Array, masks: Array, moves: Any = None) -> tuple[Array, Array | None]:
-        logits, values = agent.forward(observations, moves[:, -agent.history :] if agent.history else None)
-        if agent.greedy:
-            best = likeliest(logits, masks)[:, None]
-            logits = np.where(np.arange(masks.shape[1]) == best, 0, -np.inf)
-        return logits, values
-
-    return LogitsPolicy(forward)
+    function = agent.logits_function(history)
+    return LogitsPolicy(function) if function else agent
 
 
 def _gives_logits(function: Callable[..., Any], history: int) -> bool:
     """An agent can be a function too: `f(observations, masks, rng) -> actions`."""
-    if isinstance(function, type | Agent):
+    if is_agent_object(function):
         return False
     parameters = inspect.signature(function).parameters.values()
     placed = [one for one in parameters if one.kind <= one.VAR_POSITIONAL]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from sellsword.agents.names import AgentLike, Others, load_agent
+from sellsword.agents.loading import AgentLike, Others, load_agent
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.files import PathLike
 from sellsword_training.evaluation.evaluate import (
@@ -11,11 +11,11 @@ from sellsword_training.evaluation.evaluate import (
     folder_for_records,
     heading,
     make_match,
+    players_of,
     summarise,
     way_of_play,
     wins_by_deal,
 )
-from sellsword_training.evaluation.naming import identify_all
 from sellsword_training.evaluation.playing.workers import play_matches
 from sellsword_training.evaluation.results import Comparison
 from sellsword_training.evaluation.statistics import deals_to_settle, paired_difference
@@ -44,13 +44,13 @@ def compare(
     """
     first = make_match(game, a, against, teammates, games, seed, greedy, options, positions)
     second = replace(first, agent=load_agent(b, first.spec, greedy))
-    if folder := folder_for_records(records, keep):
-        first, second = replace(first, records=folder / "a"), replace(second, records=folder / "b")
     agents = [first.agent, second.agent, *first.others]
     check_greedy(agents, greedy)
-    rows_a, rows_b = play_matches([first, second], threads, ray, keep, progress)
-
-    player_a, player_b, *others = identify_all(agents)
+    with folder_for_records(records, keep) as folder:
+        if folder:
+            first, second = replace(first, records=folder / "a"), replace(second, records=folder / "b")
+        rows_a, rows_b = play_matches([first, second], threads, ray, keep, progress)
+    player_a, player_b, *others = players_of(agents)
     of_a = summarise(first, rows_a, greedy).model_copy(update={"agent": player_a, "others": tuple(others)})
     of_b = summarise(second, rows_b, greedy).model_copy(update={"agent": player_b, "others": tuple(others)})
     gains = (wins_by_deal(first, rows_a) - wins_by_deal(second, rows_b)).mean(axis=1)

@@ -2,7 +2,8 @@
 
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -11,17 +12,19 @@ from typing import Any, Literal
 import numpy as np
 
 import sellsword
-from sellsword.agents.base import Agent
-from sellsword.agents.names import AgentLike, Others, default_opponent, load_agent, load_others
+from sellsword.agents.base import BaseAgent
+from sellsword.agents.identity import with_distinct_names
+from sellsword.agents.loading import AgentLike, Others, load_agent, load_others
+from sellsword.agents.versions import default_opponent
+from sellsword.engine.records import Player
 from sellsword.engine.registry import find_game
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
-from sellsword.support.checks import MAX_SEED, InputError, integer, whole
-from sellsword.support.files import PathLike, as_path, check_writable, exists
-from sellsword_training.evaluation.naming import identify, identify_all
+from sellsword.support.checks import MAX_SEED, InputError, integer, is_list, whole
+from sellsword.support.files import PathLike, as_path, check_writable, exists, reserved
 from sellsword_training.evaluation.playing.games import OTHERS_USAGE, OWN_USAGE
 from sellsword_training.evaluation.playing.kept_games import has_games
-from sellsword_training.evaluation.playing.match import Match, makes_calls
+from sellsword_training.evaluation.playing.match import Match
 from sellsword_training.evaluation.playing.positions import read_positions
 from sellsword_training.evaluation.playing.rows import Row
 from sellsword_training.evaluation.playing.workers import play_matches
@@ -29,7 +32,7 @@ from sellsword_training.evaluation.results import Evaluation, PositionRates, Rat
 from sellsword_training.evaluation.statistics import interval
 
 MAX_GAMES = 10_000_000
-_MOST_ROWS_UNPACKED = 1_000_000  # About half a gigabyte.
+_MOST_ROWS_AS_DICTS = 1_000_000  # About half a gigabyte.
 _NOT_TALLIED = frozenset(["deal", "seed", "seat", "win"])
 
 
@@ -59,22 +62,27 @@ def evaluate(
     `progress` shows the time left on standard error.
     """
     match = make_match(game, agent, against, teammates, games, seed, greedy, options, positions)
-    match = replace(match, records=folder_for_records(records, keep))
     check_greedy([match.agent, *match.others], greedy)
-    return summarise(match, play_matches([match], threads, ray, keep, progress)[0], greedy)
+    with folder_for_records(records, keep) as folder:
+        return summarise(
+            match, play_matches([replace(match, records=folder)], threads, ray, keep, progress)[0], greedy
+        )
 
 
-def folder_for_records(records: PathLike | None, keep: PathLike | None) -> Path | None:
+@contextmanager
+def folder_for_records(records: PathLike | None, keep: PathLike | None) -> Iterator[Path | None]:
     """An evaluation that goes on finds its own records there: the kept file says which folder is its."""
     if records is None:
-        return None
+        yield None
+        return
     check_writable(records)
     folder = as_path(records)
     if keep is not None and folder.resolve().is_relative_to(as_path(keep).resolve()):
         raise InputError(f"{keep} can't be both the file of kept games and a folder of records")
-    if exists(folder) and (not folder.is_dir() or (any(folder.iterdir()) and not has_games(keep))):
-        raise InputError(f"records must be a new or empty folder, and {records} is not")
-    return folder
+    with reserved(folder, f"another evaluation is writing its records to {records}: choose another folder"):
+        if exists(folder) and (not folder.is_dir() or (any(folder.iterdir()) and not has_games(keep))):
+            raise InputError(f"records must be a new or empty folder, and {records} is not")
+        yield folder
 
 
 def make_match(
@@ -98,7 +106,7 @@ def make_match(
     found = None if positions is None else read_positions(positions, spec, options)
     tables = [start.game.options for start in found.starts] if found else [parsed]
     largest = max(tables, key=lambda table: table.num_players)
-    if isinstance(others, list | tuple) and any(table.num_players < largest.num_players for table in tables):
+    if is_list(others) and any(table.num_players < largest.num_players for table in tables):
         raise InputError(
             "the positions differ in their numbers of seats, so give one agent for all other seats"
         )
@@ -116,15 +124,17 @@ def make_match(
 def summarise(match: Match, rows: Sequence[Row], greedy: bool) -> Evaluation:
     wins, tallies = wins_by_deal(match, rows), _tallies(rows)
     truncated, returns = tallies.pop("truncated"), tallies.pop("return")
-    usage = _total_usage(tallies, OWN_USAGE) if makes_calls(match.agent) else None
-    others_usage = _total_usage(tallies, OTHERS_USAGE) if any(map(makes_calls, match.others)) else None
+    usage = _total_usage(tallies, OWN_USAGE) if match.agent.makes_calls else None
+    others_usage = (
+        _total_usage(tallies, OTHERS_USAGE) if any(one.makes_calls for one in match.others) else None
+    )
     by_position = None
     if match.positions:
         del tallies["position"]
         rates = {start.name: rate(own) for start, own in zip(match.positions.starts, wins, strict=True)}
         by_position = PositionRates(source=match.positions.source, sha256=match.positions.sha256, rates=rates)
     words = {name: tally for name, tally in tallies.items() if isinstance(next(iter(tally)), str)}
-    agent, *others = identify_all([match.agent, *match.others])
+    agent, *others = players_of([match.agent, *match.others])
     return Evaluation(
         **heading(match, greedy),
         **dict(rate(wins.mean(axis=1))),
@@ -141,8 +151,12 @@ def summarise(match: Match, rows: Sequence[Row], greedy: bool) -> Evaluation:
         positions=by_position,
         usage=usage,
         others_usage=others_usage,
-        rows=tuple(rows) if len(rows) <= _MOST_ROWS_UNPACKED else rows,
+        rows=tuple(rows) if len(rows) <= _MOST_ROWS_AS_DICTS else rows,
     )
+
+
+def players_of(agents: Sequence[BaseAgent]) -> tuple[Player, ...]:
+    return tuple(one.player() for one in with_distinct_names([agent.identity() for agent in agents]))
 
 
 def _tallies(rows: Sequence[Row]) -> dict[str, Counter[Any]]:
@@ -180,14 +194,16 @@ def par(match: Match) -> float | None:
     return None if match.spec.cooperative or match.positions else 1 / match.options.num_players
 
 
-def way_of_play(agents: Sequence[Agent], greedy: bool) -> Literal["sampled", "greedy"]:
+def way_of_play(agents: Sequence[BaseAgent], greedy: bool) -> Literal["sampled", "greedy"]:
     """`greedy` is a wish, which only a network can grant. The first agent may have been loaded greedy."""
     return (
-        "greedy" if any(identify(agent).greedy for agent in (agents if greedy else agents[:1])) else "sampled"
+        "greedy"
+        if any(agent.identity().greedy for agent in (agents if greedy else agents[:1]))
+        else "sampled"
     )
 
 
-def check_greedy(agents: Sequence[Agent], greedy: bool) -> None:
+def check_greedy(agents: Sequence[BaseAgent], greedy: bool) -> None:
     if greedy and way_of_play(agents, greedy) != "greedy":
         warnings.warn("greedy has no effect: it applies to checkpoints, and none is playing", stacklevel=3)
 

@@ -20,6 +20,8 @@ class Rate(Model):
 
 
 class Result(Model):
+    newest_format = FORMAT
+
     format: Annotated[int, between(1, FORMAT)] = FORMAT
     sellsword: str
     play: Literal["sampled", "greedy"]
@@ -39,7 +41,7 @@ class PositionRates(Model):
 
 
 class Usage(Model):
-    """What text agents took, over all the games."""
+    """What the agents that are paid by the call took, over all the games."""
 
     calls: int  # Retries included.
     retries: int
@@ -61,7 +63,7 @@ class Evaluation(GameResult):
     means: dict[str, float]  # Of the numbers in the games' results, over the games that have them.
     counts: dict[str, dict[str, int]]  # Of the words in them.
     positions: PositionRates | None = None  # If they took the place of deals.
-    usage: Usage | None = None  # If the agent is a text agent.
+    usage: Usage | None = None  # If the agent makes calls.
     others_usage: Usage | None = None
     rows: SkipValidation[Sequence[dict[str, Any]]] = Field((), exclude=True, repr=False)  # One per game.
 
@@ -99,7 +101,7 @@ class Tournament(GameResult):
     ratings: tuple[Rating, ...]  # Empty for a co-operative game.
     truncated: int
     differences: tuple[tuple[Difference, ...], ...] = ()  # The row's rating minus the column's.
-    usage: tuple[Usage | None, ...] = ()  # By agent, if any is a text agent.
+    usage: tuple[Usage | None, ...] = ()  # By agent, if any makes calls.
 
 
 class Exploitation(GameResult):

@@ -8,12 +8,12 @@ from typing import Annotated, Any
 from pydantic import Field
 
 import sellsword
-from sellsword.agents.base import Agent
-from sellsword.agents.names import AgentLike, load_agent
+from sellsword.agents.base import BaseAgent
+from sellsword.agents.loading import AgentLike, load_agent
 from sellsword.agents.networks.agent import OtherGameError
 from sellsword.engine.registry import registered_game
 from sellsword.kernel.spec import GameSpec
-from sellsword.support.checks import InputError, Model, between, check_format, choice, quote
+from sellsword.support.checks import InputError, Model, as_list, between, choice, quote
 from sellsword.support.files import PathLike, read_toml, shipped
 from sellsword_training.evaluation.evaluate import check_greedy, make_match, summarise, way_of_play
 from sellsword_training.evaluation.playing.workers import play_matches
@@ -34,6 +34,8 @@ class Task(Model):
 
 
 class Suite(Model):
+    newest_format = FORMAT
+
     format: Annotated[int, between(1, FORMAT)]
     tasks: dict[str, Task]
 
@@ -44,9 +46,7 @@ def suite_names() -> list[str]:
 
 def load_suite(name: str) -> Suite:
     file = shipped("configs") / "suites" / f"{choice(name, 'suite', suite_names())}.toml"
-    data = read_toml(file, "suite")
-    check_format(data, f"suite {name}", FORMAT)
-    return Suite.parse(data, f"suite {name}")
+    return Suite.parse(read_toml(file, "suite"), f"suite {name}")
 
 
 def score_suite(
@@ -62,7 +62,7 @@ def score_suite(
 
     `keep` and `progress` are as in `evaluate`.
     """
-    given: Sequence[Any] = agents if isinstance(agents, list | tuple) else [agents]
+    given: Sequence[Any] = as_list(agents)
     tasks = load_suite(suite).tasks
     specs = {name: registered_game(task.game, task.version, f"task {name}") for name, task in tasks.items()}
     players = _by_game(given, list(dict.fromkeys(specs.values())), greedy)
@@ -92,8 +92,10 @@ def score_suite(
     )
 
 
-def _by_game(agents: Sequence[AgentLike], games: Sequence[GameSpec], greedy: bool) -> dict[GameSpec, Agent]:
-    players: dict[GameSpec, Agent] = {}
+def _by_game(
+    agents: Sequence[AgentLike], games: Sequence[GameSpec], greedy: bool
+) -> dict[GameSpec, BaseAgent]:
+    players: dict[GameSpec, BaseAgent] = {}
     for agent in agents:
         taken = len(players)
         for game in (game for game in games if game not in players):

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.agents.base import Agent
-from sellsword.agents.names import AgentLike, load_agent
-from sellsword.agents.networks.checkpoint import agent_file
-from sellsword.agents.scripted import RandomAgent
+from sellsword.agents.base import BaseAgent
+from sellsword.agents.identity import told_apart
+from sellsword.agents.loading import AgentLike, load_agent
+from sellsword.agents.names import parse
 from sellsword.engine.registry import find_game
 from sellsword.kernel.spec import GameSpec
-from sellsword.support.checks import InputError, integer
-from sellsword.support.files import PathLike, as_path
+from sellsword.support.checks import InputError, integer, is_list
+from sellsword.support.files import PathLike
 from sellsword_training.evaluation.evaluate import (
     check_greedy,
     heading,
@@ -27,14 +27,13 @@ from sellsword_training.evaluation.evaluate import (
     way_of_play,
     wins_by_deal,
 )
-from sellsword_training.evaluation.naming import identify, identify_all
 from sellsword_training.evaluation.playing.games import OTHERS_USAGE, OWN_USAGE
-from sellsword_training.evaluation.playing.match import makes_calls
 from sellsword_training.evaluation.playing.rows import Rows
 from sellsword_training.evaluation.playing.workers import play_matches
 from sellsword_training.evaluation.results import Difference, Rating, Tournament, Usage
 from sellsword_training.evaluation.statistics import fit_ratings
-from sellsword_training.storage.run_folder import snapshots_of
+from sellsword_training.storage.run_folder import RunFolder
+from sellsword_training.storage.sweep_folder import SweepFolder
 
 MAX_AGENTS = 200
 MAX_TOTAL_GAMES = 50_000_000  # All cells together. 200 agents play 40,000,000 at the default.
@@ -55,16 +54,20 @@ def tournament(
     **options: Any,
 ) -> Tournament:
     """Play `games` for each pair. A run folder enters its newest agent and up to `snapshots` earlier ones.
+    A sweep's folder enters each of its runs.
 
     A competitive game gives a payoff matrix and ratings, anchored on `random`, which always takes part.
     A co-operative game gives the cross-play matrix. `keep` and `progress` are as in `evaluate`.
     """
     spec = find_game(game)
-    if not isinstance(agents, list | tuple):
+    if not is_list(agents):
         raise InputError("agents must be a list")
-    players = _entrants(agents, spec, greedy, integer(snapshots, "snapshots", 0, MAX_AGENTS))
-    if not spec.cooperative and not any(isinstance(player, RandomAgent) for player in players):
-        players.insert(0, RandomAgent())
+    players = _entrants(
+        [*_with_the_runs_of_sweeps(agents)], spec, greedy, integer(snapshots, "snapshots", 0, MAX_AGENTS)
+    )
+    random = load_agent("random")
+    if not spec.cooperative and random.identity() not in (player.identity() for player in players):
+        players.insert(0, random)
     integer(len(players), "the number of agents", 1 if spec.cooperative else 2, MAX_AGENTS)
 
     first = make_match(spec, players[0], None, None, games, seed, greedy, options)
@@ -93,7 +96,7 @@ def tournament(
     ratings: list[Rating] = []
     differences: list[list[Difference]] = []
     if not spec.cooperative:
-        anchor = next(number for number, player in enumerate(players) if isinstance(player, RandomAgent))
+        anchor = [player.identity() for player in players].index(random.identity())
         elo, bounds = fit_ratings(list(matches), scores, anchor, seats, np.random.default_rng(first.seed))
         ratings = [Rating(rating=elo[row], rating_ci=tuple(bounds[row, anchor])) for row in numbers]
         differences = [
@@ -103,9 +106,12 @@ def tournament(
             ]
             for row in numbers
         ]
+    names = told_apart((player.name, number) for number, player in enumerate(players))
     return Tournament(
         **{**heading(first, greedy), "play": way_of_play(players, greedy)},
-        agents=identify_all(players, keys=numbers),
+        agents=tuple(
+            player.identity().named(name).player() for player, name in zip(players, names, strict=True)
+        ),
         games=games,
         par=par(first),
         matrix=tuple(tuple(rates.get((row, column)) for column in numbers) for row in numbers),
@@ -113,27 +119,27 @@ def tournament(
         truncated=truncated,
         differences=tuple(map(tuple, differences)),
         usage=_usage(players, dict(zip(matches, played, strict=True)))
-        if any(map(makes_calls, players))
+        if any(player.makes_calls for player in players)
         else (),
     )
 
 
-def _usage(players: Sequence[Agent], cells: Mapping[tuple[int, int], Rows]) -> tuple[Usage | None, ...]:
+def _usage(players: Sequence[BaseAgent], cells: Mapping[tuple[int, int], Rows]) -> tuple[Usage | None, ...]:
     totals = np.zeros((len(players), len(OWN_USAGE)), np.int64)
     for sides, rows in cells.items():
         for row, (player, columns) in product(rows, zip(sides, (OWN_USAGE, OTHERS_USAGE), strict=True)):
             totals[player] += [row.get(name, 0) for name in columns]
     return tuple(
-        Usage(**dict(zip(OWN_USAGE, own, strict=True))) if makes_calls(player) else None
+        Usage(**dict(zip(OWN_USAGE, own, strict=True))) if player.makes_calls else None
         for player, own in zip(players, totals.tolist(), strict=True)
     )
 
 
-def _entrants(agents: Sequence[AgentLike], spec: GameSpec, greedy: bool, snapshots: int) -> list[Agent]:
-    players: list[Agent] = []
+def _entrants(agents: Sequence[AgentLike], spec: GameSpec, greedy: bool, snapshots: int) -> list[BaseAgent]:
+    players: list[BaseAgent] = []
     for agent in agents:
         newest = load_agent(agent, spec, greedy)
-        found = _snapshots_behind(agent, newest)
+        found = RunFolder(path).snapshots() if (path := _path_of(agent)) else []
         evenly = np.linspace(0, len(found), min(snapshots, len(found)), endpoint=False).astype(int)
         if len(players) + len(evenly) >= MAX_AGENTS:
             raise InputError(f"a tournament has at most {MAX_AGENTS} agents, snapshots included")
@@ -143,10 +149,16 @@ def _entrants(agents: Sequence[AgentLike], spec: GameSpec, greedy: bool, snapsho
     return players
 
 
-def _snapshots_behind(entry: AgentLike, agent: Agent) -> list[Path]:
-    """Only if `agent` came from a run folder: `ppo` is the built-in agent, even beside a folder of that name."""
-    if isinstance(entry, str | os.PathLike) and Path(identify(agent).name) == Path(
-        entry, agent_file(as_path(entry)).name
-    ):
-        return snapshots_of(as_path(entry))
-    return []
+def _with_the_runs_of_sweeps(agents: Sequence[AgentLike]) -> Iterator[AgentLike]:
+    for agent in agents:
+        if (path := _path_of(agent)) and (sweep := SweepFolder(path)).holds_a_sweep():
+            yield from (Path(path, name) for name in sweep.listed().runs)
+        else:
+            yield agent
+
+
+def _path_of(agent: AgentLike) -> PathLike | None:
+    """`ppo` is the built-in agent, even beside a folder of that name."""
+    return (
+        agent if isinstance(agent, os.PathLike) or (isinstance(agent, str) and parse(agent).file()) else None
+    )

@@ -13,8 +13,8 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from PIL import GifImagePlugin, Image
 
-from sellsword.agents.base import Agent
-from sellsword.agents.names import AgentLike, load_agent, load_recorded
+from sellsword.agents.base import BaseAgent
+from sellsword.agents.loading import AgentLike, load_agent, load_recorded
 from sellsword.display.painting import paint
 from sellsword.engine.records import Record, read_record
 from sellsword.engine.starts import from_record
@@ -110,13 +110,13 @@ def positions_of(record: Record, last: State) -> Iterator[Position]:
     yield Position(last, mover, news, None)
 
 
-def _advisers(record: Record, game: State, agent: AgentLike | None) -> list[Agent | None]:
+def _advisers(record: Record, game: State, agent: AgentLike | None) -> list[BaseAgent | None]:
     """By seat. A person's seat gets the agent that gives hints."""
     if agent is not None or not record.players:
         return [
             load_agent(default_agent(game.spec) if agent is None else agent, game.spec)
         ] * game.num_players
-    loaded: dict[object, Agent | None] = {}
+    loaded: dict[object, BaseAgent | None] = {}
     for player in dict.fromkeys(record.players):
         try:
             is_human = player.name == HUMAN
@@ -166,7 +166,7 @@ def _write_gif(file: BinaryIO, pictures: Iterator[Image.Image], last_step: int) 
     file.write(b";")  # GIF's trailer.
 
 
-def page_data(positions: Mapping[int, Position], advisers: Sequence[Agent | None]) -> Facts:
+def page_data(positions: Mapping[int, Position], advisers: Sequence[BaseAgent | None]) -> Facts:
     """Some steps of a replay, by number, as every seat saw them. `advisers` are by seat."""
     scenes, steps = Scenes(next(iter(positions.values())).game.spec), {}
     for number, (game, mover, news, played) in positions.items():

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sellsword.agents.base import Agent
+from sellsword.agents.base import BaseAgent
 from sellsword.engine.records import Record
 from sellsword.engine.state import State
 from sellsword.support.checks import InputError
-from sellsword_training.play.hints import critic_of
 from sellsword_training.play.page import render
 from sellsword_training.reviewing.results import Review, ReviewedMove
 from sellsword_training.reviewing.review import Progress, review
@@ -22,11 +21,15 @@ class Curve(NamedTuple):
 
 
 def findings(
-    record: Record, last: State, agent: Agent | None, seats: Sequence[int], progress: Progress | None = None
+    record: Record,
+    last: State,
+    agent: BaseAgent | None,
+    seats: Sequence[int],
+    progress: Progress | None = None,
 ) -> str:
     """Markup. `agent` judges the moves of `seats` if it has a critic, and otherwise the default network does."""
     try:
-        reviewed = review(record, critic_of(agent), seats, progress=progress)
+        reviewed = review(record, agent and agent.critic(), seats, progress=progress)
     except InputError:  # The record and the seats are sound, so the game lacks a network.
         return render("findings.html", last.spec, review=None)
     facts = {"curves": _curves(reviewed, last), "listed": _listed(reviewed), "last_step": len(record.actions)}

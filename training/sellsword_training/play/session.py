@@ -10,8 +10,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from sellsword.agents.base import Agent, identity_of
-from sellsword.agents.names import load_agent, load_recorded
+from sellsword.agents.base import BaseAgent
+from sellsword.agents.identity import with_distinct_names
+from sellsword.agents.loading import load_agent, load_recorded
 from sellsword.engine.records import Record, read_record
 from sellsword.engine.registry import find_game, registered_game
 from sellsword.engine.starts import from_record
@@ -19,6 +20,7 @@ from sellsword.engine.state import State
 from sellsword.seating.line_up import TableLineUp
 from sellsword.support.checks import InputError, integer
 from sellsword.support.files import as_path, check_writable, first_free, refuse_to_replace, write_json
+from sellsword.support.importing import Reference
 from sellsword.support.shell import command_line
 from sellsword_training.play.hints import default_agent
 
@@ -29,7 +31,7 @@ def read_record_of(game: str, file: Path) -> Record:
     """`game` is as the user named it. A bare name fits every version, as a record keeps its own."""
     named, record = find_game(game), read_record(file)
     own = registered_game(record.game, record.version, "record")
-    is_bare = game.rpartition(":")[2].strip().lower() == own.name
+    is_bare = Reference.parse(game).name.strip().lower() == own.name
     if own.id != named.id and not is_bare:
         raise InputError(f"{file} is a game of {own.id}, not {named.id}")
     return record
@@ -59,7 +61,7 @@ class Notes:
 @dataclass
 class Session:
     game: State
-    agents: dict[int, Agent]  # By seat. People play the others.
+    agents: dict[int, BaseAgent]  # By seat. People play the others.
     file: Path | None = None  # Saving may replace this file, and no other.
     notes: Notes | None = None  # A game has them once it has been played in the browser.
 
@@ -87,7 +89,7 @@ class Session:
         for seat, player in enumerate(record.players):
             if seat in session.agents and seat not in recorded and not others:
                 try:
-                    session.agents[seat] = load_agent(load_recorded(player, game.spec), greedy=player.greedy)
+                    session.agents[seat] = load_recorded(player, game.spec)
                 except InputError as error:
                     raise InputError(f"{error}. Name an agent with --with or --against") from None
         # A record that no person played in, such as one from an evaluation, is not a saved game.
@@ -104,9 +106,18 @@ class Session:
         """The people who share a screen, but must not see each other's cards."""
         return self.humans if len(self.humans) > 1 and not self.game.spec.cooperative else []
 
-    def players(self) -> list[dict[str, str]]:
-        seats = range(self.game.num_players)
-        return [identity_of(self.agents[seat]) if seat in self.agents else {"name": HUMAN} for seat in seats]
+    def players(self) -> list[dict[str, Any]]:
+        agents = dict(
+            zip(
+                self.agents,
+                with_distinct_names([one.identity() for one in self.agents.values()]),
+                strict=True,
+            )
+        )
+        return [
+            agents[seat].plain() if seat in agents else {"name": HUMAN}
+            for seat in range(self.game.num_players)
+        ]
 
     def record(self) -> dict[str, Any]:
         notes = self.notes.plain(len(self.game.history)) if self.notes else {}
@@ -131,10 +142,9 @@ class Session:
 
         `game_name` is as the user gave it, since the command needs the file of a game of their own.
         """
-        source, colon, _ = game_name.rpartition(":")
-        name = f"{source}{colon}{self.game.spec.id}"
+        name = Reference.parse(game_name)._replace(name=self.game.spec.id)
         if self.game.is_over:
-            own_game = ["--game", name] if source else []
+            own_game = ["--game", name] if name.source else []
             return f"To watch it: {command_line('sellsword', 'replay', self.file, *own_game)}"
         return f"To go on: {command_line('sellsword', 'play', name, '--resume', self.file, *flags)}"
 

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from sellsword.adapters.parts.rendering import Screen
-from sellsword.agents.base import Agent
+from sellsword.agents.base import BaseAgent
 from sellsword.display.menu import Menu
 from sellsword.support.checks import InputError, unknown
 from sellsword_training.play.hints import ask, topics_in
@@ -26,7 +26,7 @@ COMMANDS = {
 
 
 class Terminal:
-    def __init__(self, session: Session, adviser: Agent | None, window: bool = False) -> None:
+    def __init__(self, session: Session, adviser: BaseAgent | None, window: bool = False) -> None:
         self.session, self.game, self.adviser = session, session.game, adviser
         self.console = Console(markup=False, emoji=False, highlight=False)
         self.commands = {
@@ -126,16 +126,14 @@ class Terminal:
         if self.adviser is None:
             raise InputError("Hints are turned off.")
         self.session.note_hint()
-        advice = ask(self.adviser, self.game.turn())
-        self.console.print(f"{advice.agent} would play:")
-        for number, name in sorted(
-            self._menu().moves.items(), key=lambda move: -advice.probabilities[move[1]]
-        ):
-            if (probability := advice.probabilities[name]) >= 0.005:
+        hint = ask(self.adviser, self.game.turn())
+        self.console.print(f"{hint.agent} would play:")
+        for number, name in sorted(self._menu().moves.items(), key=lambda move: -hint.probabilities[move[1]]):
+            if (probability := hint.probabilities[name]) >= 0.005:
                 self.console.print(f"{probability:>6.0%}  {number}. {name}")
-        if advice.value is not None:
+        if hint.value is not None:
             self.console.print(
-                f"It expects a reward of {advice.value:+.2f}. A win pays +1, and its training may have paid extras."
+                f"It expects a reward of {hint.value:+.2f}. A win pays +1, and its training may have paid extras."
             )
 
     def _help(self, words: str) -> None:

@@ -12,8 +12,8 @@ from stable_baselines3.common.type_aliases import MaybeCallback
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from sellsword.agents.base import Agent
-from sellsword.agents.names import load_agent
+from sellsword.agents.base import BaseAgent
+from sellsword.agents.loading import load_agent
 from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, integer, whole
@@ -26,7 +26,8 @@ from sellsword_training.ppo.frozen import Freezer, on_device
 from sellsword_training.ppo.plan import Plan, make_plan
 from sellsword_training.ppo.policy import NetworkPolicy, move_in_place, parameters_of
 from sellsword_training.ppo.rollout import Rollout
-from sellsword_training.recipes.recipe import MAX_STEPS, SNAPSHOTS, RecipeLike
+from sellsword_training.recipes.recipe import MAX_STEPS, SNAPSHOTS
+from sellsword_training.recipes.request import RecipeLike
 from sellsword_training.recipes.warm_start import check_start
 from sellsword_training.sb3.vec_env import SB3VecEnv
 
@@ -226,7 +227,7 @@ class SelfPlayBase(MaskablePPO):
         return {"learner": self.policy.arrays(), **arrays}, {"steps": self.steps, **data}
 
     def load_state_dict(
-        self, arrays: Groups, data: Mapping[str, Any], load_snapshot: Callable[[int], Agent]
+        self, arrays: Groups, data: Mapping[str, Any], load_snapshot: Callable[[int], BaseAgent]
     ) -> None:
         self._adopt_added_layers()
         self.policy.load_arrays(arrays["learner"])

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast
 
 import torch
 from torch import nn
 
-from sellsword.agents.networks.agent import CheckpointAgent, NetworkAgent
+from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.agents.networks.onnx.agent import OnnxAgent
 from sellsword.support.checks import InputError, quote
 from sellsword_training.ppo.frozen import weights_of
@@ -26,11 +27,13 @@ def build_network(plan: Plan, threads: int, device: torch.device) -> nn.Module:
 
 
 def copy_weights(agent: NetworkAgent, network: nn.Module) -> None:
-    if isinstance(agent, CheckpointAgent) and isinstance(network, ActorCritic):
+    if agent.network and isinstance(network, ActorCritic):
         network.take_weights(agent.network)
-    elif isinstance(agent, OnnxAgent):
+    else:
         unsaved = dict(network.named_buffers()).keys() - network.state_dict().keys()
-        saved = {name: values for name, values in weights_of(agent).items() if name not in unsaved}
+        saved = {
+            name: values for name, values in weights_of(cast(OnnxAgent, agent)).items() if name not in unsaved
+        }
         load_weights(network.state_dict(), saved)
 
 

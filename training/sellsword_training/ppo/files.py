@@ -2,25 +2,26 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from sellsword.agents.names import load_agent, versioned_name, with_each_part
-from sellsword.agents.networks.agent import CheckpointAgent, NetworkAgent
+from sellsword.agents.loading import load_agent
+from sellsword.agents.names import parse
+from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.agents.networks.checkpoint import save_checkpoint
 from sellsword.agents.networks.onnx.agent import OnnxAgent
 from sellsword.support.checks import InputError
 from sellsword.support.files import PathLike, as_path, exists, write_whole
+from sellsword.support.importing import Reference
 from sellsword_training.recipes.recipe import BUILT_IN_NETWORK, Recipe
 
 _SUFFIXES = (".safetensors", ".onnx")  # With the built-in network, and with a user's own.
 
 
 def save_agent(path: PathLike, agent: NetworkAgent) -> None:
-    if isinstance(agent, OnnxAgent):
-        write_whole(path, agent.content)
-    else:
-        assert isinstance(agent, CheckpointAgent)
+    if agent.network:
         save_checkpoint(path, agent.spec, agent.network, agent.steps, agent.config)
+    else:
+        write_whole(path, cast(OnnxAgent, agent).content)
 
 
 def file_to_save(path: PathLike, recipe: Recipe) -> Path:
@@ -37,22 +38,17 @@ def saved_file(path: PathLike) -> Path:
 
 def saved_settings(file: Path, given: Mapping[str, Any]) -> dict[str, Any]:
     """A file must never cause an import, so any settings that name code must be `given` again."""
-
-    def refuse_code(name: str) -> str:
-        if ":" in name and not (exists(name) or versioned_name(name, None)):
-            raise InputError(f"{file} was trained among {name}, which is code: give opponents= as well")
-        return name
-
     config = getattr(load_agent(file), "config", {})
     if "game" not in config:
         raise InputError(f"{file} holds no recipe: give it to a new model as start_from")
     for name in () if "opponents" in given else config.get("opponents", ()):
-        with_each_part(name, refuse_code)
+        if any(part.code() for part in parse(name).parts()):
+            raise InputError(f"{file} was trained among {name}, which is code: give opponents= as well")
     # The weights bring the network and need no teacher any more, and the class that loads them is the algorithm.
     # This machine may lack the device.
     left_out = *BUILT_IN_NETWORK, "network", "algorithm", "teacher", "device"
     return {key: config[key] for key in config if key not in left_out} | {
-        "game": config["game"].rpartition(":")[2]
+        "game": Reference.parse(config["game"]).name
     }
 
 

@@ -14,10 +14,9 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from sellsword.agents.base import Agent
+from sellsword.agents.base import BaseAgent
 from sellsword.agents.networks.agent import CheckpointAgent, NetworkAgent
 from sellsword.agents.networks.onnx.agent import OnnxAgent, onnx_metadata
-from sellsword.agents.pool import Pool
 from sellsword.engine.batch import Batch
 from sellsword.seating.line_up import CALLER, LineUp
 from sellsword.support.arrays import Array, agree
@@ -37,7 +36,7 @@ def sample_inputs(recipe: Recipe, rows: int) -> tuple[Array, ...]:
     line_up = LineUp(batch, [], keeps_history=True)
     for first in range(1, rows):
         line_up.seat(line_up.step(batch.masks.argmax(axis=1), np.arange(first, rows)), CALLER)
-    turns = line_up.turns(np.ones(rows, np.bool_))
+    turns = line_up.log.turns(np.ones(rows, np.bool_))
     return turns.observations, *([turns.history(recipe.history)] if recipe.history else [])
 
 
@@ -128,12 +127,18 @@ def weights_of(agent: OnnxAgent) -> dict[str, Tensor]:
     }
 
 
-def on_device(agent: Agent, device: torch.device) -> Agent:
+def on_device(agent: BaseAgent, device: torch.device) -> BaseAgent:
     """Beside a learner on a GPU, frozen networks in NumPy would take most of the time."""
-    if isinstance(agent, Pool) and device.type != "cpu":
-        return agent.with_each(lambda member: on_device(member, device))
-    is_buildable = type(agent) is CheckpointAgent and agent.network.activation == "relu"
-    return TorchAgent(agent, device) if is_buildable and device.type != "cpu" else agent  # type: ignore[arg-type]
+
+    def moved(part: BaseAgent) -> BaseAgent:
+        plain = part.as_network()
+        return (
+            TorchAgent(plain, device)
+            if plain and plain.network and plain.network.activation == "relu"
+            else part
+        )
+
+    return agent if device.type == "cpu" else agent.with_each_part(moved)
 
 
 class TorchAgent(NetworkAgent):
@@ -141,6 +146,7 @@ class TorchAgent(NetworkAgent):
 
     def __init__(self, agent: CheckpointAgent, device: torch.device) -> None:
         super().__init__(agent.spec, agent.name, agent.greedy, agent.sha256)
+        self.network = agent.network
         shape = Recipe.model_construct(**network_settings(agent)).model_copy(update={"spec": agent.spec})
         with torch.random.fork_rng(devices=[]):
             self._network, self._device = ActorCritic(shape), device

@@ -1,11 +1,8 @@
 """A recipe: the whole configuration of a run, as a user writes it and as a run stores it."""
 
-import copy
 import itertools
 import math
 import os
-import re
-import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Self
@@ -13,14 +10,26 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from sellsword.agents.names import pinned_name, versioned_name
+from sellsword.agents.loading import name_of_path
+from sellsword.agents.names import pinned
 from sellsword.agents.networks.numpy import SeatColumns
 from sellsword.engine.history import MAX_HISTORY
-from sellsword.engine.registry import GAMES, find_game, registered_game
+from sellsword.engine.registry import registered_game
 from sellsword.engine.threads import MAX_THREADS
 from sellsword.kernel.spec import MAX_VERSION, GameSpec
-from sellsword.support.checks import InputError, Model, Seed, between, check_format, one_of, quote, unknown
-from sellsword.support.files import PathLike, as_path, read_toml, shipped
+from sellsword.support.checks import (
+    InputError,
+    Model,
+    Seed,
+    as_list,
+    between,
+    is_list,
+    one_of,
+    quote,
+    unknown,
+)
+from sellsword.support.importing import Reference
+from sellsword_training.storage.migrations import upgraded_recipe
 
 FORMAT = 2
 SNAPSHOTS = "snapshots"  # As an opponent: the run's own past selves.
@@ -30,6 +39,16 @@ OPPONENT_SHARE = 0.2
 BUILT_IN_NETWORK = ("seat_encoder", "trunk", "blocks", "policy_layers", "value_layers")
 OWN_NETWORK = ("network", "network_options", "history")
 
+# Those that a resumed run may change. The others define what it learns.
+ADJUSTABLE = (
+    "total_steps",
+    "device",
+    "threads",
+    "eval_every",
+    "eval_games",
+    "final_eval_games",
+    "save_seconds",
+)
 MAX_PARAMETERS = 100_000_000
 MAX_STEPS = 10**13
 MAX_ROLLOUT = 2**22
@@ -37,32 +56,23 @@ MAX_MIX = 4096
 MAX_STAGES = 1000
 MAX_OPTION_SETS = 2**16
 
-RecipeLike = PathLike | Mapping[str, Any]
-
 
 def as_name(value: Any) -> Any:
-    """A path stays a path, even if it is spelt like a built-in agent."""
     if not isinstance(value, os.PathLike):
         return value
-    name = os.fspath(value)
-    return f"./{name}" if name == SNAPSHOTS or versioned_name(name, None) else name
+    return f"./{SNAPSHOTS}" if os.fspath(value) == SNAPSHOTS else name_of_path(value)
 
 
 def _as_device_name(value: object) -> object:
-    return (
-        str(value) if type(value).__module__ == "torch" else value
-    )  # A `torch.device`, without importing it.
-
-
-def _as_list(value: object) -> object:
-    return value if isinstance(value, list | tuple) else [value]
+    """A `torch.device` is known without importing torch."""
+    return str(value) if type(value).__module__ == "torch" else value
 
 
 def _as_stored_in_toml(value: object) -> object:
     """A resumed run must get the same values."""
     if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
         return {key: _as_stored_in_toml(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if is_list(value):
         return [*map(_as_stored_in_toml, value)]
     if not isinstance(plain := value.item() if isinstance(value, np.generic) else value, str | int | float):
         raise ValueError(f"a recipe holds only numbers, text, booleans, lists and tables, not {quote(value)}")
@@ -73,10 +83,10 @@ Steps = Annotated[int, between(1, MAX_STEPS)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0, le=100)]
 Widths = Annotated[
-    tuple[Annotated[int, between(1, 16384)], ...], Field(max_length=32), BeforeValidator(_as_list)
+    tuple[Annotated[int, between(1, 16384)], ...], Field(max_length=32), BeforeValidator(as_list)
 ]
 Name = Annotated[str, BeforeValidator(as_name)]
-Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(as_list)]
 
 
 class CurriculumStage(Model):
@@ -85,6 +95,8 @@ class CurriculumStage(Model):
 
 
 class Recipe(Model):
+    newest_format = FORMAT
+
     format: Annotated[int, between(1, FORMAT)] = Field(FORMAT, description="the version of this format")
     game: str = Field(description="the game's name, or `file.py:name` for a game of your own")
     version: Annotated[int, between(0, MAX_VERSION)] | None = Field(
@@ -189,7 +201,7 @@ class Recipe(Model):
 
     @cached_property
     def spec(self) -> GameSpec:
-        return registered_game(self.game.rpartition(":")[2], self.version, "the recipe")
+        return registered_game(Reference.parse(self.game).name, self.version, "the recipe")
 
     @property
     def named_opponents(self) -> list[str]:
@@ -201,25 +213,22 @@ class Recipe(Model):
             return self.baselines or ()
         return ("heuristic", "random") if self.spec.heuristic else ("random",)
 
-    def pinned(self, like: "Recipe | None" = None, default: int | None = None) -> Self:
-        """As it is stored, with every version written out.
+    def pinned(self, stored: "Recipe | None" = None) -> Self:
+        """With every version written out. A bare name means what it meant in `stored`, or else the newest."""
 
-        An agent's bare name means what it meant in the stored recipe `like`, or `default`, or the newest.
-        """
-
-        def pin(names: Sequence[str], stored: Sequence[str] = ()) -> tuple[str, ...]:
-            meant = map(as_stored, names, itertools.chain(stored, itertools.repeat("")))
-            return tuple(pinned_name(name, self.spec, default) for name in meant)
+        def pin(names: Sequence[str], earlier: Sequence[str | None]) -> tuple[str, ...]:
+            pairs = zip(names, itertools.chain(earlier, itertools.repeat(None)), strict=False)
+            return tuple(pinned(name, self.spec, then) for name, then in pairs)
 
         changes = {
             "format": FORMAT,
             "version": self.spec.version,
-            "opponents": pin(self.opponents, like.opponents if like else ()),
-            "baselines": pin(self.named_baselines, like.named_baselines if like else ()),
+            "opponents": pin(self.opponents, stored.opponents if stored else ()),
+            "baselines": pin(self.named_baselines, stored.named_baselines if stored else ()),
         }
         for key in ("start_from", "teacher"):
             if name := getattr(self, key):
-                changes[key] = pin([name], [getattr(like, key, None) or ""])[0]
+                changes[key] = pinned(name, self.spec, getattr(stored, key, None))
         return self.model_copy(update=changes)
 
     def table_options(self, done: float) -> list[dict[str, Any]]:
@@ -303,93 +312,9 @@ def check_rewards(spec: GameSpec, shaping: float, stage_reward: float) -> None:
         raise InputError(f"stage_reward needs a co-operative game with stages, and {spec.name} isn't one")
 
 
-def recipe_names() -> list[str]:
-    return sorted(file.stem for file in shipped("configs").glob("*.toml"))
-
-
-def read_recipe(source: RecipeLike, changes: Mapping[str, Any] | None = None) -> tuple[str, dict[str, Any]]:
-    """A name for the run, and the settings as written. `source` is settings, a file or a shipped name.
-
-    A shipped recipe's network gives way to the one that `changes` bring, with `network` or `start_from`.
-    Its teacher is for a new agent, so that gives way to `start_from` too.
-    """
-    if isinstance(source, Mapping):
-        return "run", dict(source)
-    if not isinstance(source, str | os.PathLike):
-        raise InputError(f"a recipe is a name, a TOML file or a mapping, not {quote(source)}")
-    file = as_path(source)
-    if source not in recipe_names() and os.path.isdir(file):  # noqa: PTH112
-        raise InputError(f"{source} is a folder, not a recipe. To go on with a run in it, add --resume")
-    if source in recipe_names():
-        if file.is_file():
-            warnings.warn(f"{source} means the shipped recipe. For your own, write ./{source}", stacklevel=2)
-        settings, changes = read_toml(shipped("configs") / f"{source}.toml", "recipe"), changes or {}
-        replaced: tuple[str, ...] = (
-            BUILT_IN_NETWORK if changes.get("network") or changes.get("start_from") else ()
-        )
-        replaced += ("critic_sees", "start_from") if changes.get("network") else ()
-        replaced += ("teacher",) if changes.get("start_from") else ()
-        return str(source), {key: value for key, value in settings.items() if key not in replaced}
-    if not file.suffix and len(file.parts) <= 1 and not os.path.isfile(file):  # noqa: PTH113
-        raise unknown("recipe", str(source), [*recipe_names(), "a TOML file"])
-    return file.stem, read_toml(file, "recipe")
-
-
-def parse_recipe(
-    settings: Mapping[str, Any], overrides: Mapping[str, Any], name: str, like: Recipe | None = None
-) -> Recipe:
-    """`overrides` may reach into tables with dots, as in `options.rules`, or name a game's option directly.
-
-    With `like`, a stored recipe, bare names keep the versions that they have there.
-    """
-    merged = copy.deepcopy(dict(settings))
-    check_format(merged, f"recipe {name}", FORMAT)
-    spec = game_of({**merged, **overrides}, like)
-    if like and spec is like.spec:
-        merged.setdefault("version", spec.version)
-    for key, value in overrides.items():
-        is_an_option = spec and key.partition(".")[0] in spec.options.model_fields
-        *tables, last = (f"options.{key}" if is_an_option else key).split(".")
-        place = merged
-        for table in tables:
-            place = place.setdefault(table, {})
-            if not isinstance(place, dict):
-                raise InputError(f"can't set {key}: {table} is not a table")
-        place[last] = value
-    recipe = Recipe.parse(merged, f"recipe {name}")
-    return recipe.pinned(like) if like else recipe
-
-
 def parse_stored(settings: Mapping[str, Any], what: str) -> Recipe:
     """The recipe that a run, a sweep or a checkpoint holds. A user's own game must have been imported."""
-    check_format(settings, what, FORMAT)
-    if settings.get("format") == FORMAT:
-        return Recipe.parse(settings, what).pinned()
-    # Format 1 wrote no versions, as nothing had a second one, and counted `snapshots` once at most.
-    game = str(settings.get("game")).rpartition(":")[2].strip().lower()
-    version = min(spec.version for spec in GAMES.values() if spec.name == registered_game(game).name)
-    recipe = Recipe.parse({"version": version, **settings}, what).pinned(default=0)
-    listed = recipe.opponents
-    opponents = [name for at, name in enumerate(listed) if name != SNAPSHOTS or name not in listed[:at]]
-    return recipe.model_copy(update={"opponents": tuple(opponents)})
-
-
-def game_of(settings: Mapping[str, Any], like: Recipe | None = None) -> GameSpec | None:
-    """The game that unchecked settings name. This imports a user's own, unless `like` already plays it."""
-    game, version = settings.get("game"), settings.get("version")
-    if not game:
-        return None
-    name = str(game).rpartition(":")[2].strip().lower()
-    if like and name in (like.spec.name, like.spec.id):
-        return like.spec
-    spec = find_game(game)
-    return registered_game(name, version, "the recipe") if type(version) is int else spec
-
-
-def as_stored(name: str, stored: str) -> str:
-    """`stored` if it is a built-in agent and `name` is that without its version, and otherwise `name`."""
-    is_bare_form = versioned_name(stored, None) and re.sub(r"-v\d+", "", stored) == name.strip().lower()
-    return stored if is_bare_form else name
+    return Recipe.parse(upgraded_recipe(settings), what).pinned()
 
 
 def _without_nones(value: Any) -> Any:

@@ -10,15 +10,16 @@ from typing import Any
 
 import jinja2
 
-from sellsword.agents.networks.checkpoint import MAX_BYTES, RUN_AGENT
+from sellsword.agents.networks.checkpoint import MAX_BYTES
 from sellsword.support.checks import InputError
-from sellsword.support.files import PathLike, as_path, check_replaceable, read_toml, write_whole
+from sellsword.support.files import PathLike, as_path, check_replaceable, write_whole
 from sellsword.support.tensors import read_tensors
 from sellsword_training.evaluation.results import Result, read_result
 from sellsword_training.extras import needing_extra
 from sellsword_training.reports.scores import check_scores_file, score_matrix
 from sellsword_training.reports.tables import tables_of
-from sellsword_training.storage.run_folder import CONFIG, LOG, WIN_RATE, final_results_of, read_log
+from sellsword_training.storage.log import WIN_RATE, read_log
+from sellsword_training.storage.run_folder import RunFolder
 
 # Runs that differ in these alone are seeds of one experiment.
 _INCIDENTAL = ("format", "seed", "device", "threads", "save_seconds")
@@ -62,12 +63,7 @@ def report(
 
 
 def _runs_in(folder: Path) -> list[Path]:
-    def is_run(place: Path) -> bool:  # Many programs have a config.toml.
-        return (place / CONFIG).is_file() and (place / LOG).is_file()
-
-    runs = (
-        [folder] if is_run(folder) else sorted(filter(is_run, (file.parent for file in folder.rglob(CONFIG))))
-    )
+    runs = [run.path for run in RunFolder.under(folder)]
     if not runs:
         raise InputError(f"{folder} is no run folder, and holds none")
     return runs
@@ -76,7 +72,7 @@ def _runs_in(folder: Path) -> list[Path]:
 def _final_results(run: Path) -> list[Result]:
     """A user's own file may have a name like theirs, so one that is no result doesn't stop the report."""
     results = []
-    for file in final_results_of(run):
+    for file in RunFolder(run).results():
         try:
             results.append(read_result(file))
         except InputError as error:
@@ -86,10 +82,10 @@ def _final_results(run: Path) -> list[Result]:
 
 def _recipe_of(run: Path) -> dict[str, Any]:
     """With the game as an id. A recipe may have a bare name, but the run's agent knows its version."""
-    recipe = read_toml(run / CONFIG, "recipe")
+    recipe = RunFolder(run).settings() or {}
     with suppress(InputError, KeyError):
         recipe["game"] = "{game}-v{version}".format_map(
-            read_tensors(run / RUN_AGENT, "checkpoint", MAX_BYTES)[1]
+            read_tensors(RunFolder(run).agent_file(), "checkpoint", MAX_BYTES)[1]
         )
     return recipe
 
@@ -109,7 +105,7 @@ def _charts(recipes: Mapping[Path, Mapping[str, Any]]) -> list[dict[str, Any]]:
     found: dict[str, dict[str, dict[str, list[tuple[float, float]]]]] = {}
     for run, recipe in recipes.items():
         experiment = _experiment(recipe)
-        for row in read_log(run):
+        for row in read_log(RunFolder(run).log):
             for column in (column for column in row if column.startswith(WIN_RATE)):
                 title = f"{recipe.get('game')}: win rate {column.removeprefix(WIN_RATE)}"
                 curve = found.setdefault(title, {}).setdefault(experiment, {}).setdefault(str(run), [])

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
+from sellsword.agents.identity import told_apart
 from sellsword.engine.records import Player
 from sellsword.support.checks import InputError
 from sellsword.support.files import PathLike, check_replaceable, whole_file, write_csv
-from sellsword_training.evaluation.naming import told_apart
 from sellsword_training.evaluation.results import Evaluation, Result, SuiteScore
 from sellsword_training.evaluation.suite import load_suite, suite_names
 from sellsword_training.reports.tables import line_up, setting
@@ -80,7 +80,7 @@ class ScoreMatrix:
             {"run": name, **{label: run.win_rates[task] for task, label in tasks.items()}}
             for name, run in zip(names, self.runs, strict=True)
         ]
-        write_csv(path, rows)
+        write_csv(path, lambda: rows)
 
     def _write_arrays(self, path: PathLike) -> None:
         tasks, arrays = self.tasks, dict[str, list[list[float]]]()

@@ -8,7 +8,7 @@ from scipy import special
 
 from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.agents.search.lookahead import LOWEST_LOG_PROB, PlayoutStatistics, best_actions, ranked_actions
-from sellsword.agents.search.playouts import added_rewards, as_win_chances, forward_in, play_out
+from sellsword.agents.search.playouts import as_win_chances, forward_in, play_out
 from sellsword.agents.search.worlds import Worlds, scrambled
 from sellsword.engine.state import Turn
 from sellsword.support.arrays import Array
@@ -59,7 +59,7 @@ def move_costs(
 
 def _rewards_to_come(network: NetworkAgent, roots: Worlds, played: Array, seeds: Array) -> Array:
     """What the critic expects besides a win, found by playing to the end."""
-    if not any(added_rewards(network)):
+    if not any(network.added_rewards()):
         return np.zeros(len(roots))
     origins, numbers = np.divmod(np.arange(len(roots) * _ENDINGS), _ENDINGS)
     allowance = np.full(len(roots), _ENDINGS * _LONGEST_ENDING)

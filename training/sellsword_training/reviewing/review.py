@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, cast, overload
 
 import numpy as np
 
 import sellsword
-from sellsword.agents.base import random_words
-from sellsword.agents.names import AgentLike, built_in_agents, load_agent, load_recorded
+from sellsword.agents.base import BaseAgent, random_words
+from sellsword.agents.loading import AgentLike, load_agent, load_recorded
 from sellsword.agents.search.lookahead import MAX_BUDGET, LookaheadAgent
+from sellsword.agents.versions import built_in_agents
 from sellsword.engine.records import Record, read_record
 from sellsword.engine.registry import find_game
 from sellsword.engine.starts import from_record
@@ -85,7 +86,7 @@ def review(
         "sellsword": sellsword.__version__,
         "game": spec.name,
         "version": spec.version,
-        "agent": lookahead.identity(),
+        "agent": lookahead.identity().player(),
         "seed": seed,
     }
 
@@ -156,22 +157,24 @@ def _chosen_seats(game: State, record: Record, seats: Any, player: str | None) -
 def _reviewer(
     agent: AgentLike | None, budget: int | None, spec: GameSpec, records: Iterable[Record]
 ) -> LookaheadAgent:
-    loaded: Any = _default_network(spec, records) if agent is None else load_agent(agent, spec)
-    if isinstance(loaded, LookaheadAgent):
-        if budget not in (None, loaded.budget):
+    loaded = _default_network(spec, records) if agent is None else load_agent(agent, spec)
+    if (network := loaded.critic()) and network is not loaded:  # It looks ahead already.
+        if budget not in (None, own := cast(LookaheadAgent, loaded).budget):
             raise InputError(f"the budget is given twice: as {quote(budget)}, and in {loaded.name}")
-        loaded, budget = loaded.network, loaded.budget
+        budget = own
     given = DEFAULT_BUDGET if budget is None else whole(budget)
-    return LookaheadAgent(loaded, integer(given, "the budget of a review", SMALLEST_BUDGET, MAX_BUDGET))
+    return LookaheadAgent(
+        cast(Any, network or loaded), integer(given, "the budget of a review", SMALLEST_BUDGET, MAX_BUDGET)
+    )
 
 
-def _default_network(spec: GameSpec, records: Iterable[Record]) -> object:
+def _default_network(spec: GameSpec, records: Iterable[Record]) -> BaseAgent:
     if "ppo" in built_in_agents(spec):
         return load_agent("ppo", spec)
     for player in dict.fromkeys(one for record in records for one in record.players if one.sha256):
         with suppress(InputError):
-            agent = load_recorded(player, spec)
-            return agent.network if isinstance(agent, LookaheadAgent) else agent
+            agent = load_recorded(player.model_copy(update={"greedy": False}), spec)
+            return agent.critic() or agent
     raise InputError(
         f"a review needs a network, and {spec.name} comes with none: name a trained one with --agent"
     )

@@ -19,7 +19,7 @@ import cloudpickle
 from sellsword.support.checks import InputError
 from sellsword_training.cluster import Files, Task, connected, on_cluster, pack, unpack
 from sellsword_training.runs.job import Job, Run
-from sellsword_training.storage import run_folder
+from sellsword_training.storage.run_folder import RunFolder
 
 Runner = Callable[..., Run]  # `train.run`
 
@@ -112,7 +112,7 @@ def run_on_cluster(address: str, jobs: Sequence[Job], run: Runner) -> Outcomes:
     """Agents travel as objects and run folders as bytes, so no files need be shared."""
     with connected(address), ExitStack() as held:
         for job in jobs:
-            held.enter_context(run_folder.claim(job.folder, job.resume))
+            held.enter_context(job.folder.claimed(job.resume))
         tasks = [as_task(job, run) for job in jobs]
         for number, outcome in held.enter_context(closing(on_cluster(address, tasks))):
             yield number, outcome if isinstance(outcome, Exception) else bring_home(jobs[number], *outcome)
@@ -121,8 +121,8 @@ def run_on_cluster(address: str, jobs: Sequence[Job], run: Runner) -> Outcomes:
 def as_task(job: Job, run: Runner) -> Task[tuple[Run, Files]]:
     """A node's GPUs may be meant for others, so a job uses one only if it asks for it, and then reserves it."""
     job = replace(job, device="cpu" if job.device == "auto" else job.device)
-    files = run_folder.files_to_resume(job.folder)
-    sent = {file.relative_to(job.folder).as_posix(): file.read_bytes() for file in files}
+    files = job.folder.files_to_resume()
+    sent = {file.relative_to(job.folder.path).as_posix(): file.read_bytes() for file in files}
     return Task(partial(_run_in_scratch, job, sent, run), job.threads, int(job.device.startswith("cuda")))
 
 
@@ -130,21 +130,21 @@ def _run_in_scratch(job: Job, sent: Files, run: Runner) -> tuple[Run, Files]:
     """The run, and the files that it changed, in an order in which they are safe to write."""
     with tempfile.TemporaryDirectory(prefix="sellsword-") as scratch:
         unpack(folder := Path(scratch), sent)
-        finished = run(replace(job, folder=folder))
-        files = [*run_folder.files_to_resume(folder), *(folder / run_folder.TENSORBOARD).iterdir()]
+        finished = run(replace(job, folder=(own := RunFolder(folder))))
+        files = [*own.files_to_resume(), *own.tensorboard.iterdir()]
         packed, names = pack(folder), (file.relative_to(folder).as_posix() for file in files)
         return finished, {name: packed[name] for name in names if packed[name] != sent.get(name)}
 
 
 def bring_home(job: Job, finished: Run, files: Files) -> Run:
-    run_folder.begin(job.folder, job.recipe, job.manifest)
-    unpack(job.folder, files)
-    finished = replace(finished, folder=job.folder)
+    job.folder.begin(job.recipe.plain(), job.manifest)
+    unpack(job.folder.path, files)
+    finished = replace(finished, folder=job.folder.path)
     # The last evaluations name the agent by its path, which was the node's.
     name = {"name": str(finished.checkpoint)}
     evaluations = tuple(
         result.model_copy(update={"agent": result.agent.model_copy(update=name)})
         for result in finished.evaluations
     )
-    run_folder.write_results(job.folder, evaluations)
+    job.folder.write_results(evaluations)
     return replace(finished, evaluations=evaluations)

@@ -10,7 +10,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from stable_baselines3.common.logger import KVWriter, Logger, TensorBoardOutputFormat
 from torch.utils.tensorboard import SummaryWriter
 
-from sellsword_training.storage.run_folder import TENSORBOARD, WIN_RATE, Row
+from sellsword_training.storage.log import WIN_RATE, Row
+from sellsword_training.storage.run_folder import RunFolder
 
 
 class _Board(TensorBoardOutputFormat):
@@ -38,10 +39,10 @@ class _Numbers(KVWriter):
 
 
 class Monitor:
-    def __init__(self, folder: Path, total_steps: int, steps: int, quiet: bool) -> None:
+    def __init__(self, folder: RunFolder, total_steps: int, steps: int, quiet: bool) -> None:
         self._total_steps = total_steps
         self._numbers = _Numbers()
-        self.logger = Logger(str(folder), [self._numbers, _Board(folder / TENSORBOARD, steps)])
+        self.logger = Logger(str(folder), [self._numbers, _Board(folder.tensorboard, steps)])
         console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False)
         self._bar = Progress(
             BarColumn(),

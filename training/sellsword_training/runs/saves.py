@@ -7,22 +7,24 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
 
-from sellsword.agents.base import Agent, identity_of
-from sellsword.agents.names import load_agent
+from sellsword.agents.base import BaseAgent
+from sellsword.agents.loading import load_agent
 from sellsword.agents.networks.agent import NetworkAgent
-from sellsword.agents.networks.checkpoint import RUN_AGENT, RUN_ONNX_AGENT
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, check_format
-from sellsword.support.files import exists, write_csv
+from sellsword.support.files import exists, sha256_of, write_csv
 from sellsword.support.tensors import read_tensors, write_tensors
 from sellsword_training.collection.collector import Groups
 from sellsword_training.ppo.algorithm import SelfPlayPPO
 from sellsword_training.ppo.files import save_agent
 from sellsword_training.recipes.recipe import parse_stored
-from sellsword_training.runs.job import Job, check_same_run
-from sellsword_training.storage import run_folder
-from sellsword_training.storage.run_folder import FORMAT, LOG, SNAPSHOTS, STATE, Row
+from sellsword_training.recipes.resolve import check_same_run
+from sellsword_training.runs.job import Job, changed_since
+from sellsword_training.storage.log import Row, cut_log, extend_log
+from sellsword_training.storage.migrations import upgrade_state
+from sellsword_training.storage.run_folder import RunFolder
 
+FORMAT = 3  # The manifest says who the opponents are, which earlier states did themselves.
 _MAX_STATE_BYTES = 2**34
 
 
@@ -31,9 +33,8 @@ class Saves:
 
     def __init__(self, job: Job, model: SelfPlayPPO) -> None:
         self.seconds = 0.0  # Of training, before and after any stops.
-        self._folder, self._recipe, self._model = job.folder, job.recipe, model
-        self.agent_file = job.folder / (RUN_ONNX_AGENT if job.network else RUN_AGENT)
-        self._opponents = [[who.get("sha256"), who.get("greedy")] for who in map(identity_of, job.opponents)]
+        self._job, self._folder, self._recipe, self._model = job, job.folder, job.recipe, model
+        self.agent_file = job.folder.agent_file(has_own_network=bool(job.network))
         self._snapshot_files: dict[int, tuple[str, str]] = {}  # Each one's name and hash, by its steps.
         self._unsaved_rows: list[Row] = []
 
@@ -42,18 +43,18 @@ class Saves:
         self._unsaved_rows.append(row)
         steps, in_use = self._model.steps, self._model.collector.opponents.snapshots
         if steps in in_use:
-            file = run_folder.new_snapshot_path(self._folder, steps, self.agent_file.suffix)
+            file = self._folder.new_snapshot(steps, self.agent_file.suffix)
             save_agent(file, self._model.agent())
-            self._snapshot_files[steps] = file.name, run_folder.sha256_of(file)
+            self._snapshot_files[steps] = file.name, sha256_of(file)
             self._snapshot_files = {taken: self._snapshot_files[taken] for taken in in_use}
 
     def save(self) -> None:
         """The log comes first: resuming can cut it back to the state, but could not fill a gap."""
         agent = self._model.agent()
-        run_folder.extend_log(self._folder, self._unsaved_rows)
+        extend_log(self._folder.log, self._unsaved_rows)
         self._unsaved_rows = []
         arrays, data = self._model.state_dict()
-        data |= {"recipe": self._recipe.plain(), "seconds": self.seconds, "opponents": self._opponents}
+        data |= {"recipe": self._recipe.plain(), "seconds": self.seconds}
         data["snapshot_files"] = [self._snapshot_files[steps] for steps in data["snapshots"]]
         write_state(self._folder, arrays, data)
         save_agent(self.agent_file, agent)
@@ -63,37 +64,38 @@ class Saves:
         if saved := read_state(self._folder):
             self._load(*saved)
         elif exists(self.agent_file):
-            raise InputError(f"{self._folder} has an agent and no {STATE}, so it can't be resumed")
-        run_folder.cut_log(self._folder, self._model.steps)
+            raise InputError(
+                f"{self._folder} has an agent and no {self._folder.state.name}, so it can't be resumed"
+            )
+        cut_log(self._folder.log, self._model.steps)
         # What a killed run took after its last save belongs to a future that is now played again.
-        for file in run_folder.snapshots_of(self._folder):
+        for file in self._folder.snapshots():
             name = re.fullmatch(r"step-(\d{12,})(-\d+)?", file.stem)
             if name and int(name[1]) > self._model.steps and self._is_own(file, int(name[1])):
                 file.unlink()
 
-    def _load(self, arrays: Groups, data: Mapping[str, Any]) -> None:
+    def _load(self, arrays: Groups, data: dict[str, Any]) -> None:
         folder = self._folder
+        upgrade_state(arrays, data, self._recipe.spec)
         check_same_run(parse_stored(data["recipe"], f"saved state of {folder}"), self._recipe, folder)
-        for name, then, now in zip(
-            self._recipe.named_opponents, data["opponents"], self._opponents, strict=True
+        for name, agent, then in zip(
+            self._recipe.named_opponents, self._job.opponents, data.get("opponents", ()), strict=False
         ):
-            if then != now:
-                raise InputError(
-                    f"the opponent {name} of {folder} is not the checkpoint that it was, or plays otherwise"
-                )
-        files = map(tuple, data.get("snapshot_files", ()))
-        self._snapshot_files = dict(zip(data["snapshots"], files, strict=False))
+            if (
+                then != [agent.identity().sha256, agent.identity().greedy or None]
+                and not self._job.accepts_changes
+            ):
+                raise changed_since(folder, [f"the opponent {name}"])
+        self._snapshot_files = dict(zip(data["snapshots"], map(tuple, data["snapshot_files"]), strict=True))
         self._model.load_state_dict(arrays, data, self._load_snapshot)
-        if "log" in data:  # Format 1 kept it here.
-            write_csv(folder / LOG, data["log"])
-            self.seconds = data["log"][-1]["seconds"] if data["log"] else 0.0
-        else:
-            self.seconds = data["seconds"]
+        self.seconds = data["seconds"]
+        if "log" in data:
+            write_csv(folder.log, lambda: data["log"])
 
-    def _load_snapshot(self, steps: int) -> Agent:
+    def _load_snapshot(self, steps: int) -> BaseAgent:
         """Format 1 kept no hashes, so there the file's own account of itself must do."""
-        name, sha256 = self._snapshot_files.get(steps, (f"{run_folder.snapshot_name(steps)}.safetensors", ""))
-        file = self._folder / SNAPSHOTS / name
+        name, sha256 = self._snapshot_files[steps]
+        file = self._folder.snapshot_folder / name
         snapshot = self._load_agent(file)
         if not (snapshot.sha256 == sha256 if sha256 else self._is_own(file, steps)):
             raise InputError(f"the snapshot {file} is not the one that this run took: put that one back")
@@ -112,17 +114,15 @@ class Saves:
         return cast(NetworkAgent, load_agent(file, self._recipe.spec))
 
 
-def write_state(folder: Path, groups: Groups, data: Mapping[str, Any]) -> None:
+def write_state(folder: RunFolder, groups: Groups, data: Mapping[str, Any]) -> None:
     tensors = {
         f"{group}/{name}": values for group, arrays in groups.items() for name, values in arrays.items()
     }
-    write_tensors(
-        folder / STATE, tensors, {"format": FORMAT, "sha256": _checksum(tensors, data), "data": data}
-    )
+    write_tensors(folder.state, tensors, {"format": FORMAT, "sha256": _checksum(tensors, data), "data": data})
 
 
-def read_state(folder: Path) -> tuple[Groups, dict[str, Any]] | None:
-    file = folder / STATE
+def read_state(folder: RunFolder) -> tuple[Groups, dict[str, Any]] | None:
+    file = folder.state
     if not file.exists():
         return None
     tensors, header, _ = read_tensors(file, "saved state", _MAX_STATE_BYTES)

@@ -8,12 +8,15 @@ import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from stable_baselines3.common.type_aliases import MaybeCallback
 
-from sellsword.agents.names import AgentLike
+from sellsword.agents.loading import AgentLike
+from sellsword.agents.names import parse
+from sellsword.support.checks import InputError
 from sellsword.support.files import PathLike, as_path
 from sellsword.support.shell import command_line
 from sellsword_training.evaluation.evaluate import evaluate
@@ -21,16 +24,15 @@ from sellsword_training.evaluation.results import Evaluation
 from sellsword_training.ppo.algorithm import SelfPlayPPO, passes_a_multiple
 from sellsword_training.ppo.building import find_device, seeded_torch
 from sellsword_training.ppo.callbacks import StoppingLate
-from sellsword_training.ppo.plan import new_recipe, read_request
-from sellsword_training.recipes.recipe import RecipeLike
-from sellsword_training.recipes.user_code import OwnCode, is_nameless
+from sellsword_training.recipes.request import RecipeLike, read_request
+from sellsword_training.recipes.resolve import resolve
 from sellsword_training.runs import memory
-from sellsword_training.runs.job import Job, Run, make_job, read_stored, resumed_recipe
+from sellsword_training.runs.job import Job, Run, make_job, read_stored
 from sellsword_training.runs.launch import handling, run_on_cluster
 from sellsword_training.runs.monitor import Monitor
 from sellsword_training.runs.saves import Saves
-from sellsword_training.storage import run_folder
-from sellsword_training.storage.run_folder import CONFIG, WIN_RATE, default_folder
+from sellsword_training.storage.log import WIN_RATE
+from sellsword_training.storage.run_folder import RunFolder, default_folder
 
 # Regular evaluations use other deals than the last one, which therefore chose nothing.
 _REGULAR_SEED, _FINAL_SEED = 1, 0
@@ -48,6 +50,7 @@ def train(
     overrides: Mapping[str, Any] | None = None,
     ray: str | None = None,
     callback: MaybeCallback = None,
+    accept_changes: bool = False,
     **settings: Any,
 ) -> Run:
     """Train an agent. `config` is a recipe's name, file or settings, or with `resume` a run folder.
@@ -55,10 +58,10 @@ def train(
     `settings`, such as `seed=1`, replace the recipe's. `overrides` does the same for keys with dots in them.
     `network` and `algorithm` may be classes, and `opponents` agents in any form. `ray` is the address of a
     cluster to train on. If `callback`, one of SB3's, returns False, the run is saved and ends after that update.
+    A run is not resumed with code or agents that have changed, unless `accept_changes` says that this is meant.
     """
-    job = _plan(
-        config, out, resume, {**(overrides or {}), **settings}, callback, shares_a_machine=ray is not None
-    )
+    changes = {**(overrides or {}), **settings}
+    job = _plan(config, out, resume, changes, callback, ray is not None, accept_changes)
     if ray is None:
         return run(job, quiet)
     [(_, outcome)] = run_on_cluster(ray, [job], run)
@@ -74,23 +77,24 @@ def _plan(
     changes: Mapping[str, Any],
     callback: MaybeCallback,
     shares_a_machine: bool,
+    accept_changes: bool = False,
 ) -> Job:
-    if resume and holds(config, CONFIG):
-        assert not isinstance(config, Mapping)
-        config, out = as_path(config) / CONFIG, out or config
-    name, written, changes = read_request(config, changes, code := OwnCode())
-    folder = default_folder(name, resume) if out is None else as_path(out)
-    if stored := read_stored(folder) if resume else None:
-        recipe = resumed_recipe(stored, None if config == folder / CONFIG else written, changes, folder, code)
-    else:
-        recipe = new_recipe(written, changes, name, code)
-    if shares_a_machine and not (recipe.threads or (stored and stored.manifest.default_threads)):
+    is_the_run = resume and isinstance(config, str | os.PathLike) and RunFolder(config).holds_a_run()
+    if is_the_run and out is not None and as_path(out).resolve() != as_path(cast(PathLike, config)).resolve():
+        raise InputError(f"the run in {config} goes on in that folder: leave out --out")
+    request = read_request(None if is_the_run else config, changes)
+    folder = RunFolder(
+        cast(PathLike, config)
+        if is_the_run
+        else default_folder(request.title, resume)
+        if out is None
+        else out
+    )
+    stored, manifest = (resume and read_stored(folder)) or (None, None)
+    recipe = resolve(replace(request, title=str(folder)) if stored else request, stored)
+    if shares_a_machine and not (recipe.threads or (manifest and manifest.default_threads)):
         recipe = recipe.model_copy(update={"threads": 1})
-    return make_job(recipe, folder, resume, stored.manifest if stored else None, code, callback)
-
-
-def holds(config: RecipeLike, file: str) -> bool:
-    return isinstance(config, str | os.PathLike) and os.path.isfile(as_path(config) / file)  # noqa: PTH113
+    return make_job(recipe, folder, resume, manifest, request.code, callback, accept_changes)
 
 
 def run(job: Job, quiet: bool = True, signals: Sequence[int] = (signal.SIGINT, signal.SIGTERM)) -> Run:
@@ -103,7 +107,7 @@ def run(job: Job, quiet: bool = True, signals: Sequence[int] = (signal.SIGINT, s
         with seeded_torch(recipe.seed ^ 1, device):
             model = job.algorithm(job)
         model.agent()  # A network that can't be saved is refused before any file is written.
-        with run_folder.claim(folder, job.resume):
+        with folder.claimed(job.resume):
             saves = Saves(job, model)
             saves.restore()
             if model.steps >= recipe.total_steps + recipe.tables:
@@ -111,7 +115,7 @@ def run(job: Job, quiet: bool = True, signals: Sequence[int] = (signal.SIGINT, s
                     f"{folder} has already played {model.steps:,} steps, so it trains no further",
                     stacklevel=3,
                 )
-            run_folder.begin(folder, recipe, job.manifest)
+            folder.begin(recipe.plain(), job.manifest)
             with (
                 Monitor(folder, recipe.total_steps, model.steps, quiet) as monitor,
                 _stopping_on(signals) as stop,
@@ -119,8 +123,8 @@ def run(job: Job, quiet: bool = True, signals: Sequence[int] = (signal.SIGINT, s
                 monitor.say(f"Training {job.spec.id} on {model.device}, in {folder}")
                 _learn(job, model, saves, monitor, stop)
             final = tuple(_evaluate(job, saves.agent_file, recipe.final_eval_games, _FINAL_SEED).values())
-            run_folder.write_results(folder, final)
-    return Run(folder, recipe, model.steps, round(saves.seconds, 2), final)
+            folder.write_results(final)
+    return Run(folder.path, recipe, model.steps, round(saves.seconds, 2), final)
 
 
 def _learn(job: Job, model: SelfPlayPPO, saves: Saves, monitor: Monitor, stop: threading.Event) -> None:
@@ -154,7 +158,7 @@ def _learn(job: Job, model: SelfPlayPPO, saves: Saves, monitor: Monitor, stop: t
         max(recipe.total_steps - model.steps, 0), callbacks, log_interval=None, reset_num_timesteps=False
     )
     if stop.is_set():
-        remedy = how_to_resume(job.folder, [job])
+        remedy = how_to_resume(job.folder.path, [job])
         raise Interrupted(f"Stopped and saved at {model.steps:,} steps. To go on: {remedy}")
 
 
@@ -162,7 +166,7 @@ def how_to_resume(folder: Path, jobs: Sequence[Job]) -> str:
     for job in jobs:
         recipe = job.recipe
         names = [recipe.network, recipe.algorithm, recipe.teacher, *recipe.opponents, *recipe.named_baselines]
-        if job.callbacks or any(is_nameless(name) for name in names if name):
+        if job.callbacks or any(parse(name).is_given for name in names if name):
             return "make the same call with resume=True"
     return command_line("sellsword", "train", folder, "--resume")
 

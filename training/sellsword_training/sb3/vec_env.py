@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 from sellsword.adapters.parts.sub_env import SubEnv
 from sellsword.adapters.vector import Infos, SeatVectorEnv
-from sellsword.agents.names import Others
+from sellsword.agents.loading import Others
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import any_seed

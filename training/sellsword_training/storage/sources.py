@@ -6,16 +6,16 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 
-from sellsword.agents.names import versioned_name
-from sellsword.agents.networks.checkpoint import agent_file
+from sellsword.agents.names import parse
 from sellsword.support.checks import InputError
-from sellsword.support.files import as_path, exists
-from sellsword.support.importing import is_installed
-from sellsword_training.storage.run_folder import Source, read_manifest, sha256_of
+from sellsword.support.files import as_path, sha256_of
+from sellsword.support.importing import is_installed, is_ours
+from sellsword_training.storage.manifest import Source
+from sellsword_training.storage.run_folder import RunFolder
 
 
 def source_of(name: str, folder: Path) -> Source | None:
-    """Of an agent that has been loaded, or a game of the form `source:name`. None for one of Sellsword's own."""
+    """The file of an agent, a class or a game that has been loaded. One of Sellsword's own has none."""
     if (file := _file_of(name)) is None:
         return None
     places = []
@@ -48,36 +48,22 @@ def locate(name: str, source: Source | None, folder: Path) -> str:
     if module:
         sys.path.insert(0, str(file.parents[module.count(".") + (file.stem == "__init__")]))
         return name
-    return f"{file}:{name.rpartition(':')[2]}" if file.suffix == ".py" else str(file)
-
-
-def leads_to(name: str, source: Source | None) -> bool:
-    """Whether `name` is in the file of `source`, or in a copy of it."""
-    file = _file_of(name)
-    return bool(file and source and (file.as_posix() in source.places or sha256_of(file) == source.sha256))
+    return str(code._replace(source=str(file)) if (code := parse(name).code()) else file)
 
 
 def locate_in_run(name: str, folder: Path) -> str:
-    manifest = read_manifest(folder)
+    manifest = RunFolder(folder).manifest()
     return locate(name, manifest.sources.get(name) if manifest else None, folder)
 
 
 def _file_of(name: str) -> Path | None:
-    if versioned_name(name, None):
-        return None
     if module := _module_of(name):
-        is_ours = module.partition(".")[0] in ("sellsword", "sellsword_training")
-        path = None if is_ours else getattr(sys.modules.get(module), "__file__", None)
+        path = None if is_ours(module) else getattr(sys.modules.get(module), "__file__", None)
     else:
-        path = name if exists(name) else name.rpartition(":")[0]
-    if not path:
-        return None
-    file = as_path(path).resolve()
-    file = agent_file(file) if file.is_dir() else file
-    return file if file.is_file() else None
+        path = code.source if (code := parse(name).code()) else parse(name).file()
+    return as_path(path).resolve() if path and os.path.isfile(as_path(path)) else None  # noqa: PTH113
 
 
 def _module_of(name: str) -> str | None:
-    source, _, attribute = name.rpartition(":")
-    is_module = all(part.isidentifier() for part in source.split(".")) and not source.endswith(".py")
-    return source if is_module and not {"/", "\\"} & set(attribute) and not exists(name) else None
+    code = parse(name).code()
+    return code.source if code and not code.is_in_a_file else None

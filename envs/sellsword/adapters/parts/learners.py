@@ -14,7 +14,7 @@ from sellsword.adapters.parts.settings import (
     never_asked,
     position_ended,
 )
-from sellsword.agents.names import Others
+from sellsword.agents.loading import Others
 from sellsword.engine.batch import Batch
 from sellsword.engine.loops import Cause
 from sellsword.engine.state import State

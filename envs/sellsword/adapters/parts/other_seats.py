@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sellsword.agents.base import Agent
-from sellsword.agents.names import Others, default_opponent, load_others
+from sellsword.agents.base import BaseAgent
+from sellsword.agents.loading import Others, load_others
+from sellsword.agents.versions import default_opponent
 from sellsword.seating.line_up import LineUp
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, integer
@@ -29,7 +30,7 @@ class Seating:
         self.is_solo = not loaded
         if self.is_solo and seat is not None:
             raise InputError("a fixed seat needs teammates=. Without them the caller plays every seat")
-        self._choices: list[Sequence[Agent | None]] = [loaded or [None] * (num_players - 1)]
+        self._choices: list[Sequence[BaseAgent | None]] = [loaded or [None] * (num_players - 1)]
         self._choice_at = np.zeros(len(line_up.tables), np.int64)  # By table.
         self._assign_indices()
 

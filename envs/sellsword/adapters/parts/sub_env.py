@@ -3,7 +3,7 @@
 from typing import Any, cast
 
 from sellsword.adapters.parts.spaces import ActionSpace
-from sellsword.agents.names import Others
+from sellsword.agents.loading import Others
 from sellsword.engine.state import State
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, quote

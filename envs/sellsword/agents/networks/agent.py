@@ -1,8 +1,10 @@
 """The agents that play by a policy network."""
 
 import copy
+import hashlib
 import math
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,6 +13,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from sellsword.agents.base import BatchAgent
+from sellsword.agents.identity import Identity
 from sellsword.agents.networks.compiled import PackedNetworks, legal_logits
 from sellsword.agents.networks.numpy import Network
 from sellsword.engine.state import Turn
@@ -20,6 +23,7 @@ from sellsword.kernel.jit.compiler import rule
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError
+from sellsword.support.hashing import digest_of
 
 
 class OtherGameError(InputError):
@@ -30,6 +34,8 @@ class NetworkAgent(BatchAgent):
     """Samples from a network's policy, or with `greedy` takes its likeliest action."""
 
     built_in = True
+    gives_values = True
+    network: Network | None = None  # Its layers, if it is of the built-in kind.
 
     def __init__(self, spec: GameSpec, name: str, greedy: bool = False, sha256: str | None = None) -> None:
         self.spec = spec
@@ -76,13 +82,47 @@ class NetworkAgent(BatchAgent):
         """What `forward` takes."""
         return turns.observations, turns.history(self.history) if self.history else None
 
-    def as_greedy(self) -> Self:
-        twin = copy.copy(self)
-        twin.greedy = True
+    def identity(self) -> Identity:
+        """Its name is no part of it, so that its file may move."""
+        digest = digest_of([self.sha256 or self._hash_of_weights(), self.greedy])
+        return Identity(self.name, digest, sha256=self.sha256, greedy=self.greedy)
+
+    def for_game(self, spec: GameSpec | None, greedy: bool) -> Self:
+        self.check_game(spec or self.spec)
+        twin = copy.copy(self) if greedy else self
+        twin.greedy |= greedy
         return twin
 
-    def identity(self) -> dict[str, Any]:
-        return {"name": self.name, "sha256": self.sha256, **({"greedy": True} if self.greedy else {})}
+    def as_network(self) -> Self:
+        return self
+
+    def critic(self) -> Self | None:
+        return self if self.gives_values else None
+
+    def expected_return(self, turn: Turn) -> float | None:
+        return self.value(turn) if self.gives_values else None
+
+    def logits_function(self, history: int) -> Callable[..., tuple[Array, Array | None]]:
+        if self.history > history:
+            raise InputError(
+                f"agent {self.name} reads a history: make the collector with history={self.history}"
+            )
+
+        def forward(observations: Array, masks: Array, moves: Any = None) -> tuple[Array, Array | None]:
+            logits, values = self.forward(observations, moves[:, -self.history :] if self.history else None)
+            if self.greedy:
+                logits = np.where(np.arange(masks.shape[1]) == likeliest(logits, masks)[:, None], 0, -np.inf)
+            return logits, values
+
+        return forward
+
+    def added_rewards(self) -> tuple[float, float]:
+        """What its critic expects besides a win: a reward for each stage, and one for each unit of progress."""
+        first, final = self.config.get("shaping", 0.0), self.config.get("final_shaping")
+        done = min(self.steps / self.config.get("total_steps", 1), 1)
+        return self.config.get("stage_reward", 0.0), first if final is None else first + done * (
+            final - first
+        )
 
     def check_game(self, spec: GameSpec) -> None:
         own = self.spec
@@ -92,6 +132,12 @@ class NetworkAgent(BatchAgent):
             raise InputError(
                 f"agent {self.name} was trained on other observations or actions than this game has"
             )
+
+    def _hash_of_weights(self) -> str:
+        """For a network that is only in memory."""
+        layers = self.network.parts().values() if self.network else ()
+        weights = [values.tobytes() for part in layers for layer in part for values in layer]
+        return hashlib.sha256(b"".join(weights)).hexdigest() if weights else str(id(self))
 
     def _logits_of(self, turns: Turns) -> Array:
         return self.forward(*self.inputs(turns))[0]
@@ -122,6 +168,8 @@ class NetworkAgent(BatchAgent):
 
 class CheckpointAgent(NetworkAgent):
     """The built-in kind of network, which runs in NumPy or in compiled code."""
+
+    network: Network
 
     def __init__(
         self, spec: GameSpec, network: Network, name: str, greedy: bool = False, sha256: str | None = None

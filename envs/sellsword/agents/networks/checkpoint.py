@@ -47,8 +47,6 @@ def agent_file(run: Path) -> Path:
 def save_checkpoint(
     path: PathLike, spec: GameSpec, network: Network, steps: int = 0, config: Mapping[str, Any] | None = None
 ) -> None:
-    parts = {part: getattr(network, part) for part in ("trunk", "blocks", "policy", "value")}
-    parts["encoder"] = [network.encoder.layer] if network.encoder else []
     architecture = Architecture(
         activation=network.activation,
         seat_pieces=network.encoder.columns.pieces if network.encoder else (),
@@ -60,7 +58,7 @@ def save_checkpoint(
     header = CheckpointHeader.of(spec, steps, config, architecture=architecture)
     tensors = {
         f"{part}.{depth}.{name}": values
-        for part, layers in parts.items()
+        for part, layers in network.parts().items()
         for depth, layer in enumerate(layers)
         for name, values in layer._asdict().items()
     }
@@ -70,7 +68,7 @@ def save_checkpoint(
 def load_checkpoint(path: PathLike, spec: GameSpec | None = None, greedy: bool = False) -> CheckpointAgent:
     what = f"checkpoint {path}"
     tensors, data, sha256 = read_tensors(path, "checkpoint", MAX_BYTES)
-    header = CheckpointHeader.read(data, what)
+    header = CheckpointHeader.parse(data, what)
     spec = header.checked_game(spec, what)
     agent = CheckpointAgent(
         spec, _network(tensors, header.architecture, spec, what), str(path), greedy, sha256

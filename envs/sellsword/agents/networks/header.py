@@ -10,12 +10,14 @@ from pydantic import Field
 from sellsword.agents.networks.agent import OtherGameError
 from sellsword.engine.registry import registered_game
 from sellsword.kernel.spec import GameSpec
-from sellsword.support.checks import InputError, Model, between, check_format
+from sellsword.support.checks import InputError, Model, between
 
 FORMAT = 1
 
 
 class Header(Model):
+    newest_format = FORMAT
+
     format: Annotated[int, between(1, FORMAT)]
     game: str
     version: int
@@ -38,11 +40,6 @@ class Header(Model):
             libraries=_library_versions(),
             **own,
         )
-
-    @classmethod
-    def read(cls, data: object, what: str) -> Self:
-        check_format(data, what, FORMAT)
-        return cls.parse(data, what)
 
     def checked_game(self, spec: GameSpec | None, what: str) -> GameSpec:
         """`spec`, or else the game that the header names, if the network was trained on that very game."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -59,6 +59,25 @@ class Network:
     activation: str
     blocks: Sequence[Layer] = ()  # Two layers for each.
     encoder: SeatEncoder | None = None
+
+    def parts(self) -> dict[str, Sequence[Layer]]:
+        """All its layers, as a checkpoint names them."""
+        heads = {name: getattr(self, name) for name in ("trunk", "blocks", "policy", "value")}
+        return heads | {"encoder": [self.encoder.layer] if self.encoder else []}
+
+    def settings(self) -> dict[str, Any]:
+        """Its shape, as a recipe gives it."""
+
+        def widths(layers: Sequence[Layer]) -> list[int]:
+            return [len(layer.bias) for layer in layers]
+
+        return {
+            "seat_encoder": len(self.encoder.layer.bias) if self.encoder else 0,
+            "trunk": widths(self.trunk),
+            "blocks": len(self.blocks) // 2,
+            "policy_layers": widths(self.policy[:-1]),
+            "value_layers": widths(self.value[:-1]),
+        }
 
     def logits(self, observations: Array) -> Array:
         return self._head(self.policy, self._shared(observations))

@@ -1,14 +1,16 @@
 """`AGENT+lookahead`: search at the root, guided by a network's policy and value, for any game.
 
 The policy's likeliest actions are played out in the same imagined worlds, in waves. A candidate is dropped once
-it is clearly behind, and the budget goes to the others. The best by `worth + log(probability) / TRUST` is played.
+it is clearly behind, and the budget goes to the others. The best by `value + log(probability) / TRUST` is played.
 """
 
-from typing import Any, Self
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
 from sellsword.agents.base import BatchAgent, random_words
+from sellsword.agents.identity import Identity
 from sellsword.agents.networks.agent import NetworkAgent, log_probs
 from sellsword.agents.search.playouts import forward_in, play_out
 from sellsword.agents.search.worlds import Worlds, scrambled
@@ -16,6 +18,7 @@ from sellsword.engine.turns import Turns
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, integer
+from sellsword.support.hashing import digest_of
 
 DEFAULT_BUDGET = 300
 MAX_BUDGET = 1_000_000
@@ -39,8 +42,7 @@ class LookaheadAgent(BatchAgent):
     def __init__(self, network: NetworkAgent, budget: int = DEFAULT_BUDGET) -> None:
         if not isinstance(network, NetworkAgent):
             raise InputError(f"lookahead needs a network, and {getattr(network, 'name', network)} is none")
-        blank = np.full((1, network.history, 2), -1) if network.history else None
-        if network.forward(np.zeros((1, network.spec.layout.size), np.float32), blank)[1] is None:
+        if not network.gives_values:
             raise InputError(f"lookahead needs a network that gives values, and {network.name} gives none")
         self.network = network
         self.budget = integer(budget, "the budget of lookahead", 1, MAX_BUDGET)
@@ -48,22 +50,24 @@ class LookaheadAgent(BatchAgent):
         self.spec, self.history, self.built_in = network.spec, network.history, network.built_in
 
     def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array:
-        self.check_game(turns.spec)
+        self.network.check_game(turns.spec)
         parts = turns.parts(TURNS_AT_A_TIME)
         chosen = [
             self._choose(Worlds.of([part], self.history), random_words(rng, len(part))) for part in parts
         ]
         return np.concatenate([np.zeros(0, np.int64), *chosen])
 
-    def check_game(self, spec: GameSpec) -> None:
-        self.network.check_game(spec)
+    def identity(self) -> Identity:
+        own = self.network.identity()
+        return replace(own, name=self.name, digest=digest_of([own.digest, f"+lookahead-v0:{self.budget}"]))
 
-    def as_greedy(self) -> Self:
-        """One that imagines every seat taking its likeliest action."""
-        return type(self)(self.network.as_greedy(), self.budget)
+    def for_game(self, spec: GameSpec | None, greedy: bool) -> Self:
+        """A greedy one imagines every seat taking its likeliest action."""
+        network = self.network.for_game(spec, greedy)
+        return type(self)(network, self.budget) if greedy else self
 
-    def identity(self) -> dict[str, Any]:
-        return self.network.identity() | {"name": self.name}
+    def critic(self) -> NetworkAgent:
+        return self.network
 
     def _choose(self, roots: Worlds, seeds: Array) -> Array:
         actions, logs = ranked_actions(self.network, roots, CANDIDATES)

@@ -8,7 +8,6 @@ import numpy as np
 from sellsword.agents.networks.agent import NetworkAgent, likeliest, sample
 from sellsword.agents.search.worlds import Worlds, scrambled
 from sellsword.support.arrays import Array
-from sellsword.support.checks import InputError
 
 _ROWS_AT_A_TIME = 256  # More would not fit in a core's cache.
 
@@ -35,7 +34,7 @@ def play_out(
     """
     worlds, rows = roots.dealt_anew(origins, seeds), np.arange(len(origins))
     start, estimates, spent = worlds.facts.copy(), _CriticValues(worlds), np.zeros_like(allowance)
-    stage_reward, shaping = added_rewards(network)
+    stage_reward, shaping = network.added_rewards()
     rewards, draws = np.zeros(len(rows)), ~seeds
     for step in count(1):
         before = worlds.facts[rows]
@@ -81,20 +80,9 @@ def forward_in(network: NetworkAgent, worlds: Worlds, rows: Array) -> tuple[Arra
     for first in range(0, len(rows), _ROWS_AT_A_TIME):
         observations, masks, history = worlds.show(rows[first : first + _ROWS_AT_A_TIME])
         logits, values = network.forward(observations, history)
-        if values is None:
-            raise InputError(f"lookahead needs a network that gives values, and {network.name} gives none")
         parts.append((logits, values, masks))
     logits, values, masks = map(np.concatenate, zip(*parts, strict=True))
     return np.ascontiguousarray(logits, np.float32), values, masks
-
-
-def added_rewards(network: NetworkAgent) -> tuple[float, float]:
-    """What its critic expects besides a win: a reward for each stage, and one for each unit of progress."""
-    config = network.config
-    final = config.get("final_shaping")
-    first = config.get("shaping", 0.0)
-    done = min(network.steps / config.get("total_steps", 1), 1)
-    return config.get("stage_reward", 0.0), first if final is None else first + done * (final - first)
 
 
 def _choose(network: NetworkAgent, logits: Array, masks: Array, draws: Array) -> Array:

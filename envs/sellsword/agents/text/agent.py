@@ -7,19 +7,20 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
-from hashlib import sha256
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
-from sellsword.agents.base import NamedAgent, has_memory, name_of
+from sellsword.agents.adapted import with_blank_memory
+from sellsword.agents.base import Answer, BaseAgent, Usage, name_of
+from sellsword.agents.identity import Identity
 from sellsword.agents.text.replies import read_move
 from sellsword.display.menu import Menu
 from sellsword.engine.registry import rules_text
 from sellsword.engine.state import Turn
 from sellsword.support.checks import InputError, choice, integer, quote
 from sellsword.support.files import PathLike, as_path, check_replaceable
-from sellsword.support.source_hash import source_hash
+from sellsword.support.hashing import code_hash, digest_of, sha256_of_text, source_hash
 
 Messages = list[dict[str, str]]
 
@@ -29,23 +30,13 @@ _TRANSCRIPT_OPENING = rb'(\xef\xbb\xbf)?\{"kind": "transcript", '
 _HOW_TO_ANSWER = "End your reply with a line of the form `Move: NAME`, where NAME is one of your legal moves."
 
 
-class Usage(NamedTuple):
-    calls: int = 0  # Retries included.
-    retries: int = 0
-    failures: int = 0  # Decisions for which no reply gave a legal move.
-
-
 @dataclass
-class Answer:
-    """How one decision went. It has no action after a failure, an error, or a stop for another table's."""
-
+class Conversation(Answer):
     action: int | None = None
-    usage: Usage = Usage()  # noqa: RUF009
-    error: Exception | None = None
     messages: Messages = field(default_factory=list)
 
 
-class TextAgent(NamedAgent):
+class TextAgent(BaseAgent):
     """Plays by `complete(messages) -> str`, which gets chat messages, each with a `role` and its `content`.
 
     - `retries`: how often it asks again, with the reason, if a reply has no legal move.
@@ -53,6 +44,8 @@ class TextAgent(NamedAgent):
     - `concurrency`: how many calls, for different tables, may run at once. Above 1, they come from threads.
     - `transcript`: a file that gets a line of JSON for each decision.
     """
+
+    makes_calls = True
 
     def __init__(
         self,
@@ -70,6 +63,7 @@ class TextAgent(NamedAgent):
         self.retries = integer(retries, "retries", 0, 100)
         self.on_failure = choice(on_failure, "on_failure", ("raise", "random"))
         self.concurrency = integer(concurrency, "concurrency", 1, 1024)
+        self.acts_together = type(self).act is TextAgent.act and not self.has_memory()
         if self.concurrency > 1 and not self.acts_together:
             raise InputError(
                 "a TextAgent with its own act() or with reset() is asked move by move: it has no concurrency"
@@ -80,6 +74,12 @@ class TextAgent(NamedAgent):
         self.transcript = None if transcript is None else as_path(transcript).absolute()
         self._totals = np.zeros(len(Usage._fields), np.int64)
         self._rules: dict[object, str] = {}
+        code = [complete, *([] if type(self) is TextAgent else [self.messages])]
+        sources = "".join(filter(None, map(source_hash, code)))
+        self._code, self._source = (
+            code_hash((complete, type(self))),
+            sha256_of_text(sources) if sources else None,
+        )
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """A subclass with a memory is copied for each seat. The copies share the model and the count."""
@@ -93,19 +93,24 @@ class TextAgent(NamedAgent):
         """Since it was made."""
         return Usage(*self._totals.tolist())
 
-    @property
-    def acts_together(self) -> bool:
-        return type(self).act is TextAgent.act and not has_memory(self)
-
     def act(self, turn: Turn, rng: np.random.Generator | None = None) -> int:
-        [answer] = self.answer([turn], [np.random.default_rng(rng)])
+        [answer] = self._answer_all([turn], [np.random.default_rng(rng)])
         if answer.error:
             raise answer.error
         return cast(int, answer.action)
 
     def answer(self, turns: Sequence[Turn], rngs: Sequence[np.random.Generator]) -> list[Answer]:
+        if self.acts_together:
+            return self._answer_all(turns, rngs)
+        before, [answer] = self._totals.copy(), super().answer(turns, rngs)
+        return [Answer(answer.action, Usage(*(self._totals - before).tolist()))]
+
+    def for_new_game(self) -> Self:
+        return with_blank_memory(self) if self.has_memory() else self
+
+    def _answer_all(self, turns: Sequence[Turn], rngs: Sequence[np.random.Generator]) -> list[Answer]:
         """One for each turn. After an error or Ctrl-C no further call is begun, as each may cost money."""
-        answers, stop, pool = [], threading.Event(), ThreadPoolExecutor(self.concurrency)
+        answers, stop, pool = list[Answer](), threading.Event(), ThreadPoolExecutor(self.concurrency)
         asked = (pool.map if self.concurrency > 1 else map)(partial(self._ask, stop), turns)
         try:
             for turn, rng, answer in zip(turns, rngs, asked, strict=True):
@@ -128,17 +133,13 @@ class TextAgent(NamedAgent):
             {"role": "user", "content": f"{turn.describe()}\n\n{_HOW_TO_ANSWER}"},
         ]
 
-    def identity(self) -> dict[str, Any]:
-        """It is known by the code of `complete`, and by that of a subclass."""
-        code = [self.complete, *([] if type(self) is TextAgent else [self.messages])]
-        sources = "".join(filter(None, map(source_hash, code)))
-        return {
-            "name": self.name,
-            **({"source_sha256": sha256(sources.encode()).hexdigest()} if sources else {}),
-        }
+    def identity(self) -> Identity:
+        """It can't be asked in vain, so its name counts too, with the code of `complete` and of a subclass."""
+        digest = digest_of([self.name, self._code, self._source, self.retries, self.on_failure])
+        return Identity(self.name, digest, (id(self),), source_sha256=self._source)
 
-    def _ask(self, stop: threading.Event, turn: Turn) -> Answer:
-        answer = Answer()
+    def _ask(self, stop: threading.Event, turn: Turn) -> Conversation:
+        answer = Conversation()
         try:
             self._converse(turn, answer, stop)
         except Exception as error:
@@ -146,7 +147,7 @@ class TextAgent(NamedAgent):
             answer.error = error
         return answer
 
-    def _converse(self, turn: Turn, answer: Answer, stop: threading.Event) -> None:
+    def _converse(self, turn: Turn, answer: Conversation, stop: threading.Event) -> None:
         if not (legal := turn.legal_actions()):
             raise InputError(f"seat {turn.seat} is not to act")
         if len(legal) == 1:
@@ -174,7 +175,7 @@ class TextAgent(NamedAgent):
                 f"no reply of {self.name} had a legal move. The last was {quote(reply)}: {problem}"
             )
 
-    def _write_down(self, turn: Turn, answer: Answer) -> None:
+    def _write_down(self, turn: Turn, answer: Conversation) -> None:
         if self.transcript and answer.messages:
             line = {
                 "kind": "transcript",

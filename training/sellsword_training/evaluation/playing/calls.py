@@ -1,32 +1,34 @@
-"""How many calls an evaluation will make to language models. It says so first, as each may cost money."""
+"""How many calls an evaluation will make. It says so first, as each may cost money."""
 
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 
 from sellsword.agents.base import BatchAgent
-from sellsword.agents.names import default_opponent, load_agent
+from sellsword.agents.loading import load_agent
+from sellsword.agents.versions import default_opponent
 from sellsword.engine.turns import Turns
 from sellsword.support.arrays import Array
 from sellsword_training.evaluation.playing.games import Games
-from sellsword_training.evaluation.playing.match import Part, makes_calls
+from sellsword_training.evaluation.playing.match import Part
 
 _TRIAL_DEALS = 32
 
 
 class _StandIn(BatchAgent):
-    """Plays as `agent`, and counts the decisions for which a text agent would make a call."""
+    """Plays as `agent`, and counts the decisions that would take a call."""
 
-    built_in = True
+    name, built_in = "stand-in", True
 
-    def __init__(self, agent: BatchAgent) -> None:
+    def __init__(self, agent: Any) -> None:
         self.agent, self.calls = agent, 0
 
     def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array:
         self.calls += int((turns.masks.sum(axis=1) > 1).sum())
-        return self.agent.act_batch(turns, rng)
+        return cast(Array, self.agent.act_batch(turns, rng))
 
 
 def announce_calls(parts: Sequence[Part], goes_on: bool) -> None:
@@ -42,9 +44,8 @@ def _expected_calls(part: Part) -> float:
     """From a trial with the default opponent in every seat, which costs next to nothing."""
     match = part.match
     quick = load_agent(default_opponent(match.spec), match.spec)
-    assert isinstance(quick, BatchAgent)
     stand_in = _StandIn(quick)
-    agent, *others = (stand_in if makes_calls(one) else quick for one in (match.agent, *match.others))
+    agent, *others = (stand_in if one.makes_calls else quick for one in (match.agent, *match.others))
     trial = replace(match, agent=agent, others=tuple(others), records=None)
     games = Games(Part(trial, part.first, part.seeds[:_TRIAL_DEALS]))
     while games.play_on():

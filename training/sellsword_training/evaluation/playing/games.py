@@ -1,18 +1,18 @@
 """The games of one part of a match, in play."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sellsword.agents.base import Agent, has_memory, identity_of
-from sellsword.agents.text.agent import Usage
+from sellsword.agents.base import BaseAgent, Usage
 from sellsword.engine.batch import Batch
-from sellsword.engine.starts import new_game
 from sellsword.engine.state import State
-from sellsword.seating.line_up import CALLER, AgentError, LineUp
+from sellsword.seating.asking import AgentError
+from sellsword.seating.line_up import CALLER, LineUp
 from sellsword.support.arrays import Array
 from sellsword.support.files import write_json
-from sellsword_training.evaluation.playing.match import EvaluationError, Part, makes_calls
+from sellsword_training.evaluation.playing.match import EvaluationError, Part
 from sellsword_training.evaluation.playing.rows import Row
 
 # Columns of a game's row.
@@ -26,7 +26,7 @@ class SoFar(NamedTuple):
     actions: list[list[str]]  # By table.
     generator: dict[str, Any]
     spawned: int  # How many generators the agents have made from it, which its state leaves out.
-    usage: list[Any] | None = None  # The line-up's, if a text agent plays.
+    usage: list[Any] | None = None  # The line-up's, if an agent makes calls.
 
 
 class Games:
@@ -60,16 +60,25 @@ class Games:
     def __len__(self) -> int:
         return len(self._seeds)
 
+    @cached_property
+    def _players(self) -> list[dict[str, Any]]:
+        """What a record says of each agent of the line-up."""
+        names, seated = self._match.names, self._match.seated
+        return [
+            one.identity().named(names[seated.index(one)]).plain() if one else {}
+            for one in self._line_up.agents
+        ]
+
     @property
     def moves_played(self) -> int:
         """The number of moves at each table that is still playing."""
         playing = (table for table in range(len(self)) if table not in self.rows)
-        return len(self._line_up.history(next(playing, 0)))
+        return len(self._line_up.log.moves(next(playing, 0)))
 
     @property
     def can_go_on_later(self) -> bool:
         """An agent's memory can't be kept."""
-        return not any(map(has_memory, self._agents_at(np.unique(self._seated))))
+        return not any(agent.has_memory() for agent in self._agents_at(np.unique(self._seated)))
 
     def play_on(self) -> bool:
         """Play a few rounds. Returns False once all the games have ended."""
@@ -82,14 +91,14 @@ class Games:
         return ended is not None
 
     def so_far(self) -> SoFar:
-        actions = [[move.action for move in self._line_up.history(table)] for table in range(len(self))]
-        usage = self._line_up.usage.tolist() if self._match.makes_calls else None
+        actions = [[move.action for move in self._line_up.log.moves(table)] for table in range(len(self))]
+        usage = self._line_up.asker.usage.tolist() if self._match.makes_calls else None
         return SoFar(actions, dict(self._rng.bit_generator.state), self._stream.n_children_spawned, usage)
 
     def catch_up(self, so_far: SoFar) -> None:
         """Play the moves that the agents chose earlier, without asking them again."""
         number_of = self._match.spec.action_number
-        self._line_up.usage[:] = so_far.usage or 0
+        self._line_up.asker.usage[:] = so_far.usage or 0
         lengths = np.array([len(actions) for actions in so_far.actions])
         for move in range(lengths.max()):
             tables = (lengths > move).nonzero()[0]
@@ -117,20 +126,20 @@ class Games:
                 **self._usage(table, seat),
             }
             if file := match.record_of(self._part.games[table]):
-                players = [*map(identity_of, self._agents_at(self._seated[table]))]
+                players = [self._players[index] for index in self._seated[table] if index != CALLER]
                 write_json(file, {**self._replayed(table).record(), "players": players})
 
     def _usage(self, table: int, seat: int) -> Row:
-        """Of the agent and of the others, as far as they are text agents."""
-        match, by_seat, columns = self._match, self._line_up.usage[table], Row()
+        """The calls of the agent and of the others, as far as they make calls."""
+        match, by_seat, columns = self._match, self._line_up.asker.usage[table], Row()
         own = by_seat[seat] if match.others else by_seat.sum(axis=0)
-        if makes_calls(match.agent):
+        if match.agent.makes_calls:
             columns |= dict(zip(OWN_USAGE, own.tolist(), strict=True))
-        if any(map(makes_calls, match.others)):
+        if any(other.makes_calls for other in match.others):
             columns |= dict(zip(OTHERS_USAGE, (by_seat.sum(axis=0) - own).tolist(), strict=True))
         return columns
 
-    def _agents_at(self, indices: Array) -> list[Agent]:
+    def _agents_at(self, indices: Array) -> list[BaseAgent]:
         """For a pool, these are the members that were drawn."""
         agents = (self._line_up.agents[index] for index in indices[indices != CALLER])
         return [agent for agent in agents if agent is not None]
@@ -141,12 +150,8 @@ class Games:
         return {"seed": int(self._seeds[table])}
 
     def _replayed(self, table: int) -> State:
-        match = self._match
-        if match.positions:
-            game: State = match.positions.starts[self._deals[table]].game.clone()
-        else:
-            game = new_game(match.spec, int(self._seeds[table]), **match.options.plain())
-        for move in self._line_up.history(table):
+        game = self._match.start(self._deals[table], int(self._seeds[table]))
+        for move in self._line_up.log.moves(table):
             game.apply(move.action)
         return game
 

@@ -7,41 +7,42 @@ Lines are only ever added, so a kill can tear only the last.
 
 import base64
 import json
+import sys
 import threading
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 from sellsword.support.checks import InputError, check_format
-from sellsword.support.files import PathLike, as_path, check_replaceable
+from sellsword.support.files import PathLike, as_path, check_replaceable, reserved
+from sellsword.support.wording import joined
 from sellsword_training.evaluation.playing.games import SoFar
 from sellsword_training.evaluation.playing.match import Match
-from sellsword_training.evaluation.playing.provenance import Provenance, digest_of
-from sellsword_training.evaluation.playing.rows import Packed
+from sellsword_training.evaluation.playing.provenance import Provenance
+from sellsword_training.evaluation.playing.rows import Columns, Rows, as_columns, as_rows
 
-FORMAT = 1
+FORMAT = 2
 
 _KIND = "kept games"
 _OPENING = rb'(\xef\xbb\xbf)?\{"kind": "kept games", '
-_ADVICE = "To start afresh, delete it or choose another name"
+_REMEDY = "To start afresh, delete it or choose another name"
 
 
-class Journal:
+class KeptGames:
     """What has been played of each part, by the part's number. Without a file, it is only in memory."""
 
     def __init__(self, file: BinaryIO | None = None) -> None:
         self.file = file
-        self.finished: dict[int, Packed] = {}
+        self.finished: dict[int, Columns] = {}
         self.unfinished: dict[int, SoFar] = {}
         self._writing = threading.Lock()
 
-    def keep_rows(self, part: int, rows: Packed) -> None:
+    def keep_rows(self, part: int, rows: Columns) -> None:
         self.finished[part] = rows
         self.unfinished.pop(part, None)
         if self.file:
-            self._write(self.file, {"part": part, "rows": rows.rows()})
+            self._write(self.file, {"part": part, "rows": as_rows(rows)})
 
     def keep_moves(self, part: int, so_far: SoFar) -> None:
         known = self._known_moves(part, len(so_far.actions))
@@ -62,7 +63,7 @@ class Journal:
 
     def _take_in(self, part: int, **entry: Any) -> None:
         if "rows" in entry:
-            self.finished[part] = Packed.of(entry["rows"])
+            self.finished[part] = as_columns(entry["rows"])
             self.unfinished.pop(part, None)
         else:
             latest = SoFar(**entry)
@@ -94,54 +95,50 @@ def has_games(path: PathLike | None) -> bool:
 
 
 @contextmanager
-def open_journal(path: PathLike | None, matches: Sequence[Match]) -> Iterator[Journal]:
+def open_kept_games(path: PathLike | None, matches: Sequence[Match]) -> Iterator[KeptGames]:
     """A new file, or one that these very matches left. Any other is refused, and stays as it is."""
     if path is None:
-        yield Journal()
+        yield KeptGames()
         return
     check_replaceable(path, "a file of kept games", _OPENING)
-    provenance = Provenance.of(matches)
-    first_line = json.dumps({"kind": _KIND, "format": FORMAT, "of": provenance.model_dump()}).encode() + b"\n"
-    with _locked(as_path(path).resolve()) as place, place.open("a+b") as file:
-        journal = Journal(file)
-        file.seek(0)
-        if (kept := file.readline()) != first_line and first_line.startswith(kept):  # It is empty, or torn.
-            file.write(first_line[len(kept) :])
-            file.flush()
-        else:
-            _check_same(kept, provenance, path)
-            journal.read(file, path)
-        yield journal
+    refusal = f"another evaluation is using {path}: wait for it, or choose another name"
+    with reserved(path, refusal):
+        provenance = Provenance.of(matches)
+        heading = (
+            json.dumps({"kind": _KIND, "format": FORMAT, "of": provenance.model_dump()}).encode() + b"\n"
+        )
+        with as_path(path).open("a+b") as file:
+            kept = KeptGames(file)
+            file.seek(0)
+            if (found := file.readline()) != heading and heading.startswith(found):  # It is empty, or torn.
+                file.write(heading[len(found) :])
+                file.flush()
+            else:
+                _check_same(found, provenance, matches, path)
+                kept.read(file, path)
+                _say_what_is_reused(kept, provenance.unchecked, path)
+            yield kept
 
 
-@contextmanager
-def _locked(place: Path) -> Iterator[Path]:
-    """The system frees the lock when its process dies."""
-    import filelock
-
-    place.parent.mkdir(parents=True, exist_ok=True)
-    lock_file = place.with_name(f".{digest_of(place.name)}.lock")
-    lock = filelock.FileLock(lock_file)
-    try:
-        lock.acquire(timeout=0)
-    except filelock.Timeout:
-        raise InputError(
-            f"another evaluation is using {place}: wait for it, or choose another name"
-        ) from None
-    try:
-        yield place
-    finally:
-        lock.release()
-        with suppress(OSError):
-            lock_file.unlink()
-
-
-def _check_same(line: bytes, provenance: Provenance, path: PathLike) -> None:
+def _check_same(line: bytes, now: Provenance, matches: Sequence[Match], path: PathLike) -> None:
     try:
         heading = json.loads(line)
     except ValueError:
-        raise InputError(f"{path} is damaged at line 1. {_ADVICE}") from None
+        raise InputError(f"{path} is damaged at line 1. {_REMEDY}") from None
     check_format(heading, str(path), FORMAT)
-    kept = Provenance.parse(heading.get("of"), str(path))
-    if difference := next(provenance.differences(kept), None):
-        raise InputError(f"{path} keeps the games of another evaluation: {difference}. {_ADVICE}")
+    now = Provenance.in_format_1(matches) if heading.get("format") == 1 else now
+    if difference := next(now.differences(Provenance.parse(heading.get("of"), str(path))), None):
+        raise InputError(f"{path} keeps the games of another evaluation: {difference}. {_REMEDY}")
+
+
+def _say_what_is_reused(kept: KeptGames, unchecked: Sequence[str], path: PathLike) -> None:
+    finished, begun = (
+        len(Rows(kept.finished.values())),
+        sum(len(one.actions) for one in kept.unfinished.values()),
+    )
+    if unchecked and (finished or begun):
+        print(
+            f"Going on from {path}, with {finished:,} finished games and {begun:,} under way. "
+            f"They count for {joined(unchecked)} by name and code, as the moves can't be checked.",
+            file=sys.stderr,
+        )

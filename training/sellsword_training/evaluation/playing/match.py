@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.agents.base import Agent, is_built_in
-from sellsword.agents.pool import Pool
-from sellsword.agents.text.agent import TextAgent
+from sellsword.agents.base import BaseAgent
+from sellsword.engine.state import State
 from sellsword.kernel.options import Options
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
@@ -43,12 +42,13 @@ class Match:
 
     spec: GameSpec
     options: Options
-    agent: Agent
-    others: tuple[Agent, ...]
+    agent: BaseAgent
+    others: tuple[BaseAgent, ...]
     games: int  # As asked for. `size` is that number in whole deals.
     seed: int
     records: Path | None = None  # A folder for a record of each game.
     positions: Positions | None = None
+    names: tuple[str, ...] = ()  # What the records call each of `seated`.
 
     @property
     def rotations(self) -> int:
@@ -68,12 +68,22 @@ class Match:
         return self.deals * self.games_per_deal
 
     @property
+    def seated(self) -> list[BaseAgent]:
+        """The agents that may take a seat. A pool's members stand in its place."""
+        return [part for agent in (self.agent, *self.others) for part in agent.parts()]
+
+    @property
     def is_built_in(self) -> bool:
-        return all(map(is_built_in, (self.agent, *self.others)))
+        return all(agent.built_in for agent in (self.agent, *self.others))
 
     @property
     def makes_calls(self) -> bool:
-        return any(map(makes_calls, (self.agent, *self.others)))
+        return any(agent.makes_calls for agent in (self.agent, *self.others))
+
+    def start(self, deal: int, seed: int) -> State:
+        if self.positions:
+            return self.positions.starts[deal].game.clone()
+        return State.deal(self.spec, self.options, seed)
 
     def record_of(self, game: int) -> Path | None:
         if self.records is None:
@@ -90,11 +100,6 @@ class Match:
         fewest = 1 if self.makes_calls else _FEWEST_PARTS  # Calls run at once only within a part.
         each = min(math.ceil(circuits / fewest), _MOST_TABLES_PER_PART // self.rotations)
         return [Part(self, first, seeds[first : first + each]) for first in range(0, circuits, each)]
-
-
-def makes_calls(agent: Agent) -> bool:
-    """Whether a language model plays for it."""
-    return any(map(makes_calls, agent.members)) if isinstance(agent, Pool) else isinstance(agent, TextAgent)
 
 
 @lru_cache(maxsize=1)  # All the matches of a tournament share one list.

@@ -12,7 +12,8 @@ import numpy as np
 from rich import progress
 from rich.console import Console
 
-from sellsword.agents.names import default_opponent, load_agent
+from sellsword.agents.loading import load_agent
+from sellsword.agents.versions import default_opponent
 from sellsword_training.evaluation.playing.games import Games
 from sellsword_training.evaluation.playing.match import Match, Part
 

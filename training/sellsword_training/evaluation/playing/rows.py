@@ -1,71 +1,70 @@
-"""The rows of a match, one for each game, in little memory."""
+"""The rows of a match, one for each game, held as columns. As dicts, ten million games would take gigabytes."""
 
 import operator
-import pickle
-import zlib
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple, overload
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from sellsword.support.arrays import Array
 
 Row = dict[str, Any]
 
-_ROWS_AT_A_TIME = 10_000
 
+class Column(NamedTuple):
+    """Whole numbers stand in `codes` themselves. Any other value is in `values` once, and `codes` point at it."""
 
-class Packed(NamedTuple):
-    """The rows of one part of a match. They are only ever in memory: no file holds a pickle."""
-
-    size: int
-    content: bytes
+    codes: Array
+    values: list[Any] | None
 
     @classmethod
-    def of(cls, rows: list[Row]) -> "Packed":
-        return cls(len(rows), zlib.compress(pickle.dumps(rows), level=1))
+    def of(cls, cells: list[Any]) -> Self:
+        if all(type(cell) is int and 0 <= cell < 2**64 for cell in cells):
+            return cls(np.array(cells, np.min_scalar_type(max(cells))), None)
+        known: dict[tuple[type, Any], int] = {}
+        codes = [known.setdefault((type(cell), cell), len(known)) for cell in cells]
+        return cls(np.array(codes, np.min_scalar_type(len(known))), [cell for _, cell in known])
 
-    def rows(self) -> list[Row]:
-        rows: list[Row] = pickle.loads(zlib.decompress(self.content))
-        return rows
+    def cells(self, rows: slice) -> list[Any]:
+        codes: list[int] = self.codes[rows].tolist()
+        return codes if self.values is None else [self.values[code] for code in codes]
 
 
-def labelled(by_agent: Iterable[tuple[str, Sequence[Row]]]) -> "Rows":
-    """Each agent's rows in turn, with its name in front."""
-    return Rows(
-        Packed.of([{"agent": name, **row} for row in rows[first : first + _ROWS_AT_A_TIME]])
-        for name, rows in by_agent
-        for first in range(0, len(rows), _ROWS_AT_A_TIME)
-    )
+Columns = dict[str, Column]
+
+
+def as_columns(rows: Sequence[Row]) -> Columns:
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: Column.of([row.get(name) for row in rows]) for name in names}
+
+
+def as_rows(columns: Columns, rows: slice = slice(None)) -> list[Row]:
+    cells = zip(*(column.cells(rows) for column in columns.values()), strict=True)
+    return [dict(zip(columns, own, strict=True)) for own in cells]
 
 
 class Rows(Sequence[Row]):
-    """Reads as a tuple of dicts would. As dicts, ten million games would take gigabytes."""
+    """It reads as a tuple of dicts would."""
 
-    def __init__(self, parts: Iterable[Packed]) -> None:
+    def __init__(self, parts: Iterable[Columns]) -> None:
         self._parts = list(parts)
-        self._starts = [0, *accumulate(part.size for part in self._parts)]
-        self._last_read: tuple[int, list[Row]] = (-1, [])
+        self._starts = [0, *accumulate(len(part["win"].codes) for part in self._parts)]
 
     def __len__(self) -> int:
         return self._starts[-1]
 
     def __iter__(self) -> Iterator[Row]:
         for part in self._parts:
-            yield from part.rows()
+            yield from as_rows(part)
 
-    @overload
-    def __getitem__(self, index: int) -> Row: ...
-
-    @overload
-    def __getitem__(self, index: slice) -> tuple[Row, ...]: ...
-
-    def __getitem__(self, index: int | slice) -> Row | tuple[Row, ...]:
-        places = range(len(self))[index]
-        if isinstance(places, range):
-            return tuple(self[place] for place in places)
-        number = bisect_right(self._starts, places) - 1
-        if self._last_read[0] != number:
-            self._last_read = number, self._parts[number].rows()
-        return self._last_read[1][places - self._starts[number]]
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(found := range(len(self))[index], range):
+            return tuple(map(self.__getitem__, found))
+        part = bisect_right(self._starts, found) - 1
+        first = found - self._starts[part]
+        return as_rows(self._parts[part], slice(first, first + 1))[0]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and len(self) == len(other) and all(map(operator.eq, self, other))

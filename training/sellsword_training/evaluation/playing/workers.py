@@ -14,6 +14,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from sellsword.agents.identity import with_distinct_names
 from sellsword.engine.threads import MAX_THREADS
 from sellsword.support.checks import integer
 from sellsword.support.files import PathLike
@@ -21,10 +22,10 @@ from sellsword.support.machine import available_cores
 from sellsword_training.cluster import Files, Task, on_cluster, pack, unpack
 from sellsword_training.evaluation.playing.calls import announce_calls
 from sellsword_training.evaluation.playing.games import Games
-from sellsword_training.evaluation.playing.kept_games import Journal, open_journal
+from sellsword_training.evaluation.playing.kept_games import KeptGames, open_kept_games
 from sellsword_training.evaluation.playing.match import Match, Part
 from sellsword_training.evaluation.playing.progress import Progress
-from sellsword_training.evaluation.playing.rows import Packed, Rows
+from sellsword_training.evaluation.playing.rows import Columns, Rows, as_columns
 
 _REPORT_SECONDS = 1.0  # How often unfinished games are kept and counted.
 
@@ -43,17 +44,18 @@ def play_matches(
             warnings.warn(
                 "threads has no effect with ray: the cluster decides what runs at once", stacklevel=3
             )
+    matches = _with_names(matches)
     parts_by_match = [match.parts() for match in matches]
     parts = [part for own in parts_by_match for part in own]
     is_built_in = all(match.is_built_in for match in matches)
     threads = (threads or available_cores()) if is_built_in else 1
     # A matrix product split over several threads may round differently.
-    with open_journal(keep, matches) as journal, threadpool_limits(1, "blas"):
-        work = _Work(parts, journal, Progress(parts, progress))
+    with open_kept_games(keep, matches) as kept, threadpool_limits(1, "blas"):
+        work = _Work(parts, kept, Progress(parts, progress))
         waiting = work.waiting()
         if is_built_in:  # The matches then advance together, and each one's pace is soon known.
             waiting.sort(key=lambda number: parts[number].games.start / parts[number].match.size)
-        announce_calls([parts[number] for number in waiting], goes_on=bool(journal.unfinished))
+        announce_calls([parts[number] for number in waiting], goes_on=bool(kept.unfinished))
         with work.progress:
             if ray is not None and waiting:
                 work.play_on_cluster(ray, waiting)
@@ -62,16 +64,26 @@ def play_matches(
             else:
                 for number in waiting:
                     work.play(number)
-    played = (journal.finished[number] for number in range(len(parts)))
+    played = (kept.finished[number] for number in range(len(parts)))
     return [Rows(islice(played, len(own))) for own in parts_by_match]
+
+
+def _with_names(matches: Sequence[Match]) -> Sequence[Match]:
+    """The records call the agents what the result does. That lists each match's own agent first."""
+    if not any(match.records for match in matches):
+        return matches
+    whole = [*(match.agent for match in matches), *(other for match in matches for other in match.others)]
+    agents = [*whole, *(part for match in matches for part in match.seated)]
+    names = (one.name for one in with_distinct_names([agent.identity() for agent in agents])[len(whole) :])
+    return [replace(match, names=tuple(islice(names, len(match.seated)))) for match in matches]
 
 
 @dataclass(frozen=True)
 class _Work:
-    """Parts go by their numbers. What is played of them goes into the journal."""
+    """Parts go by their numbers. What is played of them goes into `kept`."""
 
     parts: Sequence[Part]
-    journal: Journal
+    kept: KeptGames
     progress: Progress
     stop: threading.Event = field(default_factory=threading.Event)
 
@@ -80,7 +92,7 @@ class _Work:
         numbers = []
         for number, part in enumerate(self.parts):
             records = map(part.match.record_of, part.games if part.match.records else ())
-            if number in self.journal.finished and all(file and file.is_file() for file in records):
+            if number in self.kept.finished and all(file and file.is_file() for file in records):
                 self.progress.finished(number, is_kept=True)
             else:
                 numbers.append(number)
@@ -88,7 +100,7 @@ class _Work:
 
     def play(self, number: int) -> None:
         games = Games(self.parts[number])
-        if so_far := self.journal.unfinished.get(number):
+        if so_far := self.kept.unfinished.get(number):
             games.catch_up(so_far)
             self.progress.playing(number, games, is_kept=True)
         last_report, is_costly = time.monotonic(), self.parts[number].match.makes_calls
@@ -96,11 +108,11 @@ class _Work:
             if self.stop.is_set():
                 return
             if is_costly or time.monotonic() - last_report >= _REPORT_SECONDS:
-                if self.journal.file and games.can_go_on_later:
-                    self.journal.keep_moves(number, games.so_far())
+                if self.kept.file and games.can_go_on_later:
+                    self.kept.keep_moves(number, games.so_far())
                 self.progress.playing(number, games)
                 last_report = time.monotonic()
-        self._finish(number, _packed(games))
+        self._finish(number, _columns(games))
 
     def play_on_threads(self, threads: int, numbers: Sequence[int]) -> None:
         """After Ctrl-C or an error, nothing waits for the threads, and they stop at their next step."""
@@ -121,19 +133,19 @@ class _Work:
                     unpack(folder, records)
                 self._finish(numbers[index], rows)
 
-    def _finish(self, number: int, rows: Packed) -> None:
-        self.journal.keep_rows(number, rows)
+    def _finish(self, number: int, rows: Columns) -> None:
+        self.kept.keep_rows(number, rows)
         self.progress.finished(number)
 
 
-def _play_on_node(part: Part) -> tuple[Packed, Files]:
+def _play_on_node(part: Part) -> tuple[Columns, Files]:
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1, "blas"):
         match = replace(part.match, records=part.match.records and Path(scratch))
         games = Games(replace(part, match=match))
         while games.play_on():
             pass
-        return _packed(games), pack(Path(scratch))
+        return _columns(games), pack(Path(scratch))
 
 
-def _packed(games: Games) -> Packed:
-    return Packed.of([games.rows[table] for table in range(len(games))])
+def _columns(games: Games) -> Columns:
+    return as_columns([games.rows[table] for table in range(len(games))])

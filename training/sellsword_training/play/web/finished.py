@@ -4,12 +4,12 @@ import html
 import threading
 from concurrent.futures import CancelledError
 
-from sellsword.agents.base import Agent
-from sellsword.agents.names import load_agent
+from sellsword.agents.base import BaseAgent
+from sellsword.agents.loading import load_agent
 from sellsword.engine.records import read_record
 from sellsword.kernel.spec import Facts
 from sellsword.support.checks import integer
-from sellsword_training.play.hints import critic_of, default_agent
+from sellsword_training.play.hints import default_agent
 from sellsword_training.play.replay import page_data, positions_of, replay_page
 from sellsword_training.play.review_section import findings
 from sellsword_training.play.session import Session
@@ -18,11 +18,13 @@ from sellsword_training.play.session import Session
 class FinishedGame:
     """Its adviser is a network or built in. A user's own agent might fail, or cost money for each step."""
 
-    def __init__(self, game_id: str, session: Session, adviser: Agent | None) -> None:
+    def __init__(self, game_id: str, session: Session, adviser: BaseAgent | None) -> None:
         self._id, self._last, self._humans = game_id, session.game, session.humans
         self._record = read_record(session.record())
         self._positions = list(positions_of(self._record, self._last))
-        self._adviser = critic_of(adviser) or load_agent(default_agent(self._last.spec), self._last.spec)
+        self._adviser = (adviser and adviser.critic()) or load_agent(
+            default_agent(self._last.spec), self._last.spec
+        )
         self._findings: Facts = {"progress": "Looking ahead from each of your moves"}
         self._is_closed = False
         threading.Thread(target=self._review, daemon=True).start()

@@ -6,10 +6,10 @@ import time
 import traceback
 from typing import NamedTuple
 
-from sellsword.agents.base import Agent, identity_of
+from sellsword.agents.base import BaseAgent
 from sellsword.engine.state import State
 from sellsword.kernel.spec import Facts
-from sellsword.seating.line_up import AgentError
+from sellsword.seating.asking import AgentError
 from sellsword.support.checks import InputError
 from sellsword.support.wording import verdict
 from sellsword_training.play.hints import ask, win_chance
@@ -33,7 +33,7 @@ class Moment(NamedTuple):
 class LiveGame:
     """Every request names the moment that it is about, so a repeated or a late one changes nothing."""
 
-    def __init__(self, session: Session, adviser: Agent | None) -> None:
+    def __init__(self, session: Session, adviser: BaseAgent | None) -> None:
         self.id = secrets.token_hex(4)
         self.session, self.adviser = session, adviser
         session.notes = session.notes or Notes()
@@ -121,13 +121,13 @@ class LiveGame:
             self._save()
             turn = self.session.game.turn()
         try:
-            advice = ask(self.adviser, turn)  # It may be slow, so the game is left unlocked.
-            hint = {**advice._asdict(), "chance": win_chance(self.adviser, turn, advice)}
+            hint = ask(self.adviser, turn)  # It may be slow, so the game is left unlocked.
+            shown = {**hint._asdict(), "chance": win_chance(self.adviser, turn, hint)}
         except Exception as error:
-            raise InputError(f"{identity_of(self.adviser)['name']} could give no hint: {error!r}") from error
+            raise InputError(f"{self.adviser.name} could give no hint: {error!r}") from error
         with self._lock:
             if moment == len(self._moments) - 1:
-                self._hint = hint
+                self._hint = shown
 
     def finished(self) -> FinishedGame:
         """It shows every hand, so there is none until the game is over."""
@@ -176,7 +176,7 @@ class LiveGame:
         except Exception as error:
             traceback.print_exception(error)
             assert seat is not None
-            self._failure = _public_account(error, identity_of(session.agents[seat])["name"])
+            self._failure = _public_account(error, session.agents[seat].name)
 
     def _play(self, action: int, seconds: float) -> None:
         moments = _moments_of(self.session.game, action, self.session.humans)  # Refuses an illegal action.

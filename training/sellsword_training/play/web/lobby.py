@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from sellsword.agents.base import Agent, BatchAgent, identity_of
-from sellsword.agents.names import built_in_agents, load_agent, versioned_name
-from sellsword.agents.networks.checkpoint import agent_file
+from sellsword.agents.base import BaseAgent
+from sellsword.agents.loading import load_agent
+from sellsword.agents.names import pinned
+from sellsword.agents.versions import built_in_agents
 from sellsword.engine.starts import new_game
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, integer, unknown
@@ -16,9 +17,7 @@ from sellsword_training.play.hints import default_agent
 from sellsword_training.play.session import HUMAN, Session
 from sellsword_training.play.web.form import Form, options_in
 from sellsword_training.play.web.live import LiveGame, StaleError
-from sellsword_training.storage.run_folder import CONFIG
-
-RUNS = Path("runs")  # Where `train` puts a run unless told otherwise.
+from sellsword_training.storage.run_folder import RUNS, RunFolder
 
 
 class Lobby:
@@ -28,14 +27,14 @@ class Lobby:
         self,
         game_name: str,
         session: Session,
-        adviser: Agent | None,
+        adviser: BaseAgent | None,
         save: Path | None = None,
         is_resumed: bool = False,
         is_seeded: bool = False,
     ) -> None:
         """`session` is the game that the command's flags describe, and it fills in the form."""
         self.game_name, self.spec, self.options = game_name, session.game.spec, session.game.options
-        self.agents: dict[str, Agent] = {}
+        self.agents: dict[str, BaseAgent] = {}
         seats = range(session.game.num_players)
         self.seats = [
             self._offer(session.agents[seat]) if seat in session.agents else HUMAN for seat in seats
@@ -116,32 +115,27 @@ class Lobby:
             return self._save
         return first_free(str(self._save.with_suffix("")), self._save.suffix)
 
-    def _agent(self, name: str) -> Agent:
+    def _agent(self, name: str) -> BaseAgent:
         if name not in self.agents:
             raise unknown("agent", name, self.agents)
         return self.agents[name]
 
-    def _offer(self, agent: Agent) -> str:
+    def _offer(self, agent: BaseAgent) -> str:
         """Returns its name in the form. Two agents of a user's may call themselves alike."""
-        name: str = identity_of(agent)["name"]
-        while name in (HUMAN, "") or not _is_same(self.agents.setdefault(name, agent), agent):
+        name = agent.name
+        while name in (HUMAN, "") or self.agents.setdefault(name, agent).identity() != agent.identity():
             name += "'"
         return name
 
 
-def _is_same(one: Agent, other: Agent) -> bool:
-    is_built_in = all(isinstance(agent, BatchAgent) and agent.built_in for agent in (one, other))
-    return one is other or (is_built_in and identity_of(one) == identity_of(other))
-
-
-def _others_on_offer(spec: GameSpec) -> Iterator[Agent]:
+def _others_on_offer(spec: GameSpec) -> Iterator[BaseAgent]:
     """The newest run of this game, and the built-in agents."""
-    files = filter(Path.is_file, (agent_file(config.parent) for config in RUNS.rglob(CONFIG)))
+    files = filter(Path.is_file, (run.agent_file() for run in RunFolder.under(RUNS)))
     for file in sorted(files, key=lambda file: -file.stat().st_mtime):
         with suppress(InputError):  # It plays another game.
             yield load_agent(file.parent, spec)
             break
-    for name in dict.fromkeys(versioned_name(name, spec) for name in built_in_agents(spec)):
-        yield load_agent(str(name), spec)
+    for name in dict.fromkeys(pinned(name, spec) for name in built_in_agents(spec)):
+        yield load_agent(name, spec)
     if "ppo" in built_in_agents(spec):
         yield load_agent("ppo+lookahead", spec)

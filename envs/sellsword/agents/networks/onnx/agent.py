@@ -34,8 +34,7 @@ class OnnxAgent(NetworkAgent):
         self._policy = GraphNetwork(graph, spec, header.history if header else 0)
         self.history = self._policy.history
         self.greedy |= self._policy.gives_q_values  # Their softmax would be nearly even.
-        if not self._policy.gives_values:  # Hints and replays ask only an agent that has this method.
-            self.value = None  # type: ignore[assignment, method-assign]
+        self.gives_values = self._policy.gives_values
         if header:
             self.steps, self.config = header.steps, header.config
 
@@ -69,7 +68,7 @@ def _header(graph: Graph) -> OnnxHeader | None:
         data = json.loads(graph.metadata[METADATA_KEY])
     except (ValueError, RecursionError) as error:
         raise InputError(f"{graph.what} has damaged metadata: {error}") from error
-    return OnnxHeader.read(data, graph.what)
+    return OnnxHeader.parse(data, graph.what)
 
 
 def _game_by_shape(graph: Graph, spec: GameSpec | None) -> GameSpec:

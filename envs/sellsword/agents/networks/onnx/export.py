@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.agents.networks.agent import CheckpointAgent
+from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.agents.networks.numpy import NORM_EPSILON, Layer, Network, SeatEncoder
 from sellsword.agents.networks.onnx.agent import OnnxAgent, onnx_metadata
 from sellsword.agents.networks.onnx.runtime import libraries
@@ -19,12 +19,13 @@ _OPSET, _IR_VERSION = 17, 8
 OPENING = rb"\x08.\x12\x09sellsword"
 
 
-def to_onnx(agent: CheckpointAgent | OnnxAgent) -> bytes:
+def to_onnx(agent: NetworkAgent) -> bytes:
     """With the game's version, pieces and action names in its metadata."""
     onnx, _ = libraries()
     if isinstance(agent, OnnxAgent):
         model = onnx.load_model_from_string(agent.content)
     else:
+        assert agent.network
         model = _Builder(agent.network).model(agent.spec)
     model.producer_name, model.producer_version = "sellsword", ""
     kept = {entry.key: entry.value for entry in model.metadata_props}

@@ -1,0 +1,43 @@
+"""The built-in agents, by version. A released version never changes: a new one goes beside it."""
+
+from collections.abc import Callable
+from functools import partial
+
+from sellsword.agents.base import BaseAgent
+from sellsword.agents.networks.checkpoint import load_checkpoint
+from sellsword.agents.scripted import HeuristicAgent
+from sellsword.agents.search.lookahead import LookaheadAgent
+from sellsword.agents.search.monte_carlo import SearchAgent
+from sellsword.kernel.spec import GameSpec
+from sellsword.support.files import shipped
+
+Versions = dict[int, Callable[..., BaseAgent]]
+# Those of `ppo` are the shipped files GAME.ppo-vN.safetensors, where GAME is an id, or for version 0 the bare name.
+VERSIONS: dict[str, Versions] = {"heuristic": {0: HeuristicAgent}, "search": {0: SearchAgent}}
+LOOKAHEADS: Versions = {0: LookaheadAgent}
+
+
+def versions_for(spec: GameSpec | None) -> dict[str, Versions]:
+    """Those that the game has, or with None any game, by bare name."""
+    found = {bare: own for bare, own in VERSIONS.items() if bare != "heuristic" or not spec or spec.heuristic}
+    game = spec.id.removesuffix("-v0") if spec else "*"
+    for file in shipped("checkpoints").glob(f"{game}.ppo-v*.safetensors"):
+        found.setdefault("ppo", {})[int(file.stem.rpartition("-v")[2])] = partial(load_checkpoint, file)
+    return found
+
+
+def built_in_agents(spec: GameSpec | None) -> list[str]:
+    """Each bare name, followed by its versions."""
+    names = ["random"]
+    for bare, own in versions_for(spec).items():
+        names += [bare, *(f"{bare}-v{version}" for version in sorted(own))]
+    return names
+
+
+def default_opponent(spec: GameSpec, version: int | None = None) -> str:
+    """Who sits in the other seats if nobody is named: the heuristic of that version, by default the newest."""
+    return (
+        f"heuristic-v{max(VERSIONS['heuristic']) if version is None else version}"
+        if spec.heuristic
+        else "random"
+    )
