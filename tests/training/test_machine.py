@@ -1,16 +1,13 @@
 """A run's use of memory and of threads."""
 
-import threading
-from contextlib import contextmanager
-
 import pytest
 import torch
 from threadpoolctl import ThreadpoolController
 
 from sellsword import InputError
-from sellsword_training.ppo import threads
 from sellsword_training.ppo.algorithm import SelfPlayPPO
 from sellsword_training.runs import job
+from tests.helpers import start_python
 from tests.training.runs import resume, train
 
 
@@ -64,36 +61,14 @@ def test_a_resumed_run_keeps_the_default_thread_count_that_it_began_with(tmp_pat
     assert counts == [2, 2, 1]
 
 
-def test_threads_sleep_while_the_machine_is_busy_and_spin_again_once_it_is_quiet(monkeypatch):
-    queued, looks, events = [0, 0, 1, 2, *[2] * 20], [], []
-
-    class Clock:
-        def wait(self, seconds):
-            looks.append(seconds)
-            return not queued
-
-    @contextmanager
-    def without_spinning(openmp):
-        events.append(len(looks))
-        yield
-        events.append(len(looks))
-
-    monkeypatch.setattr(threads, "_seconds_queued", lambda: {"thread": queued.pop(0)})
-    monkeypatch.setattr(threads, "_without_spinning", without_spinning)
-    threads._follow_the_load(None, Clock())
-    assert events == [0, 1, 2, 3 + threads._CALM_LOOKS]
-
-
-@pytest.mark.parametrize("setting", [None, "OMP_WAIT_POLICY", "GOMP_SPINCOUNT"])
-def test_a_users_own_way_of_waiting_wins(setting, monkeypatch):
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("own", "spins"), [({}, 1000), ({"OMP_WAIT_POLICY": "PASSIVE"}, 0), ({"GOMP_SPINCOUNT": "7"}, 7)]
+)
+def test_torchs_threads_spin_briefly_unless_the_user_has_a_setting(own, spins, monkeypatch):
     if not ThreadpoolController().select(prefix="libgomp").lib_controllers:
         pytest.skip("this torch has another OpenMP")
-    for name in threads._USERS_OWN_SETTINGS:
+    for name in ("OMP_WAIT_POLICY", "GOMP_SPINCOUNT"):
         monkeypatch.delenv(name, raising=False)
-    if setting:
-        monkeypatch.setenv(setting, "1")
-    followed = threading.Event()
-    monkeypatch.setattr(threads, "_follow_the_load", lambda *_: followed.set())
-    with threads.torch_threads(2):
-        pass
-    assert followed.is_set() == (setting is None)
+    process = start_python("-c", "import sellsword_training, torch", OMP_DISPLAY_ENV="VERBOSE", **own)
+    assert f"GOMP_SPINCOUNT = '{spins}'" in process.communicate()[1]
