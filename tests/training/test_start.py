@@ -53,7 +53,7 @@ def test_a_resumed_run_keeps_what_it_learnt_and_no_longer_needs_its_start(first,
 
 
 def test_the_reference_recipe_can_tune_the_shipped_agent(name, tmp_path):
-    settings = {"total_steps": 1, "baselines": [], "eval_games": 0, "final_eval_games": 0}
+    settings = {"device": "cpu", "total_steps": 1, "baselines": [], "eval_games": 0, "final_eval_games": 0}
     run = train(f"{name}-reference", tmp_path, quiet=True, start_from="ppo", learning_rate=1e-12, **settings)
     assert outputs(run) == pytest.approx(outputs(load_agent("ppo", name)), abs=1e-3)
 
@@ -89,7 +89,14 @@ def test_so_is_a_network_that_no_recipe_builds(first, tmp_path):
 
 
 def test_a_start_brings_the_settings_of_its_network_that_the_recipe_leaves_out(name, tmp_path):
-    quiet = {"total_steps": 256, "tables": 32, "eval_games": 0, "final_eval_games": 0, "learning_rate": 1e-12}
+    quiet = {
+        "device": "cpu",
+        "total_steps": 256,
+        "tables": 32,
+        "eval_games": 0,
+        "final_eval_games": 0,
+        "learning_rate": 1e-12,
+    }
     shipped = outputs(load_agent("ppo-v0", name))
     for folder, config in {"bare": {"game": name}, "quick": f"{name}-quick"}.items():
         run = train(config, tmp_path / folder, quiet=True, start_from="ppo-v0", **quiet)
