@@ -84,9 +84,10 @@ def test_a_comma_between_numbers_makes_a_list(pair):
 
 
 @pytest.mark.parametrize("pair", ["shaping=1,5", "opponent_share=0,1", "tables=16,384"])
-def test_a_comma_that_could_be_either_makes_a_list_and_says_so(pair):
-    with pytest.warns(UserWarning, match="is read as a list"):
-        assert len(*key_values([pair]).values()) == 2
+def test_a_comma_that_could_be_either_needs_brackets(pair):
+    with pytest.raises(typer.BadParameter, match="a list in brackets"):
+        key_values([pair])
+    assert len(*key_values([pair.replace("=", "=[") + "]"]).values()) == 2
 
 
 def test_flags_without_effect_say_so(tmp_path, capsys):

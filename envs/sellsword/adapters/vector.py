@@ -168,7 +168,9 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
 
     def set_attr(self, name: str, values: Any) -> None:
         each = (
-            self._one_each(values, "values") if isinstance(values, list | tuple) else [values] * self.num_envs
+            self._one_each(values, "values")
+            if is_list(values) and not isinstance(values, np.ndarray)
+            else [values] * self.num_envs
         )
         for env, value in zip(self.envs, each, strict=True):
             env.set_wrapper_attr(name, value)

@@ -162,6 +162,13 @@ def check_format(data: object, what: str, newest: int) -> None:
         )
 
 
+def plain_containers(data: Any) -> Any:
+    """With lists and dicts in the place of other sequences and mappings, such as a configuration library's."""
+    if isinstance(data, Mapping):
+        return {key: plain_containers(value) for key, value in data.items()}
+    return [*map(plain_containers, data)] if is_list(data) and not isinstance(data, range) else data
+
+
 def _failing_fast(schema: Any) -> Any:
     """Only the first error is told. One for each entry of a long, wrong list would take gigabytes."""
     if isinstance(schema, dict) and schema.get("type") in ("list", "tuple"):

@@ -83,20 +83,14 @@ def _check_commas(key: str, text: str) -> None:
 
     field = (Recipe.model_fields | Options.model_fields).get(key.rpartition(".")[2])
     default = field.default if field else None
-    first, second, *_ = text.split(",")
     is_decimal = field and "float" in str(field.annotation) and re.fullmatch(r"\d+,\d+([eE]-?\d+)?", text)
     has_thousands = type(default) is int and default and re.fullmatch(r"[1-9]\d?(,\d{3})+", text)
     has_leading_zero = re.search(r"\d,0\d", text) and not re.match(r"\[?0\d", text)
-    remedy = "Write a number without a comma, as in 0.05 or 1024, and a list in brackets, as in [1, 2]."
-    # As two values, one of them would be far from anything that the setting is given.
-    if (
-        has_leading_zero
-        or (is_decimal and default and max(float(first), float(second)) > 10 * default)
-        or (has_thousands and default and 100 * int(first) < default)
-    ):
-        raise typer.BadParameter(f"{key}={text} looks like one number with a comma in it. {remedy}")
-    if is_decimal or has_thousands:
-        warnings.warn(f"{key}={text} is read as a list. {remedy}", stacklevel=1)
+    if is_decimal or has_thousands or has_leading_zero:
+        raise typer.BadParameter(
+            f"{key}={text} may be one number with a comma in it. "
+            "Write a number without a comma, as in 0.05 or 1024, and a list in brackets, as in [1, 2]."
+        )
 
 
 def _value(text: str) -> Any:

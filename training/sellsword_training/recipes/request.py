@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from sellsword.support.checks import InputError, quote, unknown
+from sellsword.support.checks import InputError, plain_containers, quote, unknown
 from sellsword.support.files import PathLike, as_path, read_toml, shipped
 from sellsword_training.recipes.user_code import UserCode
 
@@ -60,4 +60,6 @@ def read_request(config: RecipeLike | None, changes: Settings) -> Request:
         title, written, code.recipes_folder = file.stem, read_toml(file, "recipe"), file.parent
     if isinstance(written.get("game"), str):
         written["game"] = code.locate(written["game"])
-    return Request(title, code, {}, base, code.name_objects(written), code.name_objects(changes))
+    return Request(
+        title, code, {}, base, *(code.name_objects(plain_containers(one)) for one in (written, changes))
+    )
