@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 import sellsword
+from sellsword.agents.networks.architecture import Layer, Network
 from sellsword.agents.networks.checkpoint import save_checkpoint
-from sellsword.agents.networks.numpy import Layer, Network
 from sellsword_training.recipes.request import read_request
 from sellsword_training.recipes.resolve import resolve
 

@@ -25,7 +25,7 @@ def pin(checkpoint):
         "observations": batch.observations,
         "masks": batch.masks,
         "probabilities": agent.probabilities_batch(batch.turns()),
-        "values": agent.network.values(batch.observations).copy(),
+        "values": agent.network.forward(batch.observations)[1].copy(),
     }
 
 

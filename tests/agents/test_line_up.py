@@ -16,7 +16,7 @@ from sellsword.agents.base import BatchAgent
 from sellsword.agents.networks import agent as neural
 from sellsword.agents.networks import compiled as forward
 from sellsword.agents.networks.agent import CheckpointAgent
-from sellsword.agents.networks.numpy import Layer, Network, SeatColumns, SeatEncoder
+from sellsword.agents.networks.architecture import Layer, Network, SeatColumns, SeatEncoder
 from sellsword.kernel.jit.generators import address_of, next_word
 from sellsword_training import evaluate
 from sellsword_training.evaluation.playing.match import EvaluationError

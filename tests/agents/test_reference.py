@@ -39,7 +39,7 @@ def test_it_gives_the_stored_probabilities_and_values(file):
     observations = pinned["observations"]
     turns = Turns(agent.spec, None, np.arange(len(observations)), observations, pinned["masks"])
     assert agent.probabilities_batch(turns) == pytest.approx(pinned["probabilities"], abs=1e-4)
-    assert agent.network.values(observations) == pytest.approx(pinned["values"], abs=1e-4)
+    assert agent.network.forward(observations)[1] == pytest.approx(pinned["values"], abs=1e-4)
 
 
 @pytest.mark.parametrize("seats", [2, 5])

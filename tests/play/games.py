@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 import sellsword
+from sellsword.agents.networks.architecture import Layer, Network
 from sellsword.agents.networks.checkpoint import save_checkpoint
-from sellsword.agents.networks.numpy import Layer, Network
 from sellsword.engine.registry import GAMES as SPECS
 from sellsword.engine.registry import find_game
 

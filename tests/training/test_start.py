@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from sellsword import InputError, load_agent
+from sellsword.agents.networks.architecture import SeatColumns
 from sellsword.agents.networks.checkpoint import save_checkpoint
-from sellsword.agents.networks.numpy import SeatColumns
 from sellsword_training import sweep, train
 from tests.helpers import EVERY_PART, TINY
 
@@ -25,7 +25,7 @@ def first(tmp_path_factory):
 def outputs(agent):
     agent = load_agent(agent)
     observations = np.random.default_rng(0).random((16, agent.spec.layout.size), np.float32)
-    return np.column_stack([agent.network.logits(observations), agent.network.values(observations)])
+    return np.column_stack([agent.network.logits(observations), agent.network.forward(observations)[1]])
 
 
 def test_a_run_begins_with_the_policy_and_the_value_of_its_start(first, tmp_path):

@@ -9,7 +9,7 @@ from sellsword.adapters.registration import gymnasium_id
 from sellsword.agents.base import BaseAgent
 from sellsword.agents.loading import load_agent
 from sellsword.agents.networks.agent import CheckpointAgent
-from sellsword.agents.networks.numpy import Layer, Network
+from sellsword.agents.networks.architecture import Layer, Network
 from sellsword.agents.search.lookahead import LookaheadAgent
 from sellsword.engine.batch import Batch
 from sellsword.engine.hidden import others_observations

@@ -12,7 +12,7 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.torch_layers import MlpExtractor
 from torch import Tensor, nn
 
-from sellsword.agents.networks.numpy import NORM_EPSILON, Network, SeatColumns, SeatEncoder
+from sellsword.agents.networks.architecture import NORM_EPSILON, Network, SeatColumns, SeatEncoder
 from sellsword_training.recipes.recipe import Recipe
 from sellsword_training.sb3.weights import heads_of, layers_of, linear_parts
 

@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from sellsword.agents.loading import name_of_path
 from sellsword.agents.names import pinned
-from sellsword.agents.networks.numpy import SeatColumns
+from sellsword.agents.networks.architecture import SeatColumns
 from sellsword.engine.history import MAX_HISTORY
 from sellsword.engine.registry import registered_game
 from sellsword.engine.threads import MAX_THREADS

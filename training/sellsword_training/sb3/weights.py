@@ -4,7 +4,7 @@ from typing import Any
 
 from torch import nn
 
-from sellsword.agents.networks.numpy import Layer, Network
+from sellsword.agents.networks.architecture import Layer, Network
 
 
 def heads_of(policy: Any, activation: str) -> Network:

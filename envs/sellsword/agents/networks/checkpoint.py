@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import numpy as np
 
 from sellsword.agents.networks.agent import CheckpointAgent
+from sellsword.agents.networks.architecture import ACTIVATIONS, Layer, Network, SeatColumns, SeatEncoder
 from sellsword.agents.networks.header import Header
-from sellsword.agents.networks.numpy import ACTIVATIONS, Layer, Network, SeatColumns, SeatEncoder
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, Model, between, one_of

@@ -6,11 +6,11 @@ and only the rows of non-zero inputs are added up. Of the logits, only the legal
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sellsword.agents.networks.numpy import ACTIVATIONS, NORM_EPSILON, Layer, Network
+from sellsword.agents.networks.architecture import ACTIVATIONS, NORM_EPSILON, Layer, Network, SeatEncoder
 from sellsword.kernel.jit.compiler import F, borrowing_rule
 from sellsword.kernel.jit.lanes import STRIP, add_rows
 from sellsword.kernel.table import NONE, record_dtype
@@ -39,6 +39,13 @@ def _vectorised(function: F) -> F:
     return borrowing_rule(function, fastmath={"reassoc", "contract"})
 
 
+class _Cells(NamedTuple):
+    """Where a layer's outputs will be, and whether the next layer is to normalise them."""
+
+    indices: Array
+    to_normalise: bool = False
+
+
 class PackedNetworks:
     """The policies of some networks, packed into flat arrays. `starts` has the first layer of each."""
 
@@ -50,7 +57,8 @@ class PackedNetworks:
         self._cells, self._floats = observed, 0
         for network in networks:
             self.starts.append(len(self._layers))
-            self._add_network(network, np.arange(observed))
+            self._activation = list(ACTIVATIONS).index(network.activation)
+            network.head(self, network.policy, network.shared(self, _Cells(np.arange(observed))))
         weights = _aligned(self._floats)
         np.concatenate([weights[:0], *self._weights], out=weights)
         self._packed = np.array(self._layers, _LAYER), np.array(self._sources, np.uint32), weights
@@ -62,32 +70,29 @@ class PackedNetworks:
         scratch = _rounded_up(self._cells)
         return *self._packed, _aligned(scratch), np.zeros(scratch, np.float32), np.zeros(scratch, np.uint32)
 
-    def _add_network(self, network: Network, cells: Array) -> None:
-        activation = list(ACTIVATIONS).index(network.activation)
-        if network.encoder:
-            columns, layer = network.encoder
-            codes = np.concatenate([self._add(layer, own, activation) for own in columns.by_seat])
-            seats, width = len(columns.by_seat), len(layer.bias)
-            mean = self._add(Layer(np.tile(np.eye(width), seats) / seats, np.zeros(width)), codes)
-            cells = np.concatenate([columns.rest, codes, mean])
-        for layer in network.trunk:
-            cells = self._add(layer, cells, activation)
-        for first, second in zip(network.blocks[::2], network.blocks[1::2], strict=True):
-            cells = self._add(second, self._add(first, cells, activation, normalises=True), residual=cells)
-        for depth, layer in enumerate(network.policy):
-            is_last, normalises = depth == len(network.policy) - 1, depth == 0 and bool(network.blocks)
-            cells = self._add(layer, cells, NONE if is_last else activation, normalises, is_last=is_last)
+    def encode(self, encoder: SeatEncoder, observations: _Cells) -> _Cells:
+        columns, layer = encoder
+        codes = np.concatenate([self.dense(layer, _Cells(own), True).indices for own in columns.by_seat])
+        seats, width = len(columns.by_seat), len(layer.bias)
+        mean = self._add(Layer(np.tile(np.eye(width), seats) / seats, np.zeros(width)), _Cells(codes))
+        return _Cells(np.concatenate([columns.rest, codes, mean.indices]))
+
+    def dense(self, layer: Layer, inputs: _Cells, activates: bool, residual: _Cells | None = None) -> _Cells:
+        activation, added = self._activation if activates else NONE, residual.indices if residual else None
+        return self._add(layer, inputs, activation, added, is_last=not (activates or residual))
+
+    def normalise(self, inputs: _Cells) -> _Cells:
+        return _Cells(inputs.indices, to_normalise=True)
 
     def _add(
         self,
         layer: Layer,
-        inputs: Array,
+        cells: _Cells,
         activation: int = NONE,
-        normalises: bool = False,
         residual: Array | None = None,
         is_last: bool = False,
-    ) -> Array:
-        """Append a layer, and return the cells of its outputs."""
+    ) -> _Cells:
+        inputs, normalises = cells
         source, outputs, cell = len(self._sources), len(layer.bias), _rounded_up(self._cells)
         offsets = source, len(inputs), self._floats, outputs, cell
         self._layers.append(
@@ -100,7 +105,7 @@ class PackedNetworks:
         strips = weight if is_last else weight.reshape(-1, STRIP, len(inputs)).swapaxes(1, 2)
         self._weights += [bias.ravel(), strips.ravel()]
         self._cells, self._floats = cell + outputs, self._floats + bias.size + strips.size
-        return np.arange(cell, self._cells)
+        return _Cells(np.arange(cell, self._cells))
 
 
 @_vectorised

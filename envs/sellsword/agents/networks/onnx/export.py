@@ -1,12 +1,11 @@
 """Writing a network agent as an ONNX file, without torch."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from sellsword.agents.networks.agent import NetworkAgent
-from sellsword.agents.networks.numpy import NORM_EPSILON, Layer, Network, SeatEncoder
+from sellsword.agents.networks.architecture import NORM_EPSILON, Layer, Network, SeatEncoder
 from sellsword.agents.networks.onnx.agent import OnnxAgent, onnx_metadata
 from sellsword.agents.networks.onnx.runtime import libraries
 from sellsword.kernel.spec import GameSpec
@@ -36,7 +35,7 @@ def to_onnx(agent: NetworkAgent) -> bytes:
 
 
 class _Builder:
-    """Follows `Network.forward` step by step. Each step adds nodes, and returns the name of their result."""
+    """The `Operations` of a graph. Each adds nodes, and returns the name of their result."""
 
     def __init__(self, network: Network) -> None:
         self._onnx, self._network = libraries()[0], network
@@ -45,9 +44,11 @@ class _Builder:
 
     def model(self, spec: GameSpec) -> Any:
         helper, network = self._onnx.helper, self._network
-        shared = self._shared("observations")
-        self._node("Identity", self._head(network.policy, shared), output="logits")
-        self._node("Reshape", self._head(network.value, shared), np.array([-1], np.int64), output="values")
+        shared = network.shared(self, "observations")
+        self._node("Identity", network.head(self, network.policy, shared), output="logits")
+        self._node(
+            "Reshape", network.head(self, network.value, shared), np.array([-1], np.int64), output="values"
+        )
         observations, logits, values = (
             helper.make_tensor_value_info(name, self._onnx.TensorProto.FLOAT, ["rows", *map(int, shape)])
             for name, *shape in [
@@ -61,41 +62,24 @@ class _Builder:
             graph, ir_version=_IR_VERSION, opset_imports=[helper.make_opsetid("", _OPSET)]
         )
 
-    def _shared(self, values: str) -> str:
-        network = self._network
-        if network.encoder:
-            values = self._encode(network.encoder, values)
-        for layer in network.trunk:
-            values = self._activate(self._apply(layer, values))
-        for first, second in zip(network.blocks[::2], network.blocks[1::2], strict=True):
-            inner = self._activate(self._apply(first, self._normalise(values)))
-            values = self._node("Add", values, self._apply(second, inner))
-        return self._normalise(values) if network.blocks else values
-
-    def _head(self, layers: Sequence[Layer], values: str) -> str:
-        for layer in layers[:-1]:
-            values = self._activate(self._apply(layer, values))
-        return self._apply(layers[-1], values)
-
-    def _encode(self, encoder: SeatEncoder, observations: str) -> str:
+    def encode(self, encoder: SeatEncoder, observations: str) -> str:
         by_seat, rest = (
             self._node("Gather", observations, columns.astype(np.int64), axis=1)
             for columns in (encoder.columns.by_seat, encoder.columns.rest)
         )
-        codes = self._activate(self._apply(encoder.layer, by_seat))
+        codes = self.dense(encoder.layer, by_seat, activates=True)
         mean = self._node("ReduceMean", codes, axes=[1], keepdims=0)
         return self._node("Concat", rest, self._node("Flatten", codes), mean, axis=1)
 
-    def _apply(self, layer: Layer, values: str) -> str:
-        product = self._node("MatMul", values, layer.weight.T.astype(np.float32))
-        return self._node("Add", product, layer.bias.astype(np.float32))
+    def dense(self, layer: Layer, inputs: str, activates: bool, residual: str | None = None) -> str:
+        product = self._node("MatMul", inputs, layer.weight.T.astype(np.float32))
+        outputs = self._node("Add", product, layer.bias.astype(np.float32))
+        outputs = self._node("Add", residual, outputs) if residual else outputs
+        return self._node(self._network.activation.capitalize(), outputs) if activates else outputs
 
-    def _activate(self, values: str) -> str:
-        return self._node(self._network.activation.capitalize(), values)
-
-    def _normalise(self, values: str) -> str:
+    def normalise(self, inputs: str) -> str:
         scale = np.ones(len(self._network.blocks[0].bias), np.float32)
-        return self._node("LayerNormalization", values, scale, epsilon=NORM_EPSILON)
+        return self._node("LayerNormalization", inputs, scale, epsilon=NORM_EPSILON)
 
     def _node(self, operator: str, *inputs: str | Array, output: str = "", **attributes: Any) -> str:
         names = [given if isinstance(given, str) else self._constant(given) for given in inputs]

@@ -1,8 +1,8 @@
-"""A policy network's weights, and its forward pass in NumPy."""
+"""The built-in network: its weights, and its forward pass, written once for NumPy, compiled code and ONNX."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -14,16 +14,12 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "tanh": lambda values: np.tanh(values, out=values),
 }
 NORM_EPSILON = 1e-5
+T = TypeVar("T")
 
 
 class Layer(NamedTuple):
     weight: Array  # (outputs, inputs), as torch has it
     bias: Array
-
-    def __call__(self, inputs: Array) -> Array:
-        outputs: Array = inputs @ self.weight.T
-        outputs += self.bias
-        return outputs
 
 
 class SeatColumns:
@@ -44,6 +40,14 @@ class SeatEncoder(NamedTuple):
 
     columns: SeatColumns
     layer: Layer
+
+
+class Operations(Protocol[T]):
+    """What a forward pass is made of. `T` holds a layer's outputs, or says where they will be."""
+
+    def encode(self, encoder: SeatEncoder, observations: T) -> T: ...
+    def dense(self, layer: Layer, inputs: T, activates: bool, residual: T | None = None) -> T: ...
+    def normalise(self, inputs: T) -> T: ...
 
 
 @dataclass(frozen=True)
@@ -79,43 +83,49 @@ class Network:
             "value_layers": widths(self.value[:-1]),
         }
 
-    def logits(self, observations: Array) -> Array:
-        return self._head(self.policy, self._shared(observations))
+    def shared(self, operations: Operations[T], observations: T) -> T:
+        values = operations.encode(self.encoder, observations) if self.encoder else observations
+        for layer in self.trunk:
+            values = operations.dense(layer, values, activates=True)
+        for first, second in zip(self.blocks[::2], self.blocks[1::2], strict=True):
+            inner = operations.dense(first, operations.normalise(values), activates=True)
+            values = operations.dense(second, inner, activates=False, residual=values)
+        return operations.normalise(values) if self.blocks else values
 
-    def values(self, observations: Array) -> Array:
-        return self._head(self.value, self._shared(observations))[:, 0]
+    def head(self, operations: Operations[T], layers: Sequence[Layer], values: T) -> T:
+        for depth, layer in enumerate(layers, start=1):
+            values = operations.dense(layer, values, activates=depth < len(layers))
+        return values
+
+    def logits(self, observations: Array) -> Array:
+        numpy = _InNumPy(ACTIVATIONS[self.activation])
+        return self.head(numpy, self.policy, self.shared(numpy, observations))
 
     def forward(self, observations: Array) -> tuple[Array, Array]:
-        """Both, for little more than the cost of one."""
-        shared = self._shared(observations)
-        return self._head(self.policy, shared), self._head(self.value, shared)[:, 0]
+        """The logits and the values, for little more than the cost of the first."""
+        shared = self.shared(numpy := _InNumPy(ACTIVATIONS[self.activation]), observations)
+        return self.head(numpy, self.policy, shared), self.head(numpy, self.value, shared)[:, 0]
 
-    def _shared(self, observations: Array) -> Array:
-        activate = ACTIVATIONS[self.activation]
-        values = self._encode(observations)
-        for layer in self.trunk:
-            values = activate(layer(values))
-        for first, second in zip(self.blocks[::2], self.blocks[1::2], strict=True):
-            values = values + second(activate(first(_normalised(values))))
-        return _normalised(values) if self.blocks else values
 
-    def _head(self, layers: Sequence[Layer], values: Array) -> Array:
-        for layer in layers[:-1]:
-            values = ACTIVATIONS[self.activation](layer(values))
-        return layers[-1](values)
+class _InNumPy(NamedTuple):
+    activate: Callable[[Array], Array]
 
-    def _encode(self, observations: Array) -> Array:
-        if self.encoder is None:
-            return observations
-        columns, layer = self.encoder
+    def encode(self, encoder: SeatEncoder, observations: Array) -> Array:
+        columns, layer = encoder
         rows, (seats, inputs), width = len(observations), columns.by_seat.shape, len(layer.bias)
         by_seat = observations.take(columns.by_seat, axis=1).reshape(rows * seats, inputs)
-        codes = ACTIVATIONS[self.activation](layer(by_seat))
+        codes = self.dense(layer, by_seat, activates=True)
         mean = codes.reshape(rows, seats, width).mean(axis=1)
         return np.hstack([observations.take(columns.rest, axis=1), codes.reshape(rows, seats * width), mean])
 
+    def dense(self, layer: Layer, inputs: Array, activates: bool, residual: Array | None = None) -> Array:
+        outputs: Array = inputs @ layer.weight.T
+        outputs += layer.bias
+        if residual is not None:
+            outputs += residual
+        return self.activate(outputs) if activates else outputs
 
-def _normalised(values: Array) -> Array:
-    centred: Array = values - values.mean(axis=1, keepdims=True)
-    centred /= np.sqrt(np.square(centred).mean(axis=1, keepdims=True) + NORM_EPSILON)
-    return centred
+    def normalise(self, inputs: Array) -> Array:
+        centred: Array = inputs - inputs.mean(axis=1, keepdims=True)
+        centred /= np.sqrt(np.square(centred).mean(axis=1, keepdims=True) + NORM_EPSILON)
+        return centred
