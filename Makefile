@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 INTEGRATIONS := .venv-integrations
 NEWEST := .venv-newest
 
-.PHONY: cpu-torch setup train test test-integrations test-newest-python lint soak bench
+.PHONY: cpu-torch setup train test test-slow test-all test-integrations test-newest-python lint soak bench
 
 setup: .venv/installed-dev
 
@@ -32,7 +33,13 @@ train: .venv/installed-train
 	$(BIN)/sellsword train condottiere-quick
 
 test: setup
-	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+	$(PYTEST) -m "not slow"
+
+test-slow: setup
+	$(PYTEST) -m slow
+
+test-all: setup
+	$(PYTEST)
 
 $(INTEGRATIONS)/installed: pyproject.toml constraints-integrations.txt
 	$(PYTHON) -m venv $(INTEGRATIONS)
