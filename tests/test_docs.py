@@ -11,7 +11,12 @@ from sellsword.support.files import read_toml
 from sellsword_training.cli import main
 from tests.helpers import ROOT, TINY, recipe_of
 
-ALL = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "checkpoints" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+ALL = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    ROOT / "checkpoints" / "README.md",
+    *sorted((ROOT / "docs").glob("*.md")),
+]
 BLOCK = re.compile(r"```(\w+)\n(.*?)```", re.DOTALL)
 
 # Each recipe keeps its game, network and opponents, but trains for a second or so.

@@ -138,6 +138,22 @@ def test_a_classs_hash_covers_the_data_that_it_reads_but_not_its_counters():
     assert one == same != other
 
 
+@pytest.mark.parametrize(
+    "settings", [(1, 2), ([64], [32]), (np.tanh, np.exp), (max, min), (np.ones(1), np.zeros(1))]
+)
+def test_and_whatever_a_factory_gave_it(settings):
+    def make(setting):
+        class Own:
+            def __init__(self):
+                self.layers = []
+                self.layers.append(None)
+                self.setting = setting
+
+        return Own
+
+    assert len({code_hash(make(one), with_numbers=True) for one in (*settings, *settings)}) == 2
+
+
 @pytest.mark.parametrize("other", [lambda: Nth([-1]), lambda: Pool([Nth([-1])])])
 def test_records_call_agents_what_the_result_does(name, other, tmp_path):
     evaluate(name, Nth([0]), **beside(name, other()), records=tmp_path / "games", **SMALL)

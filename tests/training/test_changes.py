@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import sellsword_training
 from sellsword import InputError, Pool
@@ -94,7 +95,7 @@ def test_an_edited_loss_is_refused_until_the_change_is_accepted_and_then_stored(
     ],
 )
 def test_an_object_that_is_given_again_must_be_the_same(name, key, make):
-    settings = {"total_steps": 256, "final_eval_games": 1, "max_steps": 20}
+    settings = {"total_steps": 256, "final_eval_games": 1, "options": {"max_steps": 20}}
     train("run", name, **settings, **{key: make(1)})
     assert resume("run", total_steps=512, **{key: make(1)}).steps == 512
     with pytest.raises(InputError, match="has changed"):
@@ -118,6 +119,28 @@ def test_a_run_of_format_2_is_refused_by_its_files():
     assert "has changed" in run_python(
         "-c", f"{line}except ValueError as error: print(error)", cwd=files
     ).replace("have", "has")
+
+
+@pytest.mark.slow
+def test_an_edited_network_neither_resumes_nor_takes_the_old_weights_as_a_start():
+    def with_activation(activation):
+        class Net(torch.nn.Linear):
+            def __init__(self, spec):
+                super().__init__(spec.layout.size, len(spec.actions) + 1)
+
+            def forward(self, observations):
+                outputs = activation(super().forward(observations))
+                return outputs[:, 1:], outputs[:, 0]
+
+        return Net
+
+    settings = {key: value for key, value in QUIET.items() if key != "trunk"} | {"game": "condottiere"}
+    sellsword_training.train(settings, "run", quiet=True, network=with_activation(torch.tanh))
+    with pytest.raises(InputError, match="the network <Net> has changed"):
+        resume("run", network=with_activation(torch.cos))
+    with pytest.raises(InputError, match="its code has changed"):
+        SelfPlayPPO.load("run", network=with_activation(torch.cos))
+    assert SelfPlayPPO.load("run", network=with_activation(torch.tanh)).steps == 1024
 
 
 def test_accepting_changes_needs_a_run():

@@ -72,7 +72,7 @@ def test_an_extractor_that_changes_the_input_is_refused(name, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:Reading an SB3")
-def test_normalised_observations_are_refused_and_normalised_rewards_get_a_warning(name, tmp_path):
+def test_normalised_observations_are_refused_and_normalised_rewards_give_no_values(name, tmp_path):
     for norm_obs, objection in (
         (True, pytest.raises(InputError)),
         (False, pytest.warns(match="VecNormalize")),
@@ -84,6 +84,8 @@ def test_normalised_observations_are_refused_and_normalised_rewards_get_a_warnin
         with objection:
             import_sb3(tmp_path / "model.zip")
         assert (tmp_path / "model.safetensors").exists() != norm_obs
+    with pytest.raises(InputError, match="gives values"):
+        load_agent(f"{tmp_path}/model.safetensors+lookahead")
 
 
 @pytest.mark.filterwarnings("ignore:Reading an SB3")

@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numba.extending import overload
 
 from sellsword.kernel.arrays import Row, lookup
-from sellsword.kernel.jit.compiler import RULE_OPTIONS, rule
+from sellsword.kernel.jit.compiler import RULE_OPTIONS, overload, rule
 from sellsword.kernel.jit.lanes import write_lanes as _write_lanes
 from sellsword.kernel.table import record_dtype
 from sellsword.support.arrays import Array

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from enum import Enum
 from functools import partial
+from itertools import pairwise
 from pathlib import PurePath
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
@@ -23,6 +24,7 @@ from sellsword.support.checks import is_list
 from sellsword.support.importing import is_installed, is_ours
 
 _SCALARS = (type(None), int, float, complex, bytes, np.generic, Enum)
+_MUTATORS = ("add", "append", "clear", "extend", "insert", "pop", "setdefault", "update")
 # A file may be edited after it was imported, so the first answer for each function or class stands.
 _KNOWN: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
 
@@ -74,8 +76,8 @@ def code_hash(value: object, with_numbers: bool = False) -> str:
 
     Unlike a file's hash, it stays the same when a comment or another part of the file is edited. It covers default
     arguments, those of a `partial`, and the text that the code reads from outside, such as a model's name.
-    `with_numbers` adds the other plain data that it reads. Lists, and names that the code assigns, are left out:
-    those are its logs and counters.
+    `with_numbers` adds the other plain data that it reads. What the code itself assigns or appends to is left
+    out: those are its counters and logs.
     """
     package = str(getattr(getattr(value, "func", value), "__module__", "")).partition(".")[0]
     return digest_of(_Description(package, with_numbers).of(value))
@@ -94,7 +96,7 @@ class _Description:
             return str(value)
         if isinstance(value, _SCALARS):
             return has_numbers and repr(value)
-        if isinstance(value, np.ndarray):
+        if hasattr(type(value), "tolist"):  # An array or a tensor.
             return has_numbers and sha256_of_text(repr(value.tolist()))
         if isinstance(value, tuple):
             return [self.of(item, is_argument) for item in value]
@@ -104,8 +106,9 @@ class _Description:
         if isinstance(value, Mapping):
             return has_numbers and sorted(json.dumps(self.of(item, is_argument)) for item in value.items())
         if is_list(value) or isinstance(value, set | frozenset):
-            items = tuple(value if is_list(value) else sorted(value, key=repr))
-            return is_argument and self.of(items, is_argument)
+            return has_numbers and self.of(
+                tuple(value if is_list(value) else sorted(value, key=repr)), is_argument
+            )
         return self._of_code(value, is_argument)
 
     def _of_code(self, value: Any, is_argument: bool) -> object:
@@ -117,18 +120,18 @@ class _Description:
             return self.of(value.fget)
         if not isinstance(value, type) and inspect.getattr_static(value, "__wrapped__", None):
             return [self._of_definition(value), self.of(value.__wrapped__)]
-        if isinstance(value, type | FunctionType | ModuleType):
+        if isinstance(value, type | ModuleType) or inspect.isroutine(value) or isinstance(value, np.ufunc):
             return self._of_definition(value)
         kind = type(value)
         is_data = dataclasses.is_dataclass(value) or isinstance(value, Namespace | SimpleNamespace)
         held = getattr(value, "__dict__", {}) if is_data or not self._is_library(kind.__module__) else {}
-        return [self.of(kind), self._of_names(held, _assigned_by(kind), is_argument)]
+        return [self.of(kind), self._of_names(held, _changed_by(kind), is_argument)]
 
     def _of_definition(self, value: Any) -> object:
         if not isinstance(value, type | FunctionType) or self._is_library(value.__module__):
             return getattr(value, "__name__", None)
         if isinstance(value, type):
-            return [self.of(value.__bases__), self._of_names(vars(value), _assigned_by(value))]
+            return [self.of(value.__bases__), self._of_names(vars(value), _changed_by(value))]
         codes = list(_with_inner(value.__code__))
         used = {name for code in codes for name in code.co_names}
         read = {name: one for name, one in value.__globals__.items() if name in used}
@@ -139,7 +142,11 @@ class _Description:
             if isinstance(module, ModuleType) and not self._is_library(module.__name__):
                 read |= {f"{name}.{key}": one for key, one in vars(module).items() if key in used}
         defaults = self.of((value.__defaults__, value.__kwdefaults__), is_argument=True)
-        return [_bytecode(value.__code__), defaults, self._of_names(read, _assigned_in(codes))]
+        return [
+            _bytecode(value.__code__),
+            defaults,
+            self._of_names(read, _changed_in(codes, "STORE_GLOBAL", "STORE_DEREF")),
+        ]
 
     def _of_names(self, values: Mapping[str, Any], assigned: set[str], is_argument: bool = False) -> object:
         return {
@@ -164,14 +171,18 @@ def _with_inner(code: CodeType) -> Iterator[CodeType]:
         yield from _with_inner(inner) if isinstance(inner, CodeType) else ()
 
 
-def _assigned_in(codes: Iterable[CodeType]) -> set[str]:
-    stores = "STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR"
-    return {step.argval for code in codes for step in dis.get_instructions(code) if step.opname in stores}
+def _changed_in(codes: Iterable[CodeType], *stores: str) -> set[str]:
+    """The names that are assigned by one of the instructions `stores`, or that a container's method changes."""
+    pairs = (pair for code in codes for pair in pairwise(dis.get_instructions(code)))
+    return {
+        str(step.argval)
+        for step, following in pairs
+        if step.opname in stores or (following.opname.startswith("LOAD_") and following.argval in _MUTATORS)
+    }
 
 
-def _assigned_by(kind: type) -> set[str]:
-    """The attributes that its methods set once it has been made."""
+def _changed_by(kind: type) -> set[str]:
+    """The attributes that its methods change once it has been made."""
     methods = [one for base in kind.__mro__ for name, one in vars(base).items() if name != "__init__"]
-    return _assigned_in(
-        one.__code__ for one in methods if inspect.isfunction(one) and not is_ours(one.__module__)
-    )
+    own = (one.__code__ for one in methods if inspect.isfunction(one) and not is_ours(one.__module__))
+    return _changed_in(own, "STORE_ATTR")

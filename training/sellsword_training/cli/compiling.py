@@ -11,14 +11,13 @@ _GAME = "A name from `sellsword list`, or file.py:name for a game of your own. B
 
 def compile_games(game: Annotated[str | None, Argument(help=_GAME)] = None) -> None:
     """Compile games now, so that no later process has to. For images and clusters."""
-    import numba
-
     from sellsword import InputError
     from sellsword.adapters.compiling import compile_game
     from sellsword.engine.registry import GAMES, find_game
     from sellsword.kernel.jit.cache import CacheWarning
+    from sellsword.kernel.jit.compiler import is_turned_off
 
-    if numba.config.DISABLE_JIT:
+    if is_turned_off():
         raise InputError("nothing can be compiled while NUMBA_DISABLE_JIT is set")
     for spec in list(GAMES.values()) if game is None else [find_game(game)]:
         started = time.perf_counter()

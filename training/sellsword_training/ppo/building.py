@@ -9,13 +9,17 @@ from torch import nn
 
 from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.agents.networks.onnx.agent import OnnxAgent
+from sellsword.support.arrays import agree
 from sellsword.support.checks import InputError, quote
-from sellsword_training.ppo.frozen import weights_of
+from sellsword_training.ppo.frozen import sample_inputs, weights_of
 from sellsword_training.ppo.network import ActorCritic
 from sellsword_training.ppo.own_network import make_own_network
 from sellsword_training.ppo.plan import Plan
 from sellsword_training.ppo.policy import load_weights
 from sellsword_training.ppo.threads import torch_threads
+from sellsword_training.recipes.recipe import Recipe
+
+_ROUNDING = 1e-3
 
 
 def build_network(plan: Plan, threads: int, device: torch.device) -> nn.Module:
@@ -23,6 +27,7 @@ def build_network(plan: Plan, threads: int, device: torch.device) -> nn.Module:
         network = make_own_network(plan.network, plan.recipe) if plan.network else ActorCritic(plan.recipe)
     if plan.start:
         copy_weights(plan.start, network)
+        _check_same_code(plan.start, network, plan.recipe)
     return network.to(device)
 
 
@@ -35,6 +40,22 @@ def copy_weights(agent: NetworkAgent, network: nn.Module) -> None:
             name: values for name, values in weights_of(cast(OnnxAgent, agent)).items() if name not in unsaved
         }
         load_weights(network.state_dict(), saved)
+
+
+def _check_same_code(start: NetworkAgent, network: nn.Module, recipe: Recipe) -> None:
+    """Old weights fit edited code as long as the shapes do. Other options than the start's are a change that is meant."""
+    settings = recipe.plain()
+    if recipe.network and all(
+        start.config.get(key) == settings[key] for key in ("network_options", "history")
+    ):
+        inputs = sample_inputs(recipe, 13)
+        with torch.no_grad():
+            logits, values = network(*map(torch.from_numpy, inputs))[:2]
+        if not agree((logits.numpy(), values.flatten().numpy()), start.forward(*inputs), _ROUNDING):
+            raise InputError(
+                f"network {recipe.network} plays otherwise than {start.name} with the same weights, so its code has "
+                "changed. Put the change behind one of its network_options, and give that option"
+            )
 
 
 @contextmanager

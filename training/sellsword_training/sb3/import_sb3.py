@@ -61,7 +61,14 @@ def import_sb3(model: PathLike, out: PathLike | None = None, game: str | GameSpe
     _check_not_normalised(source, data)
     agent = CheckpointAgent(fitting[0], heads_of(policy, activation), str(target))
     _check_same_policy(source, policy, agent)
-    save_checkpoint(target, agent.spec, agent.network, data["num_timesteps"], {"imported_from": source.name})
+    config: dict[str, Any] = {"imported_from": source.name}
+    if data.get("_last_original_obs") is not None:
+        config["values_are_scaled"] = True
+        problem = "was trained under VecNormalize, whose scale of rewards is not in the zip"
+        warnings.warn(
+            f"{source} {problem}. The checkpoint plays as the model does, but gives no values", stacklevel=2
+        )
+    save_checkpoint(target, agent.spec, agent.network, data["num_timesteps"], config)
     return target
 
 
@@ -72,12 +79,6 @@ def _check_not_normalised(source: Path, data: dict[str, Any]) -> None:
         raise InputError(
             f"{source} was trained on observations outside the game's 0 to 1, as from VecNormalize. "
             "Its statistics are not in the zip, so no checkpoint could play as the model does"
-        )
-    if data.get("_last_original_obs") is not None:
-        warnings.warn(
-            f"{source} was trained under VecNormalize, whose statistics are not in the zip. The checkpoint plays "
-            "as the model does only if that had norm_obs=False, and its values are in normalised rewards",
-            stacklevel=3,
         )
 
 

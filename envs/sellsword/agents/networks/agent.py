@@ -34,7 +34,7 @@ class NetworkAgent(BatchAgent):
     """Samples from a network's policy, or with `greedy` takes its likeliest action."""
 
     built_in = True
-    gives_values = True
+    has_value_head = True
     network: Network | None = None  # Its layers, if it is of the built-in kind.
 
     def __init__(self, spec: GameSpec, name: str, greedy: bool = False, sha256: str | None = None) -> None:
@@ -44,6 +44,11 @@ class NetworkAgent(BatchAgent):
         self.sha256 = sha256
         self.steps = 0  # Of its training.
         self.config: dict[str, Any] = {}  # The recipe of that training, if it is known.
+
+    @property
+    def gives_values(self) -> bool:
+        """An imported network's may be on an unknown scale, and are then not given."""
+        return self.has_value_head and not self.config.get("values_are_scaled")
 
     @abstractmethod
     def forward(self, observations: Array, history: Array | None = None) -> tuple[Array, Array | None]:
@@ -55,7 +60,7 @@ class NetworkAgent(BatchAgent):
 
     def values(self, observations: ArrayLike, history: ArrayLike | None = None) -> Array:
         """The critic's estimates of what these seats have yet to earn, any shaping in its training included."""
-        if (values := self._checked_forward(observations, history)[1]) is None:
+        if (values := self._checked_forward(observations, history)[1]) is None or not self.gives_values:
             raise InputError(f"agent {self.name} gives no values")
         return values
 

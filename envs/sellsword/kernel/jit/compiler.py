@@ -31,6 +31,8 @@ _LOOP_OPTIONS = {**_OPTIONS, "nogil": True, "_nrt": False, "pipeline_class": Loo
 RULE_OPTIONS = {**_OPTIONS, "_nrt": True, "fastmath": False, "pipeline_class": RulePipeline}
 _HOOK_OPTIONS = {**RULE_OPTIONS, "pipeline_class": HookPipeline}
 
+overload = extending.overload
+
 # Each game's table has one field of a unique name, its marker, so the game is part of the table's type.
 _HOOKS_BY_MARKER: dict[str, Mapping[str, Function]] = {}
 _UNKNOWN_BY_MARKER: dict[str, list[str]] = {}  # See `Fingerprint`.
@@ -75,6 +77,11 @@ def holding_the_gil(loop: F) -> F:
     return loop
 
 
+def is_turned_off() -> bool:
+    """Whether NUMBA_DISABLE_JIT has the rules run as Python."""
+    return bool(numba.config.DISABLE_JIT)
+
+
 def install_hooks(game: str, hooks: Mapping[str, Function], shapes: str) -> str:
     """Remember a game's functions, and return the marker that its table must carry."""
     fingerprint = Fingerprint(shapes, *hooks.values())
@@ -89,7 +96,7 @@ def compile_loop(loop: Function, marker: str, title: str) -> Function:
     Numba's own cache key misses edits in other files and the bounds-check switch. Ours is in the function's
     name, which also gives each game its own cache files, so processes that compile at once can't mix them up.
     """
-    if numba.config.DISABLE_JIT:
+    if is_turned_off():
         return loop
     options = _LOOP_OPTIONS | getattr(loop, "options", {})
     fingerprint = Fingerprint(loop, marker, options, numba.config.BOUNDSCHECK)

@@ -34,7 +34,7 @@ class OnnxAgent(NetworkAgent):
         self._policy = GraphNetwork(graph, spec, header.history if header else 0)
         self.history = self._policy.history
         self.greedy |= self._policy.gives_q_values  # Their softmax would be nearly even.
-        self.gives_values = self._policy.gives_values
+        self.has_value_head = self._policy.gives_values
         if header:
             self.steps, self.config = header.steps, header.config
 
