@@ -76,7 +76,7 @@ def test_a_policy_from_another_framework_plays_by_its_logits(kind, tmp_path, rng
     agent, turns = load_agent(tmp_path / "theirs.onnx"), turns_of("condottiere")
     logits = np.where(turns.masks, turns.observations @ WEIGHTS, -np.inf)
     assert agent.probabilities_batch(turns) == pytest.approx(special.softmax(logits, axis=1), abs=1e-5)
-    assert agent.as_greedy().act_batch(turns, rng).tolist() == logits.argmax(axis=1).tolist()
+    assert load_agent(agent, greedy=True).act_batch(turns, rng).tolist() == logits.argmax(axis=1).tolist()
     assert agent.logits(turns.observations[:0]).shape == (0, ACTIONS)
     if kind == "values in a column":
         assert agent.values(turns.observations) == pytest.approx(turns.observations @ WEIGHTS[:, 0], abs=1e-5)

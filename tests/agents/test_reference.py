@@ -8,9 +8,10 @@ from sellsword import load_agent
 from sellsword.engine.turns import Turns
 from sellsword.support.tensors import read_tensors
 from sellsword_training import evaluate
-from sellsword_training.recipes.recipe import parse_stored
+from sellsword_training.recipes.recipe import Recipe, parse_stored
+from sellsword_training.recipes.request import shipped_recipe
 from tests.agents.pin import PINS, SHIPPED
-from tests.helpers import ROOT, recipe_of
+from tests.helpers import ROOT
 
 RECIPES = {"ppo-v0": "reference", "ppo-v1": "ppo-v1"}
 
@@ -27,7 +28,7 @@ def test_it_is_small_and_its_hash_and_recipe_are_the_published_ones(file):
     assert sha256 in (ROOT / "checkpoints" / "README.md").read_text("utf-8")
     stored = parse_stored(header["config"], "config")
     published = f"{header['game']}-{RECIPES[file.stem.partition('.')[2]]}"
-    recipe = recipe_of(published).pinned(stored)
+    recipe = Recipe.parse(shipped_recipe(published), published).pinned(stored)
     assert recipe.differences(stored) == []
     assert header["steps"] >= recipe.total_steps
 

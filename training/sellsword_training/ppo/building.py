@@ -43,7 +43,7 @@ def copy_weights(agent: NetworkAgent, network: nn.Module) -> None:
 
 
 def _check_same_code(start: NetworkAgent, network: nn.Module, recipe: Recipe) -> None:
-    """Old weights fit edited code as long as the shapes do. Other options than the start's are a change that is meant."""
+    """Old weights fit edited code as long as the shapes do. Other options are a change that is meant."""
     settings = recipe.plain()
     if recipe.network and all(
         start.config.get(key) == settings[key] for key in ("network_options", "history")

@@ -21,7 +21,7 @@ _ROUNDING = 0.05  # A quantised graph scales by the whole batch.
 
 # Patterns of an output's name, in lower-case words.
 _Q_VALUES = r"\b(q|qs|qf|qvals?|qvalues?|action values?)\b"
-_VALUE = r"value|critic|baseline|\b(v|vf|vals?|vpreds?)\b"
+_VALUE = r"value|critic|baseline|worth|returns?|utility|\b(v|vf|vals?|vpreds?)\b"
 _NO_VALUE = rf"{_Q_VALUES}|entropy|loss|prob|\b(log|logp|std|var|variance|error)\b"
 # What an exporter calls an output that nobody has named: a letter, a number, or its last operation.
 _UNNAMED = (
