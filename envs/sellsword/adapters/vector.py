@@ -137,7 +137,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
             self._learners.replace_others(agents, where, self._showing_final)
 
     def action_masks(self) -> Array:
-        """For the observations last handed out. Beside a final one, any action will do, and is ignored."""
+        """The masks of the observations last handed out. Beside a final one, any action will do, and is ignored."""
         return np.where(self._showing_final[:, None], self._learners.finals.masks, self._batch.masks)
 
     def shown_game(self, table: int) -> tuple[State, int]:

@@ -85,7 +85,7 @@ class BaseAgent(ABC):
         return convert(self)
 
     def as_network(self) -> Any:
-        """Itself if it is a plain `NetworkAgent`, and otherwise None."""
+        """The agent itself if it is a plain `NetworkAgent`, and otherwise None."""
         return None
 
     def critic(self) -> Any:

@@ -54,11 +54,11 @@ class Name(ABC):
         return [self]
 
     def pinned(self, spec: GameSpec | None, default: int | None = None) -> "Name":
-        """With every version written out. A bare name means the version `default`, or else the newest."""
+        """The name with every version written out. A bare one means the version `default`, or else the newest."""
         return self
 
     def bare(self) -> "Name":
-        """Without its versions."""
+        """The name without its versions."""
         return self
 
     def has_the_form_of(self, other: "Name") -> bool:

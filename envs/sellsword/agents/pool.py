@@ -35,7 +35,7 @@ class PoolAgent(BaseAgent):
         self.reset()
 
     def identity(self) -> Identity:
-        """As with a checkpoint, it stays the same wherever the members' files lie."""
+        """Like a checkpoint's, a pool's identity stays the same wherever the members' files lie."""
         members = [member.identity() for member in self.members]
         greedy = [member.greedy for member in members if member.sha256]
         sources = [member.source_sha256 for member in members if member.source_sha256]

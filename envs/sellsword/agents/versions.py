@@ -18,7 +18,7 @@ LOOKAHEADS: Versions = {0: LookaheadAgent}
 
 
 def versions_for(spec: GameSpec | None) -> dict[str, Versions]:
-    """Those that the game has, or with None any game, by bare name."""
+    """The built-in agents of a game, or with None of any game, by bare name."""
     found = {bare: own for bare, own in VERSIONS.items() if bare != "heuristic" or not spec or spec.heuristic}
     game = spec.id.removesuffix("-v0") if spec else "*"
     for file in shipped("checkpoints").glob(f"{game}.ppo-v*.safetensors"):

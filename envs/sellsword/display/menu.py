@@ -11,7 +11,7 @@ _DECORATION = re.compile(r"""[*_`"'‘’“”„«»#<>()\[\]{}\\$\U0001f300-\
 
 
 def bare(words: str) -> str:
-    """In lower case, without quotes, Markdown, emoji or punctuation."""
+    """The words in lower case, without quotes, Markdown, emoji or punctuation."""
     return " ".join(_DECORATION.sub(" ", unicodedata.normalize("NFKC", words).casefold()).split())
 
 

@@ -23,7 +23,7 @@ def paint(canvas: Canvas) -> Image.Image:
 
 
 def svg_element(shape: Shape | Spot) -> str:
-    """For a page that sets its text in `font_file`. A spot is unseen until the page styles it."""
+    """A shape as SVG, for a page that sets its text in `font_file`. A spot is unseen until the page styles it."""
     if isinstance(shape, Spot):
         outline, *_ = shape
         edge = (

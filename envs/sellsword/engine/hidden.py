@@ -10,7 +10,7 @@ from sellsword.support.arrays import Array
 
 
 def others_observations(spec: GameSpec, tables: Array, columns: Array, threads: int = 1) -> Array:
-    """Those `columns` of them, by table and then clockwise from the seat to act. Absent seats are zero."""
+    """Those `columns` of the other seats' observations, by table and then clockwise. Absent seats are zero."""
     observed = np.zeros((len(tables), spec.max_players - 1, len(columns)), np.float32)
 
     def observe(rows: Array) -> None:

@@ -16,7 +16,7 @@ MAX_HISTORY = 1024
 
 
 def last_codes(spec: GameSpec, moves: Sequence[Move], length: int) -> Array:
-    """Of the last `length` moves, newest last, with `NONE` before the first. They may be as a seat saw them."""
+    """The codes of the last `length` moves, newest last, with `NONE` before the first. Secret ones may be masked."""
     numbers = _numbers_by_name(spec)
     codes = [move.seat * len(spec.actions) + numbers[move.action] for move in moves[-length:]]
     return np.array([*[NONE] * length, *codes][len(codes) :], np.int64)

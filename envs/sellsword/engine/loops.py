@@ -15,7 +15,7 @@ DEAL = -1  # In place of an action, for `step_tables`.
 
 
 class Cause(IntEnum):
-    """Of a game's end. These also take the place of an action."""
+    """The cause of a game's end. These also take the place of an action."""
 
     RULES = -2
     FORFEIT = -3
@@ -29,7 +29,7 @@ def deal_one(tables: Array, seed: np.uint64) -> None:
 
 @holding_the_gil
 def play_one(tables: Array, action: int) -> int:
-    """Returns the next seat to act, `NONE` at the end, or `ILLEGAL`. The action `NONE` starts a position."""
+    """Play an action, and return the next seat, `NONE` at the end, or `ILLEGAL`. `NONE` starts a position."""
     table = tables[0]
     if action == NONE:
         flow.run_to_decision(table)
@@ -117,7 +117,7 @@ def show_tables(rows: Array, tables: Array, observations: Array, masks: Array, s
 
 
 def observe_seats(rows: Array, tables: Array, seats: Array, observations: Array) -> bool:
-    """Returns whether all those seats exist."""
+    """Write the observations of `seats`, and return whether they all exist."""
     for index, row in enumerate(rows):
         if not 0 <= seats[index] < tables[row].num_players:
             return False

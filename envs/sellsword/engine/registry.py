@@ -32,7 +32,7 @@ def register(spec: GameSpec, module: str) -> None:
 
 
 def newest_games() -> dict[str, GameSpec]:
-    """By bare name."""
+    """The newest version of each game, by bare name."""
     return {spec.name: spec for spec in sorted(GAMES.values(), key=lambda spec: spec.version)}
 
 

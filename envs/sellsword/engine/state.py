@@ -113,7 +113,7 @@ class State:
         return self.spec.actions[self.spec.action_number(action)]
 
     def action_number(self, action: object) -> int:
-        """Of an action that is given by number or by name. For an unknown name, the error lists the legal ones."""
+        """The number of an action, given by number or by name. For an unknown name, the error lists the legal ones."""
         try:
             return self.spec.action_number(action)
         except InputError:
@@ -310,7 +310,7 @@ class Turn:
         return self._sample.view(self.seat)
 
     def describe(self) -> str:
-        """As text: the moves since this seat's last, the table, and the legal moves."""
+        """The turn as text: the moves since this seat's last, the table, and the legal moves."""
         table = self._sample.describe(self.seat)
         return turn_in_words(self.spec, self.view(), table, self.history, self.legal_actions())
 

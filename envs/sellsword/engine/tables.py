@@ -48,7 +48,7 @@ class Tables(ABC):
         """Moves are about to be played through `run`."""
 
     def settle(self, rows: Array) -> None:  # noqa: B027
-        """Those moves have ended the games at `rows`."""
+        """Take note that the last moves have ended the games at `rows`."""
 
     def are_legal(self, actions: ArrayLike) -> Array:
         """Whether each table's action could be played now."""

@@ -47,7 +47,7 @@ class Options(Model):
                 table[name] = value
 
     def plain(self) -> dict[str, Any]:
-        """As files hold them: without the dials that are at their defaults."""
+        """The options as files hold them: without the dials that are at their defaults."""
         fields = type(self).model_fields
         untouched = {name for name in self.dials if getattr(self, name) == fields[name].default}
         return self.model_dump(mode="json", exclude=untouched)

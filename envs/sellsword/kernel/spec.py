@@ -124,7 +124,7 @@ class GameSpec:
 
     @cached_property
     def moves(self) -> list[list[Move]]:
-        """By seat and action number."""
+        """Every possible move, by seat and action number."""
         return [[Move(seat, action) for action in self.actions] for seat in range(self.max_players)]
 
     @cached_property

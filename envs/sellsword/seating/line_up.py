@@ -59,7 +59,7 @@ class LineUp:
         self.draw_from(*self.asker.rngs)  # A copy's generators lie elsewhere.
 
     def index_of(self, agent: BaseAgent | None) -> int:
-        """None stands for the caller. An agent has one index, so one call serves all its seats."""
+        """An agent's index in `agents`. It has only one, so one call serves all its seats. None is the caller."""
         known, index = len(self.agents), self._index(agent)
         if len(self.agents) > known:
             self._pack([])

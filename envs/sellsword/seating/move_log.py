@@ -34,7 +34,7 @@ class MoveLog:
         return is_full
 
     def moves(self, table: int) -> list[Move]:
-        """Those of the table's game, or of the one that has just ended there."""
+        """The moves of the table's game, or of the one that has just ended there."""
         moves, actions = self.tables.spec.moves, self.tables.masks.shape[1]
         logged = self.codes[table, : self.notes["logged"][table]].tolist()
         return [moves[code // actions][code % actions] for code in logged]

@@ -96,7 +96,7 @@ def takes_a_list(annotation: object) -> bool:
 
 
 def takes_a_number(annotation: object) -> bool:
-    """Such as `float`, or `Annotated[int, ...] | None`."""
+    """Whether a type is a number, such as `float`, or `Annotated[int, ...] | None`."""
     is_simple = get_origin(annotation) in (Annotated, Union, UnionType)
     return annotation in (int, float) or (is_simple and any(map(takes_a_number, get_args(annotation))))
 
@@ -163,7 +163,7 @@ def check_format(data: object, what: str, newest: int) -> None:
 
 
 def plain_containers(data: Any) -> Any:
-    """With lists and dicts in the place of other sequences and mappings, such as a configuration library's."""
+    """The data with lists and dicts in the place of other containers, such as a configuration library's."""
     if isinstance(data, Mapping):
         return {key: plain_containers(value) for key, value in data.items()}
     return [*map(plain_containers, data)] if is_list(data) and not isinstance(data, range) else data

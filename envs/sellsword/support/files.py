@@ -34,12 +34,12 @@ _STRETCH_OR_DIGIT_SEPARATOR = re.compile(r'((?:"(?:[^"\\]++|\\.)*+"?|[^"_]++)++)
 
 
 def as_path(path: PathLike) -> Path:
-    """With `~` expanded. pathlib's own way raises on a name such as `~notes`."""
+    """The path with `~` expanded. pathlib's own way raises on a name such as `~notes`."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def exists(path: PathLike) -> bool:
-    """False also for a name that no file can have."""
+    """Whether anything is at `path`. A name that no file can have is no error."""
     return os.path.lexists(as_path(path))
 
 

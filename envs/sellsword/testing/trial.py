@@ -38,7 +38,7 @@ class Trial:
 
     @cached_property
     def games(self) -> dict[int, list[State]]:
-        """By seed, each moment of a whole game. Checks must not change them."""
+        """Each moment of a whole game, by seed. Checks must not change them."""
         return {seed: list(self._play(new_game(self.spec, seed, **self.options))) for seed in self.seeds}
 
     def moments(self, per_game: int | None = None) -> Iterator[tuple[State, list[State]]]:

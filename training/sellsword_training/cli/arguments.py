@@ -64,7 +64,7 @@ def key_values(pairs: Iterable[str] | None) -> dict[str, Any]:
 
 
 def game_options(players: int | None, pairs: Iterable[str] | None, game: str) -> dict[str, Any]:
-    """Those that were given. They are checked here, so that no key can pass for a function's other arguments."""
+    """The options that were given. They are checked here, so that none can pass for a function's other arguments."""
     from sellsword.engine.registry import find_game
 
     options = key_values(pairs)

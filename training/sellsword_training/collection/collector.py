@@ -194,7 +194,7 @@ class Collector:
         )
 
     def _begin(self, steps: int, player: LogitsPolicy | BaseAgent) -> Trajectories:
-        """With the decisions that the last call left open."""
+        """New trajectories, which begin with the decisions that the last call left open."""
         carried, count = self._carried, len(self._carried["actions"])
         capacity = len(self.batch) * (steps + self._streams)
         # Fresh memory is slow to touch, so the last is used again if nobody reads it any more.

@@ -41,7 +41,7 @@ class Opponents:
         self.snapshots[steps] = self.line_up.index_of(snapshot)
 
     def dismiss_old_snapshots(self) -> None:
-        """Those that have left the pool, once their last games are over."""
+        """Let go of the snapshots that have left the pool, once their last games are over."""
         for steps in list(self.snapshots)[: -self._pool_size]:
             if self.snapshots[steps] not in self.line_up.by_seat:
                 index = self.snapshots.pop(steps)
@@ -51,7 +51,7 @@ class Opponents:
                     self.line_up.dismiss(index)
 
     def draw_line_ups(self, tables: Array) -> None:
-        """For new games: the learner in every seat, or in one random seat among copies of one frozen agent."""
+        """Seat new games: the learner in every seat, or in one random seat among copies of one frozen agent."""
         rng = self._rng
         frozen = np.where(rng.random(len(tables)) < self._share, self._draw(len(tables), rng), CALLER)
         self.line_up.seat(tables, frozen[:, None])

@@ -25,7 +25,7 @@ def default_agent(spec: GameSpec) -> str:
 
 
 def topics_in(words: str, glossary: Mapping[str, str]) -> list[str]:
-    """Those that a move's or a card's name touches on."""
+    """The glossary's topics that a move's or a card's name touches on."""
     topics = [words] if words in glossary else [word.strip("[]") for word in words.replace("+", " ").split()]
     return [topic for topic in dict.fromkeys(topics) if topic in glossary]
 
@@ -41,7 +41,7 @@ def ask(agent: BaseAgent, turn: Turn) -> Hint:
 
 
 def win_chance(agent: BaseAgent, turn: Turn, hint: Hint) -> float | None:
-    """With the move that it likes best. A network's own value may include shaping, so it is judged as in a review."""
+    """The chance of winning with the hint's best move. A critic's value may include shaping, so a review judges it."""
     if network := agent.critic():
         best = turn.spec.action_number(max(hint.probabilities, key=hint.probabilities.__getitem__))
         return float(

@@ -65,7 +65,7 @@ class Scenes:
         self._scenes: dict[_Scene, int] = {}
 
     def add(self, view: Facts, revealed: Sequence[Facts] = ()) -> int:
-        """Returns its index. To show all hands, `revealed` has every seat's view."""
+        """Add a scene, and return its index. To show all hands, `revealed` has every seat's view."""
         texts = dict.fromkeys(map(self._spec.describe or self._as_lines, revealed or [view]))
         pictures = tuple(self._picture(draw(view, revealed)) for draw in self._drawings)
         return self._scenes.setdefault(_Scene("\n\n".join(texts), pictures), len(self._scenes))
@@ -78,7 +78,7 @@ class Scenes:
         return _Picture(canvas.width, canvas.height, indices)
 
     def _as_lines(self, view: Facts) -> str:
-        """For a game that can't describe itself. Without a view of its own, it shows its observation's pieces."""
+        """A view as text, for a game that can't describe itself. Without a view, it shows its observation's pieces."""
         pieces = {} if self._spec.view else self._spec.layout.pieces
         names = {name: pieces[name].meaning if name in pieces else name for name in view}
         facts = (f"{names[name]}: {_as_text(view[name])}" for name in view if name not in _IN_THE_HEADING)

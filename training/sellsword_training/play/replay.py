@@ -111,7 +111,7 @@ def positions_of(record: Record, last: State) -> Iterator[Position]:
 
 
 def _advisers(record: Record, game: State, agent: AgentLike | None) -> list[BaseAgent | None]:
-    """By seat. A person's seat gets the agent that gives hints."""
+    """The agent whose probabilities are shown, by seat. A person's seat gets the agent that gives hints."""
     if agent is not None or not record.players:
         return [
             load_agent(default_agent(game.spec) if agent is None else agent, game.spec)

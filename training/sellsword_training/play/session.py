@@ -160,7 +160,7 @@ class Session:
         return line_up
 
     def check_saving(self, file: Path | None = None) -> None:
-        """Before the first move, so that no game is played that can't be kept."""
+        """Check the file before the first move, so that no game is played that can't be kept."""
         if file is None:
             try:
                 check_writable(self.file or self._default_file())

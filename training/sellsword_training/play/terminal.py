@@ -69,7 +69,7 @@ class Terminal:
         self._show_table()
 
     def _ask_person(self, seat: int) -> int | None:
-        """None means quit."""
+        """The person's action, or None to quit."""
         if self.rivals and (seat != self.viewer or not self.is_on_show):
             if self.is_on_show:
                 self.console.clear()

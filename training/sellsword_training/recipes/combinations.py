@@ -21,7 +21,7 @@ def varied(request: Request, stored: Recipe | None = None) -> list[str]:
     options = spec.options.model_fields if spec else {}
 
     def is_list_option(key: str) -> bool:
-        """By the annotation or the default that a user's network has for it."""
+        """Whether an option of a user's network is a list, by its annotation or its default."""
         for name in as_list(settings.get("network") or []):
             parameters = inspect.signature(request.code.subclass(str(name), object, "network")).parameters
             own = parameters.get(key.removeprefix("network_options."))

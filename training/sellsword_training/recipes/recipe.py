@@ -214,7 +214,7 @@ class Recipe(Model):
         return ("heuristic", "random") if self.spec.heuristic else ("random",)
 
     def pinned(self, stored: "Recipe | None" = None) -> Self:
-        """With every version written out. A bare name means what it meant in `stored`, or else the newest."""
+        """The recipe with every version written out. A bare name keeps its meaning in `stored`, or is the newest."""
 
         def pin(names: Sequence[str], earlier: Sequence[str | None]) -> tuple[str, ...]:
             pairs = zip(names, itertools.chain(earlier, itertools.repeat(None)), strict=False)

@@ -16,7 +16,7 @@ from sellsword_training.storage.sources import locate_in_run
 
 
 def network_settings(agent: BaseAgent) -> dict[str, Any]:
-    """Those of a recipe that builds the agent's network. There are none if no run of ours has trained it."""
+    """The settings that build the agent's network. There are none if no run of ours has trained it."""
     trained: NetworkAgent | None = agent.as_network()
     if trained and trained.network:
         return trained.network.settings()
@@ -68,7 +68,7 @@ def _older_version_that_fits(agent: BaseAgent, recipe: Recipe) -> str | None:
 
 
 def _misfits(settings: Mapping[str, Any], recipe: Recipe) -> list[str]:
-    """Those of a network's `settings` that the recipe lacks. More blocks can be added behind its own."""
+    """The `settings` of a network that the recipe lacks. More blocks can be added behind its own."""
     planned = recipe.plain()
     if 0 < settings["blocks"] < recipe.blocks:
         planned["blocks"] = settings["blocks"]

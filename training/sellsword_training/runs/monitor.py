@@ -69,7 +69,7 @@ class Monitor:
         self._bar.console.print(text, soft_wrap=True)
 
     def log(self, figures: Mapping[str, float]) -> Row:
-        """Returns the log's row: these figures, and the numbers that the logger has been given since the last."""
+        """Log the figures, and return them as a row, with the numbers that the logger has been given since the last."""
         steps, speed = int(figures["steps"]), figures["steps_per_second"]
         for name, value in figures.items():
             self.logger.record(name, value)

@@ -88,7 +88,7 @@ class RunFolder:
         return self.path / (RUN_ONNX_AGENT if has_own_network else RUN_AGENT)
 
     def snapshots(self) -> list[Path]:
-        """Oldest first."""
+        """The files of its snapshots, oldest first."""
         names = glob.glob(f"step-*{self.agent_file().suffix}", root_dir=self.snapshot_folder)  # noqa: PTH207
         return [self.snapshot_folder / name for name in sorted(names)]
 
@@ -96,7 +96,7 @@ class RunFolder:
         return first_free(self.snapshot_folder / f"step-{steps:012d}", suffix, first="")
 
     def files_to_resume(self) -> list[Path]:
-        """In the order in which a run writes them, so that a kill between any two leaves a run that can go on."""
+        """The files that resuming needs, in the order of writing: a kill between any two leaves a run that can go on."""
         files = [self.config, *self.snapshots(), self.log, self.state, self.agent_file()]
         return [file for file in files if file.is_file()]
 
@@ -142,7 +142,7 @@ class RunFolder:
         write_json(self._manifest, manifest.model_dump(mode="json"))
 
     def write_results(self, results: Iterable[BaseModel]) -> None:
-        """As eval-1.json, eval-2.json and so on, passing over any such name that a user's file has."""
+        """Write eval-1.json, eval-2.json and so on, passing over any such name that a user's file has."""
         self._remove_results()
         free = itertools.filterfalse(exists, numbered(self.path / "eval", ".json"))
         contents = {next(free): result.model_dump_json(indent=1).encode() for result in results}

@@ -31,7 +31,7 @@ def draw_seats(generator: int, players: int, seats: Array) -> None:
 
 
 class Outcome(NamedTuple):
-    """Of one step, by table."""
+    """The outcome of one step, by table."""
 
     rewards: Array
     terminated: Array
@@ -39,7 +39,7 @@ class Outcome(NamedTuple):
 
 
 class Finals:
-    """By table, how the learner's last game ended."""
+    """How the learner's last game at each table ended."""
 
     def __init__(self, batch: Batch, keeps_games: bool) -> None:
         self.observations, self.masks = np.zeros_like(batch.observations), np.ones_like(batch.masks)
@@ -103,7 +103,7 @@ class Learners:
             raise position_ended()
 
     def replace_others(self, others: Others, where: Array, unseen: Array) -> None:
-        """From each table's next game on. An `unseen` game is one of those, so it begins again."""
+        """Seat other agents from each table's next game on. A game that is still `unseen` begins again."""
         self._seating.replace_others(others, where)
         again = where & unseen
         if self._is_stuck or not again.any():

@@ -35,7 +35,7 @@ class Seating:
         self._assign_indices()
 
     def replace_others(self, others: Others, where: Array) -> None:
-        """For the games that begin from now on at the tables `where` is true."""
+        """Seat other agents in the games that begin from now on at the tables `where` is true."""
         spec = self.line_up.tables.spec
         if self.is_solo:
             raise InputError(
@@ -51,7 +51,7 @@ class Seating:
         self._assign_indices()
 
     def draw(self, rng: np.random.Generator) -> tuple[int, np.random.Generator]:
-        """For one game: the learner's seat, and the others' generator."""
+        """Draw the learner's seat for one game, and the others' generator."""
         seat = int(rng.integers(self.num_players)) if self.seat is None else self.seat
         return seat, np.random.default_rng(rng.integers(2**63))  # Not `rng` itself, whose seed is the deal's.
 

@@ -63,7 +63,7 @@ class Screen:
         return Screen, (self._spec,)  # A copy opens a window of its own.
 
     def show(self, game: State, seat: int, all_hands: bool = False, seconds: float = 0) -> bool:
-        """Returns whether there is a window to show the picture in."""
+        """Show the picture, and return whether there is a window for it."""
         if self._spec.draw and not self._has_tried:
             self._has_tried = True
             try:

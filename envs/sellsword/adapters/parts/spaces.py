@@ -37,7 +37,7 @@ class ActionSpace(_Live, spaces.Discrete):
 
 
 class ActionSpaces(_Live, spaces.MultiDiscrete):
-    """Of a vector environment."""
+    """The action space of a vector environment."""
 
     def sample(self, mask: Any = None, probability: Any = None) -> Any:
         if mask is None and probability is None and self.legal and (masks := self.legal()) is not None:

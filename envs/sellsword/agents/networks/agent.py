@@ -139,7 +139,7 @@ class NetworkAgent(BatchAgent):
             )
 
     def _hash_of_weights(self) -> str:
-        """For a network that is only in memory."""
+        """A hash for a network that has no file."""
         layers = self.network.parts().values() if self.network else ()
         weights = [values.tobytes() for part in layers for layer in part for values in layer]
         return hashlib.sha256(b"".join(weights)).hexdigest() if weights else str(id(self))
@@ -154,7 +154,7 @@ class NetworkAgent(BatchAgent):
     def _checked_forward(
         self, observations: ArrayLike, history: ArrayLike | None
     ) -> tuple[Array, Array | None]:
-        """One observation, or any array of them."""
+        """Run `forward` on one observation, or on any array of them."""
         given, size = np.asarray(observations, np.float32), self.spec.layout.size
         if given.shape[-1:] != (size,):
             raise InputError(

@@ -86,7 +86,7 @@ def ranked_actions(network: NetworkAgent, roots: Worlds, most: int | None = None
 def best_actions(
     network: NetworkAgent, roots: Worlds, actions: Array, logs: Array, seeds: Array, budget: int
 ) -> Array:
-    """One of each root's `actions`. Those whose `logs` are minus infinity are left out."""
+    """The best of each root's `actions`. Those whose `logs` are minus infinity are left out."""
     depth = min(round(1.2 * budget ** (1 / 3)), DEEPEST) or 1
     statistics, alive = PlayoutStatistics(network, roots, actions, seeds, budget, depth), np.isfinite(logs)
     everyone, leaders = np.arange(len(roots)), np.zeros(len(roots), np.int64)

@@ -69,7 +69,7 @@ def play_out(
 
 
 def as_win_chances(returns: Array, worlds: Worlds) -> Array:
-    """On the scale on which a loss is 0 and a win is 1."""
+    """The returns on the scale on which a loss is 0 and a win is 1."""
     seats = worlds.facts["num_players"]
     return returns if worlds.spec.cooperative else (1 + (seats - 1) * returns) / seats
 

@@ -34,7 +34,7 @@ class Worlds:
 
     @classmethod
     def of(cls, batches: Sequence[Turns], history: int) -> Self:
-        """One for each turn. Nothing else here sees the true tables."""
+        """A world for each turn. Nothing else here sees the true tables."""
         spec, tables, logs = batches[0].spec, [], []
         for turns in batches:
             own, facts = np.empty(len(turns), spec.dtype), np.empty(len(turns), _FACTS)
@@ -72,7 +72,7 @@ class Worlds:
 
 
 def scrambled(seeds: Array) -> Array:
-    """For each seed, one that seems unrelated."""
+    """A seed that seems unrelated, for each of `seeds`."""
     return cast(Array, scramble(cast(np.uint64, seeds)))
 
 

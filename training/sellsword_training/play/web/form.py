@@ -40,7 +40,7 @@ def fields_of(options: Options) -> Iterator[Field]:
 
 
 def options_in(form: Form, defaults: Options) -> dict[str, Any]:
-    """Not yet checked by the game."""
+    """The options that a form asks for, not yet checked by the game."""
     kinds = {field.name: field.kind for field in fields_of(defaults) if field.kind != "fixed"}
     options = defaults.plain() | {"num_players": len(form.seats)}
     for name, value in form.options.items():

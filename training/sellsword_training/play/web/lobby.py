@@ -121,7 +121,7 @@ class Lobby:
         return self.agents[name]
 
     def _offer(self, agent: BaseAgent) -> str:
-        """Returns its name in the form. Two agents of a user's may call themselves alike."""
+        """Offer an agent, and return its name in the form. Two agents of a user's may call themselves alike."""
         name = agent.name
         while name in (HUMAN, "") or self.agents.setdefault(name, agent).identity() != agent.identity():
             name += "'"

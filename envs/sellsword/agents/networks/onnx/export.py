@@ -19,7 +19,7 @@ OPENING = rb"\x08.\x12\x09sellsword"
 
 
 def to_onnx(agent: NetworkAgent) -> bytes:
-    """With the game's version, pieces and action names in its metadata."""
+    """The agent as an ONNX file, with the game's version, pieces and action names in its metadata."""
     onnx, _ = libraries()
     if isinstance(agent, OnnxAgent):
         model = onnx.load_model_from_string(agent.content)
