@@ -96,7 +96,7 @@ class RunFolder:
         return first_free(self.snapshot_folder / f"step-{steps:012d}", suffix, first="")
 
     def files_to_resume(self) -> list[Path]:
-        """The files that resuming needs, in the order of writing: a kill between any two leaves a run that can go on."""
+        """What resuming needs, in the order of writing: a kill between any two files leaves a run that can go on."""
         files = [self.config, *self.snapshots(), self.log, self.state, self.agent_file()]
         return [file for file in files if file.is_file()]
 
