@@ -27,8 +27,8 @@ class _Record(np.void):  # type: ignore[misc]
     """It is still a NumPy record, so a rule can hand it to a function that Numba compiles."""
 
     def __getattr__(self, name: str) -> Any:
-        if name not in (fields := self.dtype.fields or {}):
-            close = difflib.get_close_matches(name, fields, n=1)
+        if name not in (self.dtype.fields or ()):
+            close = difflib.get_close_matches(name, self.dtype.names or (), n=1)
             advice = f"Did you mean {close[0]!r}?" if close else "Declare it in its class, with a type."
             raise AttributeError(f"there is no field {name!r}. {advice}")
         return _widened(self[name])
