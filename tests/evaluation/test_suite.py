@@ -5,11 +5,11 @@ import pytest
 
 from sellsword.agents.names import pinned
 from sellsword.engine.registry import registered_game
-from sellsword_training import report, score_suite
+from sellsword_training import evaluate, report, score_suite
 from sellsword_training.cli import main
 from sellsword_training.evaluation.results import read_result
 from sellsword_training.evaluation.suite import load_suite, suite_names
-from sellsword_training.reports.tables import percent, tables_of
+from sellsword_training.reports.tables import tables_of
 from tests.evaluation.helpers import shorten_suites
 from tests.helpers import ROOT
 
@@ -35,9 +35,8 @@ def test_v1_plays_the_games_that_it_was_released_with_and_gives_an_overall_score
     assert result.mean_win_rate == fmean(task.win_rate for task in result.tasks.values())
     assert result.mean_win_rate_ci[0] < result.mean_win_rate < result.mean_win_rate_ci[1]
     page = report([tmp_path / "result.json"], tmp_path / "page.html").read_text("utf-8")
-    assert re.search(
-        f"overall score.*{re.escape(percent(result.mean_win_rate, result.mean_win_rate_ci))}", page, re.DOTALL
-    )
+    overall = "{:.1%} ({:.1%} to {:.1%})".format(result.mean_win_rate, *result.mean_win_rate_ci)
+    assert re.search(f"overall score.*{re.escape(overall)}", page, re.DOTALL)
 
 
 def test_an_agent_for_one_game_gets_no_overall_score(checkpoint, monkeypatch):
@@ -50,3 +49,18 @@ def test_results_of_format_1_show_what_they_have():
     suite, played = (read_result(files / f"{kind}-result.json") for kind in ("suite", "tournament"))
     assert (suite.format, suite.mean_win_rate_ci, played.differences) == (1, None, ())
     assert tables_of(suite)[0].rows[-1][2] == f"{suite.mean_win_rate:.1%}" and len(tables_of(played)) == 3
+
+
+def test_a_mean_over_only_some_games_says_so():
+    """Only a won game of Samurai Spirit has a score."""
+    result = evaluate("samurai_spirit", "heuristic", games=40)
+    scores = [row["score"] for row in result.rows if row["win"]]
+    assert 0 < len(scores) < 40 and result.means["score"] == pytest.approx(fmean(scores))
+    assert result.games_in_means == {"steps": 40, "rounds_survived": 40, "score": len(scores)}
+    rows = dict(tables_of(result)[0].rows)
+    assert (
+        rows["mean score"] == f"{fmean(scores):.2f}, only over the games that have one: {len(scores)} of 40"
+    )
+    assert rows["mean steps"] == f"{result.means['steps']:.2f}"
+    older = read_result(ROOT / "tests/releases/dfc0f67/files/results/samurai_spirit-eval.json")
+    assert older.format == 2 and dict(tables_of(older)[0].rows)["mean score"].endswith("games that have one")

@@ -1,4 +1,5 @@
 import csv
+import json
 import re
 import shutil
 
@@ -7,8 +8,10 @@ import pytest
 
 from sellsword import InputError, new_game
 from sellsword_training import evaluate, report, score_suite, tournament, train
+from sellsword_training.cli import main
 from sellsword_training.evaluation import suite
 from sellsword_training.evaluation.results import read_result
+from sellsword_training.storage.sweep_folder import SweepFolder
 from tests.evaluation.helpers import shorten_suites
 from tests.helpers import TINY, first_legal, write_random_checkpoint
 from tests.play.games import add_newer_version
@@ -50,6 +53,21 @@ def test_a_run_folder_enters_its_snapshots(runs):
     assert [name.rpartition("/")[2].removesuffix(".safetensors") for name in names] == [
         *("random", "step-000000000512", "step-000000001024", "agent")
     ]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_sweeps_folder_enters_each_of_its_runs_once_all_have_begun(runs, tmp_path, capsys):
+    study = tmp_path / "study"
+    SweepFolder(study).add({"seed=0": {}, "seed=1": {}}, {})
+    shutil.copytree(runs[0].folder, study / "seed=0")
+    with pytest.raises(InputError, match=r"sweep .* no agent yet for seed=1:"):
+        tournament("condottiere", [study], games=1)
+    shutil.copytree(runs[1].folder, study / "seed=1")
+    one_by_one = tournament("condottiere", [study / "seed=0", study / "seed=1"], games=1, snapshots=1)
+    assert len(one_by_one.agents) == 5
+    assert tournament("condottiere", [study], games=1, snapshots=1) == one_by_one
+    assert main(["tournament", "condottiere", str(study), "--games=1", "--snapshots=1", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == one_by_one.model_dump(mode="json")
 
 
 def test_the_page_stands_alone_and_users_names_stay_text(runs, tmp_path, monkeypatch):
@@ -157,9 +175,8 @@ def test_a_report_passes_over_a_users_own_files(runs, tmp_path):
     (tmp_path / "runs" / "config.toml").write_text("not = [a recipe")
     (run / "eval-notes.json").write_text("[]")
     (run / "eval-9.json").write_text("[]")
-    with pytest.warns(UserWarning, match="leaves out .*eval-"):
-        page = report([tmp_path / "runs"], tmp_path / "page.html").read_text("utf-8")
-    assert "condottiere-v0: win rate against random" in page and "in seat 0" in page
+    page = report([tmp_path / "runs"], tmp_path / "page.html").read_text("utf-8")
+    assert "condottiere-v0: win rate against random" in page and page.count("in seat 0") == 2
 
 
 @pytest.mark.parametrize("scores", ["scores.csv", "scores.npz"])

@@ -11,6 +11,7 @@ from sellsword_training import evaluate, review
 from sellsword_training.cli import main
 from sellsword_training.reviewing.results import FolderReview, Review
 from tests.condottiere import tables as condottiere
+from tests.evaluation.helpers import beside
 from tests.helpers import ROOT, played, write_random_checkpoint
 from tests.samurai_spirit import tables as samurai
 
@@ -191,3 +192,69 @@ def test_a_users_game_is_judged_by_the_checkpoint_that_played(tmp_path):
     assert set(result.players) == {str(checkpoint), "random"}
     with pytest.raises(InputError, match="bounty comes with none"):
         review(sellsword.new_game(BOUNTY).record())
+
+
+def moves_by_player(folder, **keywords):
+    return {name: one.moves for name, one in review(folder, budget=300, **keywords).players.items()}
+
+
+def test_a_review_tells_apart_the_agents_that_the_result_does(name, tmp_path):
+    twins = [lambda observations, masks, rng: masks.argmax(axis=1) for _ in range(2)]
+    table = {"games": 2, "num_players": 2, "max_steps": 6, "records": tmp_path}
+    result = evaluate(name, twins[0], **beside(name, twins[1]), **table)
+    moves = moves_by_player(tmp_path)
+    assert moves.keys() == {result.agent.name, result.others[0].name} == {"<lambda>", "<lambda> #2"}
+    for player, own in moves.items():
+        assert moves_by_player(tmp_path, player=player) == {player: own}
+
+
+def player(name, **hashes):
+    return {"name": name, **hashes}
+
+
+OLD, NEW = (player("a.safetensors", sha256=digit) for digit in "01")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "names"),
+    [
+        ([OLD, player("random")], [NEW, player("random")], ["a.safetensors #2", "random"]),
+        (
+            [OLD, OLD],
+            [OLD | {"greedy": True}, OLD | {"name": "b/c.onnx"}],
+            ["a.safetensors #2", "a.safetensors"],
+        ),
+        (
+            [OLD, OLD],
+            [OLD | {"name": "a.safetensors+lookahead-v0:30"}, OLD],
+            ["a.safetensors+lookahead-v0:30", "a.safetensors"],
+        ),
+        (
+            [player("f", source_sha256="0"), player("f #2", source_sha256="1")],
+            [player("f", source_sha256="1"), player("f #2", source_sha256="0")],
+            ["f #2", "f"],
+        ),
+        (
+            [player("f", source_sha256="0"), player("g", source_sha256="0")],
+            [player("f #2", source_sha256="0"), player("g", source_sha256="1")],
+            ["f #2", "g #2"],
+        ),
+    ],
+)
+def test_the_players_of_several_evaluations_are_known_by_their_hashes(first, second, names, tmp_path):
+    record = condottiere.play(decisive_battle(), "pass").record()
+    for file, players in {"1.json": first, "2.json": second}.items():
+        (tmp_path / file).write_text(json.dumps(record | {"players": players}))
+    games = review(tmp_path, budget=300).games
+    assert [one.name for one in games["1.json"].players] == [one["name"] for one in first]
+    assert [one.name for one in games["2.json"].players] == names
+    assert review(tmp_path, player=names[0], budget=300).players[names[0]].games == 1
+
+
+def test_a_checkpoint_that_has_moved_answers_to_either_path(tmp_path):
+    record = condottiere.play(decisive_battle(), "pass").record()
+    for file in "ab":
+        players = [OLD | {"name": f"{file}.safetensors"}, player("random")]
+        (tmp_path / f"{file}.json").write_text(json.dumps(record | {"players": players}))
+    for file in "ab":
+        assert moves_by_player(tmp_path, player=f"{file}.safetensors") == {"a.safetensors": 2}

@@ -1,5 +1,7 @@
 """`export`: a network agent as an ONNX file, for use outside Sellsword."""
 
+from __future__ import annotations
+
 from pathlib import Path
 
 from sellsword.agents.loading import AgentLike, load_agent

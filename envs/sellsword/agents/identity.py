@@ -59,6 +59,12 @@ def told_apart(named: Iterable[tuple[str, Hashable]]) -> list[str]:
     return [labels[pair] for pair in pairs]
 
 
+def one_name_each(named: Iterable[tuple[str, Hashable]]) -> list[str]:
+    """As `told_apart`, and a key that comes with several names keeps its first."""
+    first: dict[Hashable, str] = {}
+    return told_apart((first.setdefault(key, name), key) for name, key in named)
+
+
 def without_number(name: str) -> str:
     """The name that `told_apart` was given."""
     return re.sub(r" #\d+$", "", name)

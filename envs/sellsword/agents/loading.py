@@ -1,5 +1,7 @@
 """`load_agent`: an agent from any of its forms."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Sequence
 from typing import cast

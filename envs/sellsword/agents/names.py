@@ -25,6 +25,7 @@ from sellsword.support.importing import Reference
 
 _BUILT_IN = re.compile(r"([a-z]+)(?:-v(0|[1-9]\d*))?(:.*)?")
 _LOOKAHEAD = re.compile(r"(?!pool:)(.+)\+lookahead(?:-v(\d+))?(:[^/\\]*)?", re.IGNORECASE)
+_NETWORK_SUFFIXES = (".safetensors", ".onnx")
 _OTHER_FORMS = (
     "search:PLAYOUTS",
     "a checkpoint's path",
@@ -64,6 +65,15 @@ class Name(ABC):
     def has_the_form_of(self, other: "Name") -> bool:
         """Whether they differ in their parts alone, and not in a budget or a weight."""
         return self.with_each_part(lambda _: File("")) == other.with_each_part(lambda _: File(""))
+
+    def without_paths(self) -> str:
+        """What hashes of its files would leave unsaid: a budget, a weight, or the name of a class."""
+
+        def shortened(part: Name) -> Name:
+            is_path = (file := part.file()) and file.suffix.lower() in _NETWORK_SUFFIXES
+            return File("" if is_path else part.short())
+
+        return str(self.with_each_part(shortened))
 
     def short(self) -> str:
         """`Net`, for `nets.py:Net`, `nets:Net` and `<Net>`."""
@@ -139,7 +149,7 @@ class File(Name):
     def load(self, spec: GameSpec | None, greedy: bool = False) -> BaseAgent:
         if self.path and exists(self.path):
             return self.load_file(spec, greedy)
-        if "/" in self.path or os.sep in self.path or self.path.lower().endswith((".safetensors", ".onnx")):
+        if "/" in self.path or os.sep in self.path or self.path.lower().endswith(_NETWORK_SUFFIXES):
             raise InputError(f"there is no checkpoint or run folder at {quote(self.path)}")
         raise unknown("agent", self.path, [*built_in_agents(spec), *_OTHER_FORMS])
 

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import Field, PlainSerializer
 
 from sellsword.support.checks import Model, Seed, between
 from sellsword.support.files import PathLike, data_or_file
+from sellsword.support.wording import as_utf8
 
 FORMAT = 1
 
@@ -16,7 +17,7 @@ ActionIndex = Annotated[int, between(0, 10**9)]
 class Player(Model):
     """Who played a seat: `human`, or an agent as a report names it."""
 
-    name: str
+    name: Annotated[str, PlainSerializer(as_utf8, when_used="json")]
     sha256: str | None = None  # Of a network's file, or of a pool's members and weights.
     greedy: bool = False
     source_sha256: str | None = None  # Of the code of a user's agent.

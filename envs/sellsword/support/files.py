@@ -43,6 +43,12 @@ def exists(path: PathLike) -> bool:
     return os.path.lexists(as_path(path))
 
 
+def json_files(folder: PathLike) -> list[Path]:
+    """By name, without hidden files."""
+    files = sorted(as_path(folder).iterdir(), key=lambda file: file.name)
+    return [file for file in files if file.suffix.lower() == ".json" and not file.name.startswith(".")]
+
+
 def read_bytes(path: PathLike, what: str, limit: int) -> bytes:
     try:
         file = as_path(path)

@@ -14,6 +14,11 @@ def joined(words: Iterable[object]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
+def as_utf8(name: str) -> str:
+    """A file's name may have bytes that no text has. They become escapes."""
+    return name.encode(errors="backslashreplace").decode()
+
+
 def verdict(result: Mapping[str, Any], cooperative: bool) -> str:
     """How a game ended, without a full stop."""
     winners = result["winners"]

@@ -1,10 +1,12 @@
 """The commands that measure agents."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from inspect import Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -25,130 +27,121 @@ from sellsword_training.cli.arguments import (
 )
 from sellsword_training.cli.output import show
 
-if TYPE_CHECKING:
-    from sellsword_training.evaluation.results import Evaluation
+Command = Callable[..., Any]
 
 _PER_SEAT = "Give it once, or once for each other seat."
 
-Against = Annotated[list[str] | None, Option(metavar="AGENT", help=f"[default: heuristic] {_PER_SEAT}")]
-Teammates = Annotated[
-    list[str] | None, Option("--with", metavar="AGENT", help=f"[default: the agent itself] {_PER_SEAT}")
-]
-Positions = Annotated[
-    Path | None, Option(metavar="DIR", help="Play from each position in this folder, in place of deals.")
-]
-Csv = Annotated[Path | None, Option(metavar="FILE", help="Also write a row for each game.")]
-Records = Annotated[Path | None, Option(metavar="DIR", help="Also save each game, for `replay`.")]
-Keep = Annotated[
-    Path | None,
-    Option(
-        metavar="FILE", help="Keep the games so far in this file. After a stop, the same command goes on."
-    ),
-]
-Quiet = Annotated[bool, Option("--quiet", help="Show no progress.")]
+
+def _with_options_of(*helpers: Command) -> Callable[[Command], Command]:
+    """Typer reads a command's signature, so the keywords of the helpers that it calls replace its `**options`."""
+
+    def decorate(command: Any) -> Any:
+        *own, _ = signature(command).parameters.values()
+        shared = [one for helper in helpers for one in signature(helper).parameters.values()]
+        command.__signature__ = Signature([*own, *(one for one in shared if one.kind is one.KEYWORD_ONLY)])
+        return command
+
+    return decorate
 
 
-def evaluate(
-    game: Game,
-    agent: Agent,
-    against: Against = None,
-    teammates: Teammates = None,
-    players: Players = None,
-    games: Annotated[int, count_option("Rounded up to whole deals.")] = 2000,
-    seed: Seed = 0,
-    option: GameOptions = None,
-    positions: Positions = None,
+def _measure(
+    measure: Command,
+    *,
     greedy: Greedy = False,
     threads: Threads = None,
     ray: Ray = None,
-    csv: Csv = None,
-    records: Records = None,
-    keep: Keep = None,
-    quiet: Quiet = False,
+    keep: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="Keep the games so far in this file. After a stop, the same command goes on."
+        ),
+    ] = None,
+    quiet: Annotated[bool, Option("--quiet", help="Show no progress.")] = False,
     as_json: Json = False,
-) -> None:
-    """Measure an agent's win rate, in every seat of a fixed list of deals."""
-    _check_csv(csv, records, keep)
-    table = _one_or_list(against), _one_or_list(teammates), games, seed, greedy
-    options = game_options(players, option, game)
-    with saving_failures(), _advising_on_stop(keep):
-        result = library.evaluate(
-            game, agent, *table, threads, records, ray, positions, keep, not quiet, **options
-        )
+) -> Any:
+    """Call one of the library's evaluations, and print and return its result."""
+    try:
+        with saving_failures():
+            result = measure(greedy=greedy, threads=threads, ray=ray, keep=keep, progress=not quiet)
+    except KeyboardInterrupt:
+        kept = f"Run the same command to go on from {keep}." if keep else "With --keep FILE, it could go on."
+        print(f"Stopped. {kept}", file=sys.stderr)
+        raise
     show(result, as_json)
-    _write_games(csv, result)
+    return result
 
 
-def compare(
-    game: Game,
-    a: Agent,
-    b: Annotated[str, Argument(help="The agent to compare it with.")],
-    against: Against = None,
-    teammates: Teammates = None,
+def _measure_at_one_table(
+    measure: Command,
+    game: str,
+    *agents: str,
+    against: Annotated[
+        list[str] | None, Option(metavar="AGENT", help=f"[default: heuristic] {_PER_SEAT}")
+    ] = None,
+    teammates: Annotated[
+        list[str] | None, Option("--with", metavar="AGENT", help=f"[default: the agent itself] {_PER_SEAT}")
+    ] = None,
     players: Players = None,
-    games: Annotated[int, count_option("For each agent. Rounded up to whole deals.")] = 2000,
+    games: Annotated[int, count_option("For each agent that is measured. Rounded up to whole deals.")] = 2000,
     seed: Seed = 0,
     option: GameOptions = None,
-    positions: Positions = None,
-    greedy: Greedy = False,
-    threads: Threads = None,
-    ray: Ray = None,
-    csv: Csv = None,
-    records: Records = None,
-    keep: Keep = None,
-    quiet: Quiet = False,
-    as_json: Json = False,
+    positions: Annotated[
+        Path | None, Option(metavar="DIR", help="Play from each position in this folder, in place of deals.")
+    ] = None,
+    csv: Annotated[Path | None, Option(metavar="FILE", help="Also write a row for each game.")] = None,
+    records: Annotated[Path | None, Option(metavar="DIR", help="Also save each game, for `replay`.")] = None,
+    **options: Any,
+) -> None:
+    from sellsword.support.files import write_csv
+
+    if csv:
+        _check_csv(csv, records, options["keep"])
+    table = game, *agents, _one_or_list(against), _one_or_list(teammates), games, seed
+    keywords = {"records": records, "positions": positions, **game_options(players, option, game)}
+    result = _measure(partial(measure, *table, **keywords), **options)
+    if csv:
+        results = [result] if len(agents) == 1 else [result.a, result.b]
+        write_csv(csv, lambda: ({"agent": one.agent.name, **row} for one in results for row in one.rows))
+
+
+@_with_options_of(_measure_at_one_table, _measure)
+def evaluate(game: Game, agent: Agent, **options: Any) -> None:
+    """Measure an agent's win rate, in every seat of a fixed list of deals."""
+    _measure_at_one_table(library.evaluate, game, agent, **options)
+
+
+@_with_options_of(_measure_at_one_table, _measure)
+def compare(
+    game: Game, a: Agent, b: Annotated[str, Argument(help="The agent to compare it with.")], **options: Any
 ) -> None:
     """Find out which of two agents is better, in the same seats of the same deals."""
-    _check_csv(csv, records, keep)
-    table = _one_or_list(against), _one_or_list(teammates), games, seed, greedy
-    options = game_options(players, option, game)
-    with saving_failures(), _advising_on_stop(keep):
-        result = library.compare(
-            game, a, b, *table, threads, records, ray, positions, keep, not quiet, **options
-        )
-    show(result, as_json)
-    _write_games(csv, result.a, result.b)
+    _measure_at_one_table(library.compare, game, a, b, **options)
 
 
+@_with_options_of(_measure)
 def tournament(
     game: Game,
-    agents: Annotated[list[str], Argument(help=f"Each is {AGENT_FORMS}.")],
+    agents: Annotated[list[str], Argument(help=f"Each is a sweep's folder, {AGENT_FORMS}.")],
     players: Players = None,
     games: Annotated[int, count_option("For each pair.")] = 1000,
     seed: Seed = 0,
     option: GameOptions = None,
-    greedy: Greedy = False,
     snapshots: Annotated[int, count_option("How many earlier snapshots each run folder enters.")] = 4,
-    threads: Threads = None,
-    ray: Ray = None,
-    keep: Keep = None,
-    quiet: Quiet = False,
-    as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Play every pair of agents: a payoff matrix and ratings, or a team's cross-play matrix."""
-    options = game_options(players, option, game)
-    with saving_failures(), _advising_on_stop(keep):
-        result = library.tournament(
-            game, agents, games, seed, greedy, snapshots, threads, ray, keep, not quiet, **options
-        )
-    show(result, as_json)
+    keywords = {"snapshots": snapshots, **game_options(players, option, game)}
+    _measure(partial(library.tournament, game, agents, games, seed, **keywords), **options)
 
 
+@_with_options_of(_measure)
 def suite(
     agents: Annotated[list[str], Argument(help="One agent, or a checkpoint for each game.")],
     name: Annotated[str, Option("--suite", help="A name from `sellsword list`.")] = "sellsword-v0",
-    greedy: Greedy = False,
-    threads: Threads = None,
-    ray: Ray = None,
-    keep: Keep = None,
-    quiet: Quiet = False,
-    as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Score an agent on a benchmark suite of fixed tasks."""
-    with saving_failures(), _advising_on_stop(keep):
-        result = library.score_suite(agents, name, greedy, threads, ray, keep, not quiet)
-    show(result, as_json)
+    _measure(partial(library.score_suite, agents, name), **options)
 
 
 def report(
@@ -183,37 +176,16 @@ def saving_failures() -> Iterator[None]:
         raise InputError(f"{error}. {remedy}") from error
 
 
-@contextmanager
-def _advising_on_stop(keep: Path | None) -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        kept = f"Run the same command to go on from {keep}." if keep else "With --keep FILE, it could go on."
-        print(f"Stopped. {kept}", file=sys.stderr)
-        raise
-
-
-def _check_csv(csv: Path | None, records: Path | None, keep: Path | None) -> None:
+def _check_csv(csv: Path, records: Path | None, keep: Path | None) -> None:
     from sellsword import InputError
     from sellsword.support.files import as_path, check_replaceable
 
-    if csv is None:
-        return
     check_replaceable(csv, "a CSV of games", b"agent,deal,(seed|position),seat,win,")
     place = as_path(csv).resolve()
     if records and as_path(records).resolve().is_relative_to(place):
         raise InputError(f"{csv} can't be both the file of --csv and a folder of --records")
     if keep and ((kept := as_path(keep).resolve()).is_relative_to(place) or place.is_relative_to(kept)):
         raise InputError("--csv and --keep each need a file of their own")
-
-
-def _write_games(csv: Path | None, *results: "Evaluation") -> None:
-    from sellsword.support.files import write_csv
-
-    if csv:
-        write_csv(
-            csv, lambda: ({"agent": result.agent.name, **row} for result in results for row in result.rows)
-        )
 
 
 def _one_or_list(agents: list[str] | None) -> str | list[str] | None:

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sellsword_training.evaluation.results import Result
+    from sellsword.support.checks import Model
     from sellsword_training.reports.tables import TextTable
 
 _UNWRAPPED = 10_000  # The width to print at when no terminal sets one.
 _GAP = 2
 
 
-def show(result: "Result", as_json: bool) -> None:
+def show(result: "Model", as_json: bool) -> None:
     from sellsword_training.reports.tables import tables_of
 
     if as_json:

@@ -1,5 +1,7 @@
 """`Collector`: playing many tables, to collect decisions that any algorithm can learn from."""
 
+from __future__ import annotations
+
 import warnings
 import weakref
 from collections.abc import Callable, Mapping, Sequence

@@ -1,5 +1,7 @@
 """`compare`: which of two agents is the better, on the same deals."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +15,6 @@ from sellsword_training.evaluation.evaluate import (
     make_match,
     players_of,
     summarise,
-    way_of_play,
     wins_by_deal,
 )
 from sellsword_training.evaluation.playing.workers import play_matches
@@ -51,15 +52,13 @@ def compare(
             first, second = replace(first, records=folder / "a"), replace(second, records=folder / "b")
         rows_a, rows_b = play_matches([first, second], threads, ray, keep, progress)
     player_a, player_b, *others = players_of(agents)
-    of_a = summarise(first, rows_a, greedy).model_copy(update={"agent": player_a, "others": tuple(others)})
-    of_b = summarise(second, rows_b, greedy).model_copy(update={"agent": player_b, "others": tuple(others)})
     gains = (wins_by_deal(first, rows_a) - wins_by_deal(second, rows_b)).mean(axis=1)
     difference, bounds = paired_difference(gains)
     deals = deals_to_settle(gains)
     return Comparison(
-        **{**heading(first, greedy), "play": way_of_play(agents, greedy)},
-        a=of_a,
-        b=of_b,
+        **heading(first, greedy, agents),
+        a=summarise(first, rows_a, greedy, [player_a, *others]),
+        b=summarise(second, rows_b, greedy, [player_b, *others]),
         difference=difference,
         difference_ci=bounds,
         games_to_settle=deals and deals * first.games_per_deal,

@@ -1,5 +1,7 @@
 """`evaluate`: one agent's win rate."""
 
+from __future__ import annotations
+
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -64,14 +66,13 @@ def evaluate(
     match = make_match(game, agent, against, teammates, games, seed, greedy, options, positions)
     check_greedy([match.agent, *match.others], greedy)
     with folder_for_records(records, keep) as folder:
-        return summarise(
-            match, play_matches([replace(match, records=folder)], threads, ray, keep, progress)[0], greedy
-        )
+        [rows] = play_matches([replace(match, records=folder)], threads, ray, keep, progress)
+    return summarise(match, rows, greedy)
 
 
 @contextmanager
 def folder_for_records(records: PathLike | None, keep: PathLike | None) -> Iterator[Path | None]:
-    """An evaluation that goes on finds its own records there: the kept file says which folder is its."""
+    """Hold the folder. It may have records only if the evaluation goes on from kept games, which name it."""
     if records is None:
         yield None
         return
@@ -121,20 +122,22 @@ def make_match(
     )
 
 
-def summarise(match: Match, rows: Sequence[Row], greedy: bool) -> Evaluation:
+def summarise(match: Match, rows: Sequence[Row], greedy: bool, players: Sequence[Player] = ()) -> Evaluation:
+    """`players` are what the result calls the agent and the others, if they were named among more."""
     wins, tallies = wins_by_deal(match, rows), _tallies(rows)
     truncated, returns = tallies.pop("truncated"), tallies.pop("return")
-    usage = _total_usage(tallies, OWN_USAGE) if match.agent.makes_calls else None
-    others_usage = (
-        _total_usage(tallies, OTHERS_USAGE) if any(one.makes_calls for one in match.others) else None
-    )
     by_position = None
     if match.positions:
         del tallies["position"]
         rates = {start.name: rate(own) for start, own in zip(match.positions.starts, wins, strict=True)}
         by_position = PositionRates(source=match.positions.source, sha256=match.positions.sha256, rates=rates)
+    usage = _take_usage(tallies, OWN_USAGE) if match.agent.makes_calls else None
+    others_usage = (
+        _take_usage(tallies, OTHERS_USAGE) if any(one.makes_calls for one in match.others) else None
+    )
     words = {name: tally for name, tally in tallies.items() if isinstance(next(iter(tally)), str)}
-    agent, *others = players_of([match.agent, *match.others])
+    numbers = {name: tally for name, tally in tallies.items() if name not in words}
+    agent, *others = players or players_of([match.agent, *match.others])
     return Evaluation(
         **heading(match, greedy),
         **dict(rate(wins.mean(axis=1))),
@@ -146,7 +149,8 @@ def summarise(match: Match, rows: Sequence[Row], greedy: bool) -> Evaluation:
         by_seat=tuple(map(rate, wins.T)) if match.rotations > 1 else (),
         truncated=truncated[True],
         mean_return=_mean(returns),
-        means={name: _mean(tally) for name, tally in tallies.items() if name not in words},
+        means={name: _mean(tally) for name, tally in numbers.items()},
+        games_in_means={name: tally.total() for name, tally in numbers.items()},
         counts={name: dict(tally.most_common()) for name, tally in words.items()},
         positions=by_position,
         usage=usage,
@@ -171,10 +175,8 @@ def _tallies(rows: Sequence[Row]) -> dict[str, Counter[Any]]:
     return {name: tally for name, tally in tallies.items() if tally}
 
 
-def _total_usage(tallies: dict[str, Counter[Any]], columns: Sequence[str]) -> Usage:
-    """This takes the columns out of `tallies`."""
-    totals = (sum(tallies.pop(name).elements()) for name in columns)
-    return Usage(**dict(zip(OWN_USAGE, totals, strict=True)))
+def _take_usage(tallies: dict[str, Counter[Any]], columns: Sequence[str]) -> Usage:
+    return Usage.of(sum(tallies.pop(name).elements()) for name in columns)
 
 
 def _mean(tally: Counter[Any]) -> float:
@@ -195,12 +197,9 @@ def par(match: Match) -> float | None:
 
 
 def way_of_play(agents: Sequence[BaseAgent], greedy: bool) -> Literal["sampled", "greedy"]:
-    """`greedy` is a wish, which only a network can grant. The first agent may have been loaded greedy."""
-    return (
-        "greedy"
-        if any(agent.identity().greedy for agent in (agents if greedy else agents[:1]))
-        else "sampled"
-    )
+    """Only a network can play greedily. The first agent may have been loaded greedy."""
+    is_greedy = any(agent.identity().greedy for agent in (agents if greedy else agents[:1]))
+    return "greedy" if is_greedy else "sampled"
 
 
 def check_greedy(agents: Sequence[BaseAgent], greedy: bool) -> None:
@@ -208,10 +207,11 @@ def check_greedy(agents: Sequence[BaseAgent], greedy: bool) -> None:
         warnings.warn("greedy has no effect: it applies to checkpoints, and none is playing", stacklevel=3)
 
 
-def heading(match: Match, greedy: bool) -> dict[str, Any]:
+def heading(match: Match, greedy: bool, agents: Sequence[BaseAgent] = ()) -> dict[str, Any]:
+    """The fields of every `GameResult`. `agents` are all that play, if the match is one of several."""
     return {
         "sellsword": sellsword.__version__,
-        "play": way_of_play([match.agent, *match.others], greedy),
+        "play": way_of_play(agents or [match.agent, *match.others], greedy),
         "game": match.spec.name,
         "version": match.spec.version,
         "options": match.positions.shared_options() if match.positions else match.options.plain(),

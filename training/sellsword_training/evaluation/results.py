@@ -1,7 +1,7 @@
 """What the evaluations return. Each is also a JSON file with a `kind` and a `format`."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, SkipValidation
 
@@ -9,7 +9,7 @@ from sellsword.engine.records import Player
 from sellsword.support.checks import Model, between, check_format, choice
 from sellsword.support.files import PathLike, read_json
 
-FORMAT = 2  # It added the fields that have defaults, so format 1 reads as it is.
+FORMAT = 3  # The fields that were added since format 1 have defaults, so older results read as they are.
 
 Interval = tuple[float, float]
 
@@ -47,6 +47,10 @@ class Usage(Model):
     retries: int
     failures: int
 
+    @classmethod
+    def of(cls, counts: Iterable[int]) -> Self:
+        return cls(**dict(zip(cls.model_fields, counts, strict=True)))
+
 
 class Evaluation(GameResult):
     kind: Literal["eval"] = "eval"
@@ -62,6 +66,7 @@ class Evaluation(GameResult):
     mean_return: float
     means: dict[str, float]  # Of the numbers in the games' results, over the games that have them.
     counts: dict[str, dict[str, int]]  # Of the words in them.
+    games_in_means: dict[str, int] = Field(default_factory=dict)  # How many games have each of those numbers.
     positions: PositionRates | None = None  # If they took the place of deals.
     usage: Usage | None = None  # If the agent makes calls.
     others_usage: Usage | None = None

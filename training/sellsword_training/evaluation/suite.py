@@ -1,5 +1,7 @@
 """`score_suite`: an agent's win rates on a named list of fixed tasks."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from contextlib import suppress
 from statistics import fmean
@@ -58,14 +60,13 @@ def score_suite(
     keep: PathLike | None = None,
     progress: bool = False,
 ) -> SuiteScore:
-    """A checkpoint plays one game, so give one for each. A task goes to the first agent that plays its game.
+    """Play the tasks of a suite. Each goes to the first of `agents` that plays its game.
 
-    `keep` and `progress` are as in `evaluate`.
+    A checkpoint plays one game, so give one for each. `keep` and `progress` are as in `evaluate`.
     """
-    given: Sequence[Any] = as_list(agents)
     tasks = load_suite(suite).tasks
     specs = {name: registered_game(task.game, task.version, f"task {name}") for name, task in tasks.items()}
-    players = _by_game(given, list(dict.fromkeys(specs.values())), greedy)
+    players = _by_game(as_list(agents), list(dict.fromkeys(specs.values())), greedy)
     matches = {
         name: make_match(
             specs[name], agent, task.against, task.teammates, task.games, task.seed, False, task.options
@@ -76,10 +77,10 @@ def score_suite(
     if not matches:
         raise InputError("give at least one agent")
     check_greedy(list(players.values()), greedy)
-    played = zip(
-        matches.items(), play_matches(list(matches.values()), threads, ray, keep, progress), strict=True
-    )
-    scores = {name: summarise(match, rows, greedy) for (name, match), rows in played}
+    played = play_matches(list(matches.values()), threads, ray, keep, progress)
+    scores = {
+        name: summarise(matches[name], rows, greedy) for name, rows in zip(matches, played, strict=True)
+    }
     rates = [score.win_rate for score in scores.values()]
     return SuiteScore(
         sellsword=sellsword.__version__,

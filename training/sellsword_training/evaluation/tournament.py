@@ -1,8 +1,10 @@
 """`tournament`: every agent against, or beside, every other, on the same deals."""
 
+from __future__ import annotations
+
 import os
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -18,13 +20,13 @@ from sellsword.engine.registry import find_game
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, integer, is_list
 from sellsword.support.files import PathLike
+from sellsword.support.wording import joined
 from sellsword_training.evaluation.evaluate import (
     check_greedy,
     heading,
     make_match,
     par,
     rate,
-    way_of_play,
     wins_by_deal,
 )
 from sellsword_training.evaluation.playing.games import OTHERS_USAGE, OWN_USAGE
@@ -54,17 +56,16 @@ def tournament(
     **options: Any,
 ) -> Tournament:
     """Play `games` for each pair. A run folder enters its newest agent and up to `snapshots` earlier ones.
-    A sweep's folder enters each of its runs.
 
-    A competitive game gives a payoff matrix and ratings, anchored on `random`, which always takes part.
-    A co-operative game gives the cross-play matrix. `keep` and `progress` are as in `evaluate`.
+    A sweep's folder enters each of its runs. A competitive game gives a payoff matrix and ratings, anchored on
+    `random`, which always takes part. A co-operative game gives the cross-play matrix.
+    `keep` and `progress` are as in `evaluate`.
     """
     spec = find_game(game)
     if not is_list(agents):
         raise InputError("agents must be a list")
-    players = _entrants(
-        [*_with_the_runs_of_sweeps(agents)], spec, greedy, integer(snapshots, "snapshots", 0, MAX_AGENTS)
-    )
+    snapshots = integer(snapshots, "snapshots", 0, MAX_AGENTS)
+    players = _entrants([one for agent in agents for one in _runs_if_a_sweep(agent)], spec, greedy, snapshots)
     random = load_agent("random")
     if not spec.cooperative and random.identity() not in (player.identity() for player in players):
         players.insert(0, random)
@@ -78,10 +79,9 @@ def tournament(
         if spec.cooperative or row != column
     }
     cell = next(iter(matches.values()))
-    games = cell.size
-    if len(matches) * games > MAX_TOTAL_GAMES:
+    if len(matches) * cell.size > MAX_TOTAL_GAMES:
         raise InputError(
-            f"{len(matches):,} cells of {games:,} games are more than the {MAX_TOTAL_GAMES:,} games "
+            f"{len(matches):,} cells of {cell.size:,} games are more than the {MAX_TOTAL_GAMES:,} games "
             "that a tournament may have: lower games, or enter fewer agents"
         )
     check_greedy(players, greedy)
@@ -93,46 +93,38 @@ def tournament(
         truncated += sum(row["truncated"] for row in rows)
 
     numbers, rates = range(len(players)), dict(zip(matches, map(rate, scores), strict=True))
-    ratings: list[Rating] = []
-    differences: list[list[Difference]] = []
+    ratings: tuple[Rating, ...] = ()
+    differences: list[tuple[Difference, ...]] = []
     if not spec.cooperative:
         anchor = [player.identity() for player in players].index(random.identity())
         elo, bounds = fit_ratings(list(matches), scores, anchor, seats, np.random.default_rng(first.seed))
-        ratings = [Rating(rating=elo[row], rating_ci=tuple(bounds[row, anchor])) for row in numbers]
-        differences = [
-            [
-                Difference(difference=elo[row] - elo[column], difference_ci=tuple(bounds[row, column]))
-                for column in numbers
-            ]
-            for row in numbers
-        ]
+        ratings = tuple(Rating(rating=elo[row], rating_ci=tuple(bounds[row, anchor])) for row in numbers)
+        for own, intervals in zip(elo, bounds, strict=True):
+            leads = zip(own - elo, map(tuple, intervals), strict=True)
+            differences.append(tuple(Difference(difference=lead, difference_ci=ci) for lead, ci in leads))
     names = told_apart((player.name, number) for number, player in enumerate(players))
     return Tournament(
-        **{**heading(first, greedy), "play": way_of_play(players, greedy)},
-        agents=tuple(
-            player.identity().named(name).player() for player, name in zip(players, names, strict=True)
-        ),
-        games=games,
+        **heading(first, greedy, players),
+        agents=tuple(one.identity().named(name).player() for one, name in zip(players, names, strict=True)),
+        games=cell.size,
         par=par(first),
         matrix=tuple(tuple(rates.get((row, column)) for column in numbers) for row in numbers),
-        ratings=tuple(ratings),
+        ratings=ratings,
         truncated=truncated,
-        differences=tuple(map(tuple, differences)),
-        usage=_usage(players, dict(zip(matches, played, strict=True)))
-        if any(player.makes_calls for player in players)
-        else (),
+        differences=tuple(differences),
+        usage=_usage(players, dict(zip(matches, played, strict=True))),
     )
 
 
 def _usage(players: Sequence[BaseAgent], cells: Mapping[tuple[int, int], Rows]) -> tuple[Usage | None, ...]:
+    if not any(player.makes_calls for player in players):
+        return ()
     totals = np.zeros((len(players), len(OWN_USAGE)), np.int64)
     for sides, rows in cells.items():
         for row, (player, columns) in product(rows, zip(sides, (OWN_USAGE, OTHERS_USAGE), strict=True)):
             totals[player] += [row.get(name, 0) for name in columns]
-    return tuple(
-        Usage(**dict(zip(OWN_USAGE, own, strict=True))) if player.makes_calls else None
-        for player, own in zip(players, totals.tolist(), strict=True)
-    )
+    by_player = zip(players, totals.tolist(), strict=True)
+    return tuple(Usage.of(own) if player.makes_calls else None for player, own in by_player)
 
 
 def _entrants(agents: Sequence[AgentLike], spec: GameSpec, greedy: bool, snapshots: int) -> list[BaseAgent]:
@@ -149,16 +141,19 @@ def _entrants(agents: Sequence[AgentLike], spec: GameSpec, greedy: bool, snapsho
     return players
 
 
-def _with_the_runs_of_sweeps(agents: Sequence[AgentLike]) -> Iterator[AgentLike]:
-    for agent in agents:
-        if (path := _path_of(agent)) and (sweep := SweepFolder(path)).holds_a_sweep():
-            yield from (Path(path, name) for name in sweep.listed().runs)
-        else:
-            yield agent
+def _runs_if_a_sweep(agent: AgentLike) -> Sequence[AgentLike]:
+    if not (path := _path_of(agent)) or not (sweep := SweepFolder(path)).holds_a_sweep():
+        return [agent]
+    runs = [Path(path, name) for name in sweep.listed().runs]
+    if waiting := [run.name for run in runs if not RunFolder(run).agent_file().is_file()]:
+        raise InputError(
+            f"the sweep in {path} has no agent yet for {joined(waiting)}: let it go on, or name its other runs"
+        )
+    return runs
 
 
 def _path_of(agent: AgentLike) -> PathLike | None:
     """`ppo` is the built-in agent, even beside a folder of that name."""
-    return (
-        agent if isinstance(agent, os.PathLike) or (isinstance(agent, str) and parse(agent).file()) else None
-    )
+    if isinstance(agent, str):
+        return agent if parse(agent).file() else None
+    return agent if isinstance(agent, os.PathLike) else None

@@ -1,5 +1,7 @@
 """`replay`: a record as a GIF, or as one self-contained HTML page."""
 
+from __future__ import annotations
+
 import base64
 import gzip
 import json

@@ -1,7 +1,7 @@
 """A review as a part of the replay page: the curve of the chance of winning, and the costliest moves."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from sellsword.agents.base import BaseAgent
 from sellsword.engine.records import Record
@@ -29,7 +29,7 @@ def findings(
 ) -> str:
     """Markup. `agent` judges the moves of `seats` if it has a critic, and otherwise the default network does."""
     try:
-        reviewed = review(record, agent and agent.critic(), seats, progress=progress)
+        reviewed = cast(Review, review(record, agent and agent.critic(), seats, progress=progress))
     except InputError:  # The record and the seats are sound, so the game lacks a network.
         return render("findings.html", last.spec, review=None)
     facts = {"curves": _curves(reviewed, last), "listed": _listed(reviewed), "last_step": len(record.actions)}

@@ -1,28 +1,26 @@
 """`report`: one self-contained HTML page from run folders and result files."""
 
-import json
 import os
 import warnings
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from sellsword.agents.networks.checkpoint import MAX_BYTES
+from sellsword.agents.identity import told_apart
 from sellsword.support.checks import InputError
 from sellsword.support.files import PathLike, as_path, check_replaceable, write_whole
-from sellsword.support.tensors import read_tensors
+from sellsword.support.hashing import digest_of
 from sellsword_training.evaluation.results import Result, read_result
 from sellsword_training.extras import needing_extra
-from sellsword_training.reports.scores import check_scores_file, score_matrix
-from sellsword_training.reports.tables import tables_of
-from sellsword_training.storage.log import WIN_RATE, read_log
+from sellsword_training.recipes.experiment import RunIdentity
+from sellsword_training.reports.scores import ScoreMatrix, check_scores_file
+from sellsword_training.reports.tables import in_brackets, tables_of
+from sellsword_training.storage.log import WIN_RATE
 from sellsword_training.storage.run_folder import RunFolder
 
-# Runs that differ in these alone are seeds of one experiment.
-_INCIDENTAL = ("format", "seed", "device", "threads", "save_seconds")
 _OPENING = rb"<!doctype html>.*<title>Sellsword report</title>"
 
 
@@ -42,81 +40,72 @@ def report(
         check_scores_file(scores)
         if as_path(scores).resolve() == as_path(out).resolve():
             raise InputError(f"the page and the scores can't both be {out}")
-    runs = list(dict.fromkeys(run for path in paths if path.is_dir() for run in _runs_in(path)))
-    recipes = {run: _recipe_of(run) for run in runs}
-    results = {str(run): _final_results(run) for run in runs}
-    results |= {str(path): [read_result(path)] for path in paths if not path.is_dir()}
-    matrix = None
-    if scores is not None:
-        matrix = score_matrix(results, {str(run): _experiment(recipe) for run, recipe in recipes.items()})
-        if unfinished := [source for source, own in results.items() if not own]:
-            warnings.warn(f"the scores leave out {', '.join(unfinished)}: no final evaluation", stacklevel=2)
+    runs = {run: [*map(read_result, run.folder.results())] for run in _runs_in(filter(Path.is_dir, paths))}
+    files: dict[str, Result] = {}
+    shown = [result for own in runs.values() for result in own]
+    for path in paths:
+        if not path.is_dir() and (result := read_result(path)) not in [*shown, *files.values()]:
+            files[str(path)] = result
+    matrix = None if scores is None else ScoreMatrix(runs, files)
+    if matrix and (
+        left_out := [_title_of(run) for run, own in runs.items() if not (own and run.is_finished)]
+    ):
+        warnings.warn(f"the scores leave out {', '.join(left_out)}: no final evaluation", stacklevel=2)
 
-    template = jinja2.Template(Path(__file__).with_name("report.html").read_text("utf-8"), autoescape=True)
     sections = {
-        name: [table for result in own for table in tables_of(result)] for name, own in results.items() if own
+        _title_of(run): [table for one in own for table in tables_of(one)] for run, own in runs.items()
     }
-    write_whole(out, template.render(charts=_charts(recipes), sections=sections))
-    if scores is not None and matrix is not None:
+    sections |= {file: tables_of(result) for file, result in files.items()}
+    template = jinja2.Template(Path(__file__).with_name("report.html").read_text("utf-8"), autoescape=True)
+    write_whole(out, template.render(charts=list(_charts(list(runs))), sections=sections))
+    if matrix and scores is not None:
         matrix.write(scores)
     return as_path(out)
 
 
-def _runs_in(folder: Path) -> list[Path]:
-    runs = [run.path for run in RunFolder.under(folder)]
-    if not runs:
-        raise InputError(f"{folder} is no run folder, and holds none")
-    return runs
+def _runs_in(folders: Iterable[Path]) -> Iterator[RunIdentity]:
+    """Each run once, though it was named twice, copied, or trained again to the same weights."""
+    seen: set[Hashable] = set()
+    for folder in folders:
+        if not (found := RunFolder.under(folder)):
+            raise InputError(f"{folder} is no run folder, and holds none")
+        for run in map(RunIdentity, found):
+            weights, baselines = run.folder.agent_sha256(), map(run.mark_of, run.baselines.values())
+            # A log has timings, which only a copy shares.
+            marks = {(weights, digest_of(run.folder.rows())), (weights, run.experiment, run.seed, *baselines)}
+            if not marks & seen:
+                yield run
+            seen |= marks
 
 
-def _final_results(run: Path) -> list[Result]:
-    """A user's own file may have a name like theirs, so one that is no result doesn't stop the report."""
-    results = []
-    for file in RunFolder(run).results():
-        try:
-            results.append(read_result(file))
-        except InputError as error:
-            warnings.warn(f"the report leaves out {file}: {error}", stacklevel=3)
-    return results
+def _title_of(run: RunIdentity) -> str:
+    return str(run.folder) + ("" if run.is_finished else f" (at {run.steps:,} of {run.total_steps:,} steps)")
 
 
-def _recipe_of(run: Path) -> dict[str, Any]:
-    """With the game as an id. A recipe may have a bare name, but the run's agent knows its version."""
-    recipe = RunFolder(run).settings() or {}
-    with suppress(InputError, KeyError):
-        recipe["game"] = "{game}-v{version}".format_map(
-            read_tensors(RunFolder(run).agent_file(), "checkpoint", MAX_BYTES)[1]
-        )
-    return recipe
-
-
-def _experiment(recipe: Mapping[str, Any]) -> str:
-    settings = {key: value for key, value in recipe.items() if key not in _INCIDENTAL}
-    return json.dumps(settings, default=str, sort_keys=True)
-
-
-def _charts(recipes: Mapping[Path, Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """One for each game and baseline, with a line for each experiment."""
-    if not recipes:
-        return []
-    with needing_extra("train", "a plot"):
-        from sellsword_training.reports import curves
-
-    found: dict[str, dict[str, dict[str, list[tuple[float, float]]]]] = {}
-    for run, recipe in recipes.items():
-        experiment = _experiment(recipe)
-        for row in read_log(RunFolder(run).log):
+def _charts(runs: Sequence[RunIdentity]) -> Iterator[dict[str, Any]]:
+    """One for each table and baseline, with a line for each experiment's finished runs and one for its others."""
+    charts: dict[tuple[str, Hashable], Any] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    seeds, titles = (
+        Counter((run.experiment, run.is_finished, run.seed) for run in runs),
+        dict[Hashable, str](),
+    )
+    for run in runs:
+        seeds_of = run.experiment, run.is_finished
+        # Of two runs with one seed, nothing says which belongs with the other seeds.
+        line = run if seeds[*seeds_of, run.seed] > 1 else seeds_of
+        for row in run.folder.rows():
             for column in (column for column in row if column.startswith(WIN_RATE)):
-                title = f"{recipe.get('game')}: win rate {column.removeprefix(WIN_RATE)}"
-                curve = found.setdefault(title, {}).setdefault(experiment, {}).setdefault(str(run), [])
+                relation, _, word = column.removeprefix(WIN_RATE).partition(" ")
+                name = run.baselines.get(word)
+                task = run.game, digest_of(run.options), run.mark_of(name, row["steps"]) if name else word
+                title = f"{run.game_id}: win rate {relation} {name or word} {in_brackets(run.options)}"
+                curve = charts[titles.setdefault(task, title.removesuffix(" ()")), task][line][_title_of(run)]
                 curve.append((row["steps"], row[column]))
-    return [
-        {
+    for title, lines in zip(told_apart(charts), charts.values(), strict=True):
+        with needing_extra("train", "a plot"):
+            from sellsword_training.reports import curves
+        yield {
             "title": title,
-            "svg": curves.draw([list(seeds.values()) for seeds in experiments.values()]),
-            "legend": [
-                (*curves.style(number), list(seeds)) for number, seeds in enumerate(experiments.values())
-            ],
+            "svg": curves.draw([list(seeds.values()) for seeds in lines.values()]),
+            "legend": [(*curves.style(number), list(seeds)) for number, seeds in enumerate(lines.values())],
         }
-        for title, experiments in found.items()
-    ]

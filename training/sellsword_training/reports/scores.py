@@ -3,93 +3,116 @@
 import re
 import struct
 import zipfile
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from sellsword.agents.identity import told_apart
+from sellsword.agents.identity import one_name_each, told_apart
+from sellsword.agents.names import parse
+from sellsword.agents.players import key_of
 from sellsword.engine.records import Player
 from sellsword.support.checks import InputError
 from sellsword.support.files import PathLike, check_replaceable, whole_file, write_csv
+from sellsword.support.hashing import digest_of
+from sellsword.support.wording import as_utf8
 from sellsword_training.evaluation.results import Evaluation, Result, SuiteScore
 from sellsword_training.evaluation.suite import load_suite, suite_names
+from sellsword_training.recipes.experiment import RunIdentity
 from sellsword_training.reports.tables import line_up, setting
-
-# A name, and what tells apart two things that have it.
-Named = tuple[str, Hashable]
+from sellsword_training.storage.run_folder import RunFolder
 
 _ZIP_MARK = struct.pack("<2sH9s", b"Sw", 9, b"Sellsword")  # An extra field, which readers of a zip skip.
 _SEED_IN_A_SWEEP = re.compile(r"[/\\+]seed=\d+(?=$|[/\\])|(?<=[/\\+])seed=\d+\+")
 
 
-@dataclass
-class RunScores:
-    name: str
-    experiment: Named | None = None  # Of a run folder.
-    agents: dict[str, Player] = field(default_factory=dict)  # By game.
-    win_rates: dict[Named, float] = field(default_factory=dict)  # By task.
+@dataclass(frozen=True)
+class Task:
+    label: str = field(compare=False)
+    table: Hashable  # All that a result says of it.
+    code: Hashable = None  # What only a run knows: the hashes of a user's rules and of a user's baseline.
 
-    @property
-    def algorithm(self) -> Named:
-        """Seeds of one experiment share it, as do the agents of a sweep over seeds."""
+    @classmethod
+    def of(cls, result: Evaluation, in_suite: str = "", code: Hashable = None) -> "Task":
+        facts = [in_suite, _game_of(result), result.options, result.positions and result.positions.sha256]
+        label = in_suite or f"{setting(result)} {line_up(result)}"
+        return cls(label, (digest_of(facts), *map(key_of, result.others)), code)
+
+
+class Row(NamedTuple):
+    name: str
+    results: dict[Task, Evaluation]
+    experiment: str | None = None  # A run folder's.
+
+    def agents(self) -> dict[str, Player]:
+        """By game."""
+        return {_game_of(result): result.agent for result in self.results.values()}
+
+    def algorithm(self) -> tuple[str, Hashable]:
+        """Its name, and what its rows have in common."""
         if self.experiment:
-            return self.experiment
-        names = {agent: _SEED_IN_A_SWEEP.sub("", agent.name) for _, agent in sorted(self.agents.items())}
-        key = tuple(agent if name == agent.name else agent.greedy for agent, name in names.items())
-        return ", ".join(dict.fromkeys(names.values())), key
+            return _SEED_IN_A_SWEEP.sub("", self.name), self.experiment
+        agents = [agent for _, agent in sorted(self.agents().items())]
+        names = dict.fromkeys(_SEED_IN_A_SWEEP.sub("", agent.name) for agent in agents)
+        return ", ".join(names), tuple(map(_algorithm_of, agents))
 
     def lacks(self, result: Evaluation) -> bool:
         """Whether `result` is this row's agent in a new task. One name, such as `ppo-v0`, may span games."""
-        is_same = self.agents.get(_game_of(result), result.agent) == result.agent
-        names = {agent.name for agent in self.agents.values()}
-        return is_same and names == {result.agent.name} and _task_of(result) not in self.win_rates
-
-    def add(self, task: Named, result: Evaluation) -> None:
-        self.agents[_game_of(result)], self.win_rates[task] = result.agent, result.win_rate
+        if own := self.agents().get(_game_of(result)):
+            return key_of(own) == key_of(result.agent) and Task.of(result) not in self.results
+        return any(agent.name == result.agent.name for agent in self.agents().values())
 
 
-@dataclass(frozen=True)
 class ScoreMatrix:
     """A row for each run, and a column for each task. rliable needs every cell, so a gap is refused."""
 
-    runs: Sequence[RunScores]
-
-    def __post_init__(self) -> None:
-        if not self.runs:
+    def __init__(self, runs: Mapping[RunIdentity, Sequence[Result]], files: Mapping[str, Result]) -> None:
+        self._rows = [*_rows_of_runs(runs), *_rows_of_files(files)]
+        if not self._rows:
             raise InputError("a score matrix needs finished runs, or results of eval or suite")
-        for task, label in self.tasks.items():
-            for run in self.runs:
-                if task not in run.win_rates:
+        codes = defaultdict(set)
+        for task in (task for row in self._rows for task in row.results if task.code):
+            codes[task.table].add(task.code)
+        # Where the runs agree on the code, a result that can't say is of the same task.
+        by_task = [
+            {
+                task if len(codes[task.table]) > 1 else replace(task, code=None): one
+                for task, one in own.items()
+            }
+            for _, own, _ in self._rows
+        ]
+        tasks = list(dict.fromkeys(task for own in by_task for task in own))
+        self._labels = told_apart((task.label, task) for task in tasks)
+        for task, label in zip(tasks, self._labels, strict=True):
+            for row, own in zip(self._rows, by_task, strict=True):
+                if task not in own:
                     raise InputError(
-                        f"the score matrix would have a gap: {run.name} has no result for {label}"
+                        f"the score matrix would have a gap: {row.name} has no result for {label}"
                     )
-
-    @property
-    def tasks(self) -> dict[Named, str]:
-        tasks = dict.fromkeys(task for run in self.runs for task in run.win_rates)
-        return dict(zip(tasks, told_apart(tasks), strict=True))
+        self._win_rates = [[own[task].win_rate for task in tasks] for own in by_task]
 
     def write(self, path: PathLike) -> None:
         (self._write_arrays if Path(path).suffix.lower() == ".npz" else self._write_csv)(path)
 
     def _write_csv(self, path: PathLike) -> None:
-        tasks, names = self.tasks, told_apart((run.name, id(run)) for run in self.runs)
+        names = told_apart((row.name, number) for number, row in enumerate(self._rows))
         rows = [
-            {"run": name, **{label: run.win_rates[task] for task, label in tasks.items()}}
-            for name, run in zip(names, self.runs, strict=True)
+            {"run": name, **dict(zip(self._labels, rates, strict=True))}
+            for name, rates in zip(names, self._win_rates, strict=True)
         ]
         write_csv(path, lambda: rows)
 
     def _write_arrays(self, path: PathLike) -> None:
-        tasks, arrays = self.tasks, dict[str, list[list[float]]]()
-        for algorithm, run in zip(told_apart(run.algorithm for run in self.runs), self.runs, strict=True):
-            arrays.setdefault(algorithm, []).append([run.win_rates[task] for task in tasks])
+        arrays = defaultdict(list)
+        for name, rates in zip(one_name_each(map(Row.algorithm, self._rows)), self._win_rates, strict=True):
+            arrays[name].append(rates)
         # np.savez takes the names as keywords, and an agent may be called `file`.
         with whole_file(path) as file, zipfile.ZipFile(file, "w") as archive:
-            for algorithm, rows in arrays.items():
-                entry = zipfile.ZipInfo(f"{algorithm}.npy")
+            for name, rows in arrays.items():
+                entry = zipfile.ZipInfo(f"{as_utf8(name)}.npy")
                 entry.extra = _ZIP_MARK
                 with archive.open(entry, "w") as member:
                     np.save(member, rows)
@@ -101,40 +124,59 @@ def check_scores_file(path: PathLike) -> None:
     check_replaceable(path, "a score matrix", header + b"|PK.*" + re.escape(_ZIP_MARK))
 
 
-def score_matrix(results: Mapping[str, Sequence[Result]], experiments: Mapping[str, Hashable]) -> ScoreMatrix:
-    """`results` are by source. `experiments` has the sources that are run folders: seeds of one share a key."""
-    runs: list[RunScores] = []
-    of_agents: list[RunScores] = []
-    first_runs: dict[Hashable, str] = {}
-    for source, own in results.items():
-        run = RunScores(source)
-        if (experiment := experiments.get(source)) is not None:
-            run.experiment = _SEED_IN_A_SWEEP.sub("", first_runs.setdefault(experiment, source)), experiment
-        for result in own:
-            if isinstance(result, SuiteScore):
-                for name, task in result.tasks.items():
-                    run.add((name, _task_of(task)), task)
-            elif isinstance(result, Evaluation) and run.experiment:
-                run.add(_task_of(result), result)
-            elif isinstance(result, Evaluation):
-                row = next((row for row in of_agents if row.lacks(result)), run)
-                if row is run:
-                    is_taken = any(other.name == result.agent.name for other in of_agents)
-                    run.name = source if is_taken else result.agent.name
-                    of_agents.append(run)
-                row.add(_task_of(result), result)
-        if run.win_rates:
-            runs.append(run)
-    return ScoreMatrix(runs)
+def _rows_of_runs(runs: Mapping[RunIdentity, Sequence[Result]]) -> Iterator[Row]:
+    seeds: dict[tuple[str, int], RunIdentity] = {}
+    for run, results in runs.items():
+        if not run.is_finished or not (own := [one for one in results if isinstance(one, Evaluation)]):
+            continue
+        if (twin := seeds.setdefault((run.experiment, run.seed), run)) is not run:
+            raise InputError(
+                f"{twin.folder} and {run.folder} have one recipe and one seed, so they are not two seeds of "
+                "an algorithm, and nothing tells them apart as two algorithms: leave one out"
+            )
+        # It wrote one for each baseline, in their order, after any as the whole team.
+        names = (
+            list(run.baselines.values()) if sum(bool(one.others) for one in own) == len(run.baselines) else []
+        )
+        tasks = {}
+        for result in reversed(own):
+            name = names.pop() if names else None
+            has_code = any(one.source_sha256 or not one.sha256 for one in result.others)
+            baseline = (run.hash_of(name) or name) if name and has_code else None
+            tasks[Task.of(result, code=(run.rules_hash, baseline))] = result
+        yield Row(str(run.folder), dict(reversed(tasks.items())), run.experiment)
+
+
+def _rows_of_files(files: Mapping[str, Result]) -> Iterator[Row]:
+    """A suite's result is a row. An agent's evaluations share one, until a task is measured again."""
+    of_agents: list[Row] = []
+    measured: dict[Hashable, str] = {}
+    for file, result in files.items():
+        if isinstance(result, SuiteScore):
+            yield Row(file, {Task.of(one, name): one for name, one in result.tasks.items()})
+        elif isinstance(result, Evaluation):
+            task, agent = Task.of(result), result.agent
+            first = measured.setdefault((task, key_of(agent), result.seed), file)
+            if (earlier := files[first]) is not result and isinstance(earlier, Evaluation):
+                if earlier.games != result.games:
+                    raise InputError(f"{first} and {file} are of one agent on the same deals: leave one out")
+                if (earlier.win_rate, earlier.means) == (result.win_rate, result.means):
+                    continue  # The same games, with a checkpoint at another path.
+            if not (row := next((row for row in of_agents if row.lacks(result)), None)):
+                is_taken = any(row.name == agent.name for row in of_agents)
+                of_agents.append(row := Row(file if is_taken else agent.name, {}))
+                yield row
+            row.results[task] = result
+
+
+def _algorithm_of(agent: Player) -> Hashable:
+    """The agents of a sweep over seeds share it. Their runs are asked, if they are still there."""
+    if not agent.sha256 or (name := _SEED_IN_A_SWEEP.sub("", agent.name)) == agent.name:
+        return key_of(agent)
+    folders = [RunFolder(file.parent) for part in parse(agent.name).parts() if (file := part.file())]
+    runs = [RunIdentity(one) for one in folders if one.holds_a_run() and one.agent_sha256() == agent.sha256]
+    return name, agent.greedy, *((run.experiment, run.steps) for run in runs)
 
 
 def _game_of(result: Evaluation) -> str:
     return f"{result.game}-v{result.version}"
-
-
-def _task_of(result: Evaluation) -> Named:
-    """`setting` has the game's version, and `others` each checkpoint's hash."""
-    return f"{setting(result)} {line_up(result)}", (
-        result.others,
-        result.positions and result.positions.sha256,
-    )

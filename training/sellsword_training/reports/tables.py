@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import singledispatch
 
 from sellsword.engine.records import Player
+from sellsword.support.checks import Model
+from sellsword.support.wording import counted
 from sellsword_training.evaluation.results import (
     Comparison,
     Difference,
@@ -13,11 +15,14 @@ from sellsword_training.evaluation.results import (
     GameResult,
     Interval,
     Rate,
-    Result,
     SuiteScore,
     Tournament,
     Usage,
 )
+from sellsword_training.reviewing.results import FolderReview, Review, ReviewedMove
+
+_KINDS_SHOWN = 10
+_NO_MISTAKE = "no move cost more than the noise"
 
 
 @dataclass(frozen=True)
@@ -29,22 +34,19 @@ class TextTable:
 
 
 @singledispatch
-def tables_of(result: Result) -> list[TextTable]:
+def tables_of(result: Model) -> list[TextTable]:
     raise TypeError(f"no wording for {type(result).__name__}")
 
 
 @tables_of.register
 def _(result: Evaluation) -> list[TextTable]:
     rows = [
-        ("win rate", f"{percent(result.win_rate, result.win_rate_ci)}, 95% over {_unit(result)}s"),
+        ("win rate", f"{percent(result)}, 95% over {_unit(result)}s"),
         *([("par", f"{result.par:.1%}")] if result.par else []),
-        *(
-            (f"in seat {seat}", percent(rate.win_rate, rate.win_rate_ci))
-            for seat, rate in enumerate(result.by_seat)
-        ),
+        *((f"in seat {seat}", percent(rate)) for seat, rate in enumerate(result.by_seat)),
         ("games", f"{_games(result)}, {result.truncated:,} truncated"),
         *_usage_rows({"model": result.usage, "others' models": result.others_usage}),
-        *((f"mean {name.replace('_', ' ')}", f"{mean:.2f}") for name, mean in result.means.items()),
+        *((f"mean {name.replace('_', ' ')}", _mean(result, name)) for name in result.means),
         *(
             (name, _listing(f"{word} {n:,}" for word, n in counts.items()))
             for name, counts in result.counts.items()
@@ -58,8 +60,8 @@ def _(result: Evaluation) -> list[TextTable]:
 def _(result: Comparison) -> list[TextTable]:
     a, b = result.a, result.b
     rows = [
-        ("A", f"{percent(a.win_rate, a.win_rate_ci)} {a.agent.name}"),
-        ("B", f"{percent(b.win_rate, b.win_rate_ci)} {b.agent.name}"),
+        ("A", f"{percent(a)} {a.agent.name}"),
+        ("B", f"{percent(b)} {b.agent.name}"),
         ("A minus B", f"{points(result.difference, result.difference_ci)}, 95% over paired {_unit(a)}s"),
         ("verdict", _verdict(result)),
         *([("par", f"{a.par:.1%}")] if a.par else []),
@@ -75,7 +77,8 @@ def _(result: Comparison) -> list[TextTable]:
 def _(result: Tournament) -> list[TextTable]:
     names = [f"{number}. {agent.name}" for number, agent in enumerate(result.agents, start=1)]
     matrix = TextTable(
-        f"Win rate of the row's agent {'against' if result.par else 'beside'} the column's in all other seats",
+        f"Win rate of the row's agent {'against' if result.par else 'beside'} the column's in all other seats, "
+        "with its 95% interval",
         [[name, *map(_cell, rates)] for name, rates in zip(names, result.matrix, strict=True)],
         ["", *(str(number) for number in range(1, len(names) + 1))],
         [[rate.win_rate if rate else None for rate in rates] for rates in result.matrix],
@@ -110,13 +113,13 @@ def _(result: Tournament) -> list[TextTable]:
 @tables_of.register
 def _(result: Exploitation) -> list[TextTable]:
     meaning = (
-        "a lower bound on exploitability"
-        if result.gain >= 0
-        else "no bound, as the response failed to reach par"
+        "no bound, as the response failed to reach par"
+        if result.gain < 0
+        else "a lower bound on exploitability"
     )
     rows = [
-        ("gain over par", points(result.gain, result.gain_ci)),
-        ("par", f"{result.par:.1%}"),
+        ("gain over par", f"{points(result.gain, result.gain_ci)}, 95% over deals"),
+        ("par", f"{result.par:.1%}{'' if result.best_response.par else ', its win rate as the whole team'}"),
         ("budget", f"{result.steps:,} steps in {result.seconds:.0f} s"),
         ("start", f"the weights of {result.start.name}" if result.start else "from nothing"),
         ("meaning", f"{meaning}: a larger budget{'' if result.start else ' or --warm'} may find more"),
@@ -127,25 +130,56 @@ def _(result: Exploitation) -> list[TextTable]:
 @tables_of.register
 def _(result: SuiteScore) -> list[TextTable]:
     rows = [
-        (
-            name,
-            task.agent.name,
-            percent(task.win_rate, task.win_rate_ci),
-            f"{task.par:.1%}" if task.par else "",
-        )
+        (name, task.agent.name, percent(task), f"{task.par:.1%}" if task.par else "")
         for name, task in result.tasks.items()
     ]
     rows += [(name, "", "skipped: no agent for this game", "") for name in result.skipped]
     mean, bounds = result.mean_win_rate, result.mean_win_rate_ci
     label = f"mean of {len(result.tasks)} tasks only" if result.skipped else "overall score"
-    rows.append((label, "", percent(mean, bounds) if bounds else f"{mean:.1%}", ""))
-    scores = TextTable(f"{result.suite}, {result.play} play", rows, ("task", "agent", "win rate", "par"))
+    rows.append(
+        (label, "", percent(Rate(win_rate=mean, win_rate_ci=bounds)) if bounds else f"{mean:.1%}", "")
+    )
+    scores = TextTable(
+        f"{result.suite}, {result.play} play", rows, ("task", "agent", "win rate (95% interval)", "par")
+    )
     usage = _usage_rows({name: task.usage for name, task in result.tasks.items()})
     return [scores, *([TextTable("The model's calls", usage)] if usage else [])]
 
 
-def percent(rate: float, bounds: Interval) -> str:
-    return f"{rate:.1%} ({bounds[0]:.1%} to {bounds[1]:.1%})"
+@tables_of.register
+def _(result: Review) -> list[TextTable]:
+    columns = ("move", "seat", "played", "chance to win", "better", "cost")
+    return [
+        _table_or("none to judge", "Moves", [*map(_move_row, result.moves)], columns),
+        _table_or(_NO_MISTAKE, "Turning points", [*map(_move_row, result.turning_points)], columns),
+        _review_notes(result, "with a 95% interval", result.players),
+    ]
+
+
+@tables_of.register
+def _(result: FolderReview) -> list[TextTable]:
+    tables, columns = [], ("played", "better", "times", "cost a game", "the worst")
+    for name, player in result.players.items():
+        rows = [
+            (
+                kind.played,
+                f"another {kind.best}" if kind.best == kind.played else kind.best,
+                f"{kind.count:,}",
+                f"{100 * kind.cost_per_game:.1f}",
+                f"{kind.worst_record}, move {kind.worst.number}",
+            )
+            for kind in player.kinds[:_KINDS_SHOWN]
+        ]
+        extent = f"{counted(player.moves, 'move')} of {counted(player.games, 'game')}"
+        tables.append(
+            _table_or(_NO_MISTAKE, f"Costliest kinds of move of {name}, in {extent}", rows, columns)
+        )
+    players = [one for game in result.games.values() for one in game.players]
+    return [*tables, _review_notes(result, "of the moves that cost more than the noise", players)]
+
+
+def percent(rate: Rate | Evaluation) -> str:
+    return "{:.1%} ({:.1%} to {:.1%})".format(rate.win_rate, *rate.win_rate_ci)
 
 
 def points(difference: float, bounds: Interval) -> str:
@@ -163,8 +197,11 @@ def line_up(result: Evaluation) -> str:
 
 
 def setting(result: GameResult) -> str:
-    options = _listing(f"{name}={value}" for name, value in result.options.items() if value is not None)
-    return f"{result.game}-v{result.version} ({options})"
+    return f"{result.game}-v{result.version} {in_brackets(result.options)}"
+
+
+def in_brackets(options: Mapping[str, object]) -> str:
+    return f"({_listing(f'{name}={value}' for name, value in options.items() if value is not None)})"
 
 
 def _usage_rows(by_label: Mapping[str, Usage | None]) -> list[tuple[str, str]]:
@@ -183,6 +220,18 @@ def _games(result: Evaluation) -> str:
     return f"{result.games:,} from {result.deals:,} {_unit(result)}{'s' * (result.deals > 1)}"
 
 
+def _mean(result: Evaluation, name: str) -> str:
+    """Results before format 3 don't say how many games have the number."""
+    games, mean = result.games_in_means.get(name), f"{result.means[name]:.2f}"
+    if games is None:
+        return f"{mean}, over the games that have one"
+    return (
+        mean
+        if games == result.games
+        else f"{mean}, only over the games that have one: {games:,} of {result.games:,}"
+    )
+
+
 def _verdict(result: Comparison) -> str:
     if result.is_settled:
         return f"{'A' if result.difference > 0 else 'B'} is better"
@@ -197,13 +246,11 @@ def _verdict(result: Comparison) -> str:
 
 
 def _by_position(results: Mapping[str, Evaluation]) -> list[TextTable]:
-    """A column for each result."""
+    """The win rate from each position, with a column for each result."""
     rates = [result.positions.rates for result in results.values() if result.positions]
     if not rates:
         return []
-    rows = [
-        (name, *(percent(own[name].win_rate, own[name].win_rate_ci) for own in rates)) for name in rates[0]
-    ]
+    rows = [(name, *(percent(own[name]) for own in rates)) for name in rates[0]]
     return [TextTable("By position, with 95% intervals over its games", rows, ("position", *results))]
 
 
@@ -217,15 +264,39 @@ def _cell(rate: Rate | None) -> str:
 
 
 def _provenance(result: GameResult, agents: Sequence[Player]) -> list[tuple[str, str]]:
-    hashes = {agent.name: agent.sha256 or agent.source_sha256 for agent in agents}
     is_greedy = {agent.name: agent.greedy for agent in agents if agent.sha256 or agent.greedy}
     mixed = [name for name in is_greedy if is_greedy[name]] if not all(is_greedy.values()) else []
     return [
         ("game", setting(result)),
         ("play", f"{result.play}, seed {result.seed}, Sellsword {result.sellsword}"),
         *([("greedy only", _listing(mixed))] if mixed else []),
-        *(("sha256", f"{sha256[:16]} {name}") for name, sha256 in hashes.items() if sha256),
+        *_hash_rows(agents),
     ]
+
+
+def _hash_rows(agents: Sequence[Player]) -> list[tuple[str, str]]:
+    hashes = {agent.name: agent.sha256 or agent.source_sha256 for agent in agents}
+    return [("sha256", f"{sha256[:16]} {name}") for name, sha256 in hashes.items() if sha256]
+
+
+def _move_row(move: ReviewedMove) -> list[str]:
+    row = [str(move.number), str(move.seat), move.played, f"{move.win_chance:.0%}"]
+    cost = "{:.1f} ({:.1f} to {:.1f})".format(*(100 * figure for figure in (move.cost, *move.cost_ci)))
+    cost += ", within the noise" * move.within_noise
+    return row + (["", ""] if move.best == move.played else [move.best, cost])
+
+
+def _review_notes(result: Review | FolderReview, of_costs: str, players: Sequence[Player]) -> TextTable:
+    notes = [
+        ("cost", f"points of the mover's chance of winning, from what it could see, {of_costs}"),
+        ("judge", f"{result.agent.name}, seed {result.seed}, Sellsword {result.sellsword}"),
+        *_hash_rows(players),
+    ]
+    return TextTable(f"Review of {result.game}-v{result.version}", notes)
+
+
+def _table_or(empty: str, title: str, rows: Sequence[Sequence[str]], columns: Sequence[str]) -> TextTable:
+    return TextTable(title, rows, columns) if rows else TextTable(title, [[empty]])
 
 
 def _listing(words: Iterable[str]) -> str:

@@ -22,7 +22,7 @@ _ENDINGS, _LONGEST_ENDING = 8, 2000
 
 
 class MoveCosts(NamedTuple):
-    """Arrays by move."""
+    """Each array has an entry for each move."""
 
     best: Array
     costs: Array
@@ -33,9 +33,9 @@ class MoveCosts(NamedTuple):
 def move_costs(
     network: NetworkAgent, turns: Sequence[Turn], played: Array, seeds: Array, budget: int
 ) -> MoveCosts:
-    """Half the budget finds the best action, and half measures its lead in new worlds.
+    """What each of the `played` actions cost. Half the budget finds the best action, and half measures its lead.
 
-    In the same worlds, an action that was merely lucky would seem better than it is.
+    That takes new worlds: in the same ones, an action that was merely lucky would seem better than it is.
     """
     roots = Worlds.of([turn.as_batch() for turn in turns], network.history)
     actions, logs = ranked_actions(network, roots)

@@ -24,7 +24,7 @@ class ReviewedMove(Model):
     win_chance: float  # The mover's, with the move that it played, as far as it could see.
 
 
-class Heading(Model):
+class ReviewResult(Model):
     format: int = FORMAT
     sellsword: str
     game: str
@@ -33,7 +33,7 @@ class Heading(Model):
     seed: int
 
 
-class Review(Heading):
+class Review(ReviewResult):
     kind: Literal["review"] = "review"
     players: tuple[Player, ...]  # By seat, if the record names them.
     moves: Sequence[ReviewedMove]
@@ -60,7 +60,7 @@ class PlayerSummary(Model):
     kinds: Sequence[MistakeKind]  # The costliest first.
 
 
-class FolderReview(Heading):
+class FolderReview(ReviewResult):
     kind: Literal["folder review"] = "folder review"
     players: dict[str, PlayerSummary]  # By name.
     games: dict[str, Review]  # By file name.

@@ -1,28 +1,30 @@
 """`review`: what each move of a game cost, and the kinds of move that cost most in a folder of games."""
 
+from __future__ import annotations
+
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
-from pathlib import Path
-from typing import Any, cast, overload
+from typing import Any, cast
 
 import numpy as np
 
 import sellsword
 from sellsword.agents.base import BaseAgent, random_words
 from sellsword.agents.loading import AgentLike, load_agent, load_recorded
+from sellsword.agents.players import with_one_name_each
 from sellsword.agents.search.lookahead import MAX_BUDGET, LookaheadAgent
 from sellsword.agents.versions import built_in_agents
-from sellsword.engine.records import Record, read_record
+from sellsword.engine.records import Player, Record, read_record
 from sellsword.engine.registry import find_game
 from sellsword.engine.starts import from_record
-from sellsword.engine.state import State, Turn
+from sellsword.engine.state import Turn
 from sellsword.kernel.spec import GameSpec
-from sellsword.support.checks import MAX_SEED, InputError, integer, is_list, quote, whole
-from sellsword.support.files import PathLike, as_path
-from sellsword.support.wording import joined
+from sellsword.support.checks import MAX_SEED, InputError, as_list, integer, quote, whole
+from sellsword.support.files import PathLike, as_path, json_files
+from sellsword.support.wording import as_utf8, joined
 from sellsword_training.reviewing.move_costs import move_costs
 from sellsword_training.reviewing.results import FolderReview, Review, ReviewedMove, summarise
 
@@ -32,31 +34,10 @@ TURNING_POINTS = 5
 _MOVES_AT_A_TIME = 16
 
 Seats = int | Sequence[int] | None
+Players = Mapping[str, Sequence[Player]]  # By record, and then by seat.
 Progress = Callable[[int, int], object]
 
 
-@overload
-def review(
-    record: Record | Mapping[str, Any],
-    agent: AgentLike | None = None,
-    seats: Seats = None,
-    player: str | None = None,
-    budget: int | None = None,
-    seed: int = 0,
-    progress: Progress | None = None,
-    game: str | GameSpec | None = None,
-) -> Review: ...
-@overload
-def review(
-    record: PathLike,
-    agent: AgentLike | None = None,
-    seats: Seats = None,
-    player: str | None = None,
-    budget: int | None = None,
-    seed: int = 0,
-    progress: Progress | None = None,
-    game: str | GameSpec | None = None,
-) -> Review | FolderReview: ...
 def review(
     record: Record | Mapping[str, Any] | PathLike,
     agent: AgentLike | None = None,
@@ -70,18 +51,20 @@ def review(
     """Judge the moves of a record, or of all records in a folder, by lookahead with the network `agent`.
 
     That is by default `ppo`, or in a game without one, a checkpoint that played. `seats` and `player`, a name in
-    the record, limit whose moves are judged. `budget` is in network evaluations a move, by default 3,000.
+    the review, limit whose moves are judged. `budget` is in network evaluations a move, by default 3,000.
     `progress(done, total)` is told of the moves judged so far, and may raise to stop the review.
     `game` loads a game of your own, as in `file.py:name`.
     """
     named = None if game is None else find_game(game)
     folder = record if isinstance(record, str | os.PathLike) and record and as_path(record).is_dir() else None
     records = _read_folder(folder) if folder else {"": read_record(record)}
-    movers, spec = _movers(records, seats, player)
+    by_record = with_one_name_each({name: one.players for name, one in records.items()})
+    player = player and _name_among(as_utf8(str(player)), records, by_record)
+    to_judge, spec = _moves_to_judge(records, by_record, seats, player)
     if named and named.name != spec.name:
         raise InputError(f"the record is a game of {spec.id}, not {named.id}")
-    lookahead = _reviewer(agent, budget, spec, records.values())
-    seed, total, done = integer(seed, "seed", 0, MAX_SEED), sum(map(len, movers.values())), 0
+    lookahead = _judge(agent, budget, spec, records.values())
+    seed, total, done = integer(seed, "seed", 0, MAX_SEED), sum(map(len, to_judge.values())), 0
     heading: dict[str, Any] = {
         "sellsword": sellsword.__version__,
         "game": spec.name,
@@ -92,69 +75,65 @@ def review(
 
     reviews, tell = {}, progress or (lambda *_: None)
     tell(0, total)
-    for name, numbers in movers.items():
+    for name, numbers in to_judge.items():
         moves: list[ReviewedMove] = []
-        for some in _judged(records[name], numbers, lookahead, seed):
+        for some in _reviewed_moves(records[name], numbers, lookahead, seed):
             moves += some
             tell(done := done + len(some), total)
         costliest = sorted((move for move in moves if not move.within_noise), key=lambda move: -move.cost)
         turning_points = sorted(costliest[:TURNING_POINTS], key=lambda move: move.number)
-        reviews[name] = Review(
-            **heading, players=records[name].players, moves=moves, turning_points=turning_points
-        )
+        reviews[name] = Review(**heading, players=by_record[name], moves=moves, turning_points=turning_points)
     return FolderReview(**heading, games=reviews, players=summarise(reviews, spec)) if folder else reviews[""]
 
 
 def _read_folder(folder: PathLike) -> dict[str, Record]:
     """A file that holds no record, such as a result that was saved there, is left out with a warning."""
     records = {}
-    for file in sorted(as_path(folder).iterdir()):
-        if file.suffix.lower() == ".json" and not file.name.startswith("."):
-            try:
-                records[file.name] = read_record(file)
-            except InputError as error:
-                warnings.warn(f"{file.name} is left out: {error}", stacklevel=3)
+    for file in json_files(folder):
+        try:
+            records[as_utf8(file.name)] = read_record(file)
+        except InputError as error:
+            warnings.warn(f"{file.name} is left out: {error}", stacklevel=3)
     if not records:
-        raise InputError(f"the folder {Path(folder)} holds no game records. `eval --records` makes some")
+        raise InputError(f"the folder {folder} holds no game records. `eval --records` makes some")
     return records
 
 
-def _movers(
-    records: Mapping[str, Record], seats: Seats, player: str | None
+def _name_among(player: str, records: Mapping[str, Record], players: Players) -> str:
+    """What the review calls `player`. A checkpoint that has moved keeps the first of its names."""
+    pairs = (pair for name in records for pair in zip(records[name].players, players[name], strict=True))
+    names = {own.name for recorded, own in pairs if player in (as_utf8(recorded.name), own.name)}
+    return names.pop() if len(names) == 1 else player
+
+
+def _moves_to_judge(
+    records: Mapping[str, Record], players: Players, seats: Seats, player: str | None
 ) -> tuple[dict[str, set[int]], GameSpec]:
     """For each record, the indices of the actions to judge. All records are checked before any is judged."""
     indices, specs = {}, {}
     for name, record in records.items():
         try:
             game = from_record(record)
-            chosen = _chosen_seats(game, record, seats, player)
+            given = range(game.num_players) if seats is None else as_list(seats)
+            if not (chosen := {integer(seat, "seat", 0, game.num_players - 1) for seat in given}):
+                raise InputError("seats is empty: leave it out to review all seats")
         except InputError as error:
             raise InputError(f"{name}: {error}" if name else str(error)) from None
         specs[game.spec.id] = game.spec
+        if player is not None:
+            chosen &= {seat for seat, one in enumerate(players[name]) if one.name == player}
         if chosen:
             indices[name] = {index for index, move in enumerate(game.history) if move.seat in chosen}
     if len(specs) > 1:
         raise InputError(f"the records are of {joined(specs)}: review one game at a time")
     if not indices:
-        names = dict.fromkeys(one.name for record in records.values() for one in record.players)
+        names = ", ".join(dict.fromkeys(one.name for own in players.values() for one in own))
         where = "" if seats is None else " in those seats"
-        raise InputError(
-            f"{quote(player)} did not play{where}. Players: {', '.join(names) or 'not recorded'}"
-        )
+        raise InputError(f"{quote(player)} did not play{where}. Players: {names or 'not recorded'}")
     return indices, specs.popitem()[1]
 
 
-def _chosen_seats(game: State, record: Record, seats: Any, player: str | None) -> set[int]:
-    given = range(game.num_players) if seats is None else seats if is_list(seats) else [seats]
-    chosen = {integer(seat, "seat", 0, game.num_players - 1) for seat in given}
-    if not chosen:
-        raise InputError("seats is empty: leave it out to review all seats")
-    if player is None:
-        return chosen
-    return chosen & {seat for seat, one in enumerate(record.players) if one.name == player}
-
-
-def _reviewer(
+def _judge(
     agent: AgentLike | None, budget: int | None, spec: GameSpec, records: Iterable[Record]
 ) -> LookaheadAgent:
     loaded = _default_network(spec, records) if agent is None else load_agent(agent, spec)
@@ -180,10 +159,10 @@ def _default_network(spec: GameSpec, records: Iterable[Record]) -> BaseAgent:
     )
 
 
-def _judged(
+def _reviewed_moves(
     record: Record, indices: set[int], agent: LookaheadAgent, seed: int
 ) -> Iterator[list[ReviewedMove]]:
-    """A few moves at a time. Each has a seed of its own, so its worlds don't depend on which others are judged."""
+    """The moves at `indices`, a few at a time. Each has a seed of its own, so its worlds don't depend on the others."""
     seeds = random_words(np.random.default_rng(seed), len(record.actions))
     decisions, names = _decisions(record, indices), agent.spec.actions
     while some := list(islice(decisions, _MOVES_AT_A_TIME)):

@@ -15,7 +15,7 @@ from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError
 from sellsword.support.files import exists
 from sellsword.support.importing import Reference
-from sellsword.support.wording import joined
+from sellsword.support.wording import as_utf8, joined
 from sellsword_training.evaluation.results import Evaluation
 from sellsword_training.ppo.algorithm import SelfPlayPPO
 from sellsword_training.ppo.callbacks import as_callbacks
@@ -106,6 +106,10 @@ def make_job(
 ) -> Job:
     """Load what the recipe names, from where the `earlier` manifest has it, and see that it is still the same."""
     folder.check_usable(resume)
+    names = [str(folder), recipe.teacher, recipe.start_from, *recipe.opponents, *recipe.named_baselines]
+    for name in filter(None, [*names, recipe.game, recipe.network, recipe.algorithm]):
+        if as_utf8(name) != name:  # Neither TOML nor TensorBoard can hold it.
+            raise InputError(f"a run needs names that are UTF-8 text: rename {as_utf8(name)}")
     if accept_changes and earlier is None:
         raise InputError("accept_changes is for a run that goes on: give resume as well")
     spec, callbacks = recipe.spec, as_callbacks(callback)
@@ -130,10 +134,13 @@ def make_job(
     if (changed := loader.changes(identities)) and not accept_changes:
         raise changed_since(folder, [f"the {_role_of(name, recipe)} {name}" for name in changed])
     threads = recipe.threads or earlier.default_threads or default_threads()
+    length = (folder.settings() or {}).get("total_steps") if exists(folder.state) else None
+    length = None if length == recipe.total_steps else length
+    changes = [Change(steps=folder.steps(), before=changed, total_steps=length)] if changed or length else []
     manifest = Manifest(
         sources=loader.sources(),
         identities=identities,
-        changes=(*earlier.changes, *([Change(steps=folder.steps(), before=changed)] if changed else [])),
+        changes=(*earlier.changes, *changes),
         baselines=earlier.baselines,
         default_threads=None if recipe.threads else threads,
     )

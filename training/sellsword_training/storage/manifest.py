@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from sellsword.agents.names import parse
 from sellsword.support.checks import Model, between
 
 FORMAT = 3  # It added `identities` and `changes`.
@@ -17,10 +18,16 @@ class Source(Model):
 
 
 class Change(Model):
-    """Code or agents that the user has let a resumed run go on with."""
+    """Code, agents or a length that the user has let a resumed run go on with."""
 
     steps: int
     before: dict[str, str]  # What each name was known by until then.
+    total_steps: int | None = None  # The length that its schedules followed until then, if that changed.
+
+    def hash_before(self, name: str) -> str | None:
+        """None if `name` kept its meaning. A run of format 2 knew only the parts of a name."""
+        parts = (self.before.get(str(part), "") for part in parse(name).parts())
+        return self.before.get(name) or "".join(parts) or None
 
 
 class Manifest(Model):

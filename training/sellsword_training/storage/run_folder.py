@@ -28,7 +28,7 @@ from sellsword.support.files import (
     write_json,
     write_whole,
 )
-from sellsword_training.storage.log import read_log
+from sellsword_training.storage.log import Row, read_log
 from sellsword_training.storage.manifest import Manifest
 from sellsword_training.storage.migrations import unlisted_results
 
@@ -76,10 +76,17 @@ class RunFolder:
             return None
         return Manifest.parse(read_json(self._manifest, "run file"), f"run file {self._manifest}")
 
+    def rows(self) -> list[Row]:
+        """Its log, up to its last save."""
+        return read_log(self.log) if exists(self.log) else []
+
     def steps(self) -> int:
         """How many it had played at its last save."""
-        rows = read_log(self.log) if exists(self.log) else []
-        return int(rows[-1].get("steps", 0)) if rows else 0
+        return int(rows[-1].get("steps", 0)) if (rows := self.rows()) else 0
+
+    def agent_sha256(self) -> str | None:
+        """None before its first save."""
+        return sha256_of(file) if (file := self.agent_file()).is_file() else None
 
     def agent_file(self, has_own_network: bool | None = None) -> Path:
         """Where its newest agent is, or with such a network would be."""
@@ -101,12 +108,10 @@ class RunFolder:
         return [file for file in files if file.is_file()]
 
     def results(self) -> list[Path]:
-        """Its final evaluations, as far as they are still the files that it wrote."""
+        """Its final evaluations in their order, as far as they are still the files that it wrote."""
         listed = manifest.results if (manifest := self.manifest()) else unlisted_results(self.agent_file())
-        files = sorted(
-            file for file in self.path.glob("eval-*.json") if file.name in listed and file.is_file()
-        )
-        return [file for file in files if sha256_of(file) == listed[file.name]]
+        found = {file.name: file for file in self.path.glob("eval-*.json") if file.is_file()}
+        return [found[name] for name in listed if name in found and sha256_of(found[name]) == listed[name]]
 
     def check_usable(self, resume: bool) -> None:
         if not os.path.exists(self.path):  # noqa: PTH110

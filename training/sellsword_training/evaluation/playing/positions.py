@@ -11,7 +11,8 @@ from sellsword.engine.starts import read_position, set_up_position
 from sellsword.engine.state import State
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, quote
-from sellsword.support.files import PathLike, as_path, exists, read_json
+from sellsword.support.files import PathLike, as_path, exists, json_files, read_json
+from sellsword.support.wording import as_utf8
 
 
 class Start(NamedTuple):
@@ -27,7 +28,7 @@ class Positions:
     sha256: str  # Of the tables and their names, however the files are laid out.
 
     def shared_options(self) -> dict[str, Any]:
-        """Those on which all the positions agree."""
+        """The options on which all the positions agree."""
         first, *rest = (options.plain() for options in {start.game.options for start in self.starts})
         return {name: value for name, value in first.items() if all(one.get(name) == value for one in rest)}
 
@@ -35,21 +36,14 @@ class Positions:
 def read_positions(source: PathLike, spec: GameSpec, options: Mapping[str, Any]) -> Positions:
     """One file, or the .json files of a folder by name. `options` fill in what a position leaves out."""
     spec.position_format()
-    place = as_path(source)
-    if not exists(place):
+    if not exists(source):
         raise InputError(f"there is no folder or file of positions at {source}")
-    files = (
-        sorted(filter(_is_json, place.iterdir()), key=lambda file: file.name) if place.is_dir() else [place]
-    )
+    files = json_files(source) if as_path(source).is_dir() else [as_path(source)]
     if not files:
         raise InputError(f"{source} has no positions: it holds no .json file")
     starts = tuple(_start_in(file, spec, options) for file in files)
     tables = [(name, seat, game.position() | {"format": None}) for name, game, seat in starts]
-    return Positions(str(source), starts, hashlib.sha256(json.dumps(tables).encode()).hexdigest())
-
-
-def _is_json(file: Path) -> bool:
-    return file.suffix.lower() == ".json" and not file.name.startswith(".")
+    return Positions(as_utf8(str(source)), starts, hashlib.sha256(json.dumps(tables).encode()).hexdigest())
 
 
 def _start_in(file: Path, spec: GameSpec, options: Mapping[str, Any]) -> Start:
@@ -67,4 +61,4 @@ def _start_in(file: Path, spec: GameSpec, options: Mapping[str, Any]) -> Start:
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     # Not the table's seat: if the file's has only one legal action, the rules have played on.
-    return Start(file.name, game, spec.position_format().parse(content, "position").seat)
+    return Start(as_utf8(file.name), game, spec.position_format().parse(content, "position").seat)
