@@ -6,9 +6,10 @@ The client reads its key from OPENAI_API_KEY. After a stop, the same command goe
 """
 
 import argparse
+import time
 from pathlib import Path
 
-from openai import OpenAI
+import openai
 
 import sellsword
 from sellsword_training import score_suite
@@ -22,11 +23,28 @@ parser.add_argument(
 )
 arguments = parser.parse_args()
 
-client = OpenAI(base_url=arguments.url)
+client = openai.OpenAI(base_url=arguments.url)
+
+
+def ask(messages):
+    for pause in (1, 2, 4, 8, 16, 32, 64):  # Most rate limits are by the minute.
+        try:
+            return client.chat.completions.create(model=arguments.model, messages=messages)
+        except openai.RateLimitError:
+            time.sleep(pause)
+    return client.chat.completions.create(model=arguments.model, messages=messages)
 
 
 def complete(messages):
-    return client.chat.completions.create(model=arguments.model, messages=messages).choices[0].message.content
+    choice = ask(messages).choices[0]
+    if choice.finish_reason in ("error", "abort"):  # The server's failure must not count as bad play.
+        raise ConnectionError(f"the server ended its reply with {choice.finish_reason!r}")
+    text = choice.message.content or ""
+    if isinstance(text, list):  # Some models give their thoughts and their answer as parts.
+        text = "".join(part["text"] for part in text if part["type"] == "text")
+    if choice.finish_reason in ("length", "model_length", "content_filter"):
+        return f"{text}\n(The reply was cut off.)"  # Its last line is then no move, so it is asked again.
+    return text
 
 
 agent = sellsword.TextAgent(
