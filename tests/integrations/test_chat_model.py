@@ -11,21 +11,29 @@ import pytest
 from sellsword_training.evaluation.results import read_result
 from tests.integrations.commands import run
 
-REFUSES_AT = 300
+CUT_OFF_AT, LIMITED_AT, REFUSES_AT = 10, 100, 300
 
 
 class StandIn(BaseHTTPRequestHandler):
-    """Plays the first legal move. It refuses one request, as a server does whose key has run out."""
+    """Plays the first legal move, with the mishaps of real servers. The last is a key that has run out."""
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append((self.path, request["model"]))
+        number = next(self.server.numbers)
         move = re.search(r"^1\. .*", request["messages"][1]["content"], re.MULTILINE)[0]
-        message = {"role": "assistant", "content": f"A hard choice!\n\n**Move:** {move}"}
-        self.send_response(402 if next(self.server.numbers) == REFUSES_AT else 200)
+        text = f"A hard choice!\n\n**Move:** {move}"
+        parts = [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": text}]
+        choice = {
+            "message": {"role": "assistant", "content": parts if number % 2 else text},
+            "finish_reason": "length" if number == CUT_OFF_AT else "stop",
+        }
+        status = {LIMITED_AT: 429, REFUSES_AT: 402}.get(number, 200)
+        self.server.requests.append((self.path, request["model"]))
+        self.send_response(status)
         self.send_header("Content-Type", "application/json")
+        self.send_header("x-should-retry", "false")  # So that the example must wait, and not its client.
         self.end_headers()
-        self.wfile.write(json.dumps({"choices": [{"index": 0, "message": message}]}).encode())
+        self.wfile.write(json.dumps({"choices": [choice]}).encode())
 
     def log_message(self, *_):
         pass
@@ -59,7 +67,7 @@ def test_the_example_scores_a_model_and_goes_on_after_a_refusal(server, tmp_path
 
     tasks = read_result(tmp_path / "score.json").tasks.values()
     calls = sum(task.usage.calls for task in tasks)
-    assert len(tasks) == 5 and not any(task.usage.retries for task in tasks)
-    assert 0 < len(server.requests) - calls <= 24  # The round that was refused.
+    assert len(tasks) == 5 and sum(task.usage.retries for task in tasks) == 1  # The reply that was cut off.
+    assert len(server.requests) - calls == 2  # The two that got no reply.
     assert set(server.requests) == {("/v1/chat/completions", "stand-in")}
-    assert len((tmp_path / "transcript.jsonl").read_text().splitlines()) >= calls
+    assert len((tmp_path / "transcript.jsonl").read_text().splitlines()) >= calls - 1

@@ -15,6 +15,14 @@ from sellsword.support.arrays import Array, integers
 from sellsword.support.checks import InputError
 from sellsword.support.hashing import digest_of
 
+# It wraps a function that costs money. What a call returns is then kept, and is used again after a stop.
+Once = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def every_time(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The `Once` of games that are not kept."""
+    return function
+
 
 @runtime_checkable
 class Agent(Protocol):
@@ -96,7 +104,10 @@ class BaseAgent(ABC):
         """`f(observations, masks, history) -> (logits, values)`, if it plays by logits."""
         return None
 
-    def answer(self, turns: Sequence[Turn], rngs: Sequence[np.random.Generator]) -> list[Answer]:
+    def answer(
+        self, turns: Sequence[Turn], rngs: Sequence[np.random.Generator], onces: Sequence[Once]
+    ) -> list[Answer]:
+        """An answer for each turn. An agent that makes calls makes them through that turn's `Once`."""
         return [Answer(self.act(turn, rng)) for turn, rng in zip(turns, rngs, strict=True)]
 
     def probabilities(self, turn: Turn) -> dict[str, float]:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from sellsword.agents.adapted import FunctionAgent
-from sellsword.agents.base import Answer, BaseAgent, BatchAgent, Usage, actions_of, name_of
+from sellsword.agents.base import Answer, BaseAgent, BatchAgent, Once, Usage, actions_of, every_time, name_of
 from sellsword.agents.pool import PoolAgent
 from sellsword.engine.turns import Turns
 from sellsword.kernel.table import NONE
 from sellsword.seating.move_log import MoveLog
+from sellsword.seating.receipts import Receipts
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, quote
 
@@ -33,6 +34,7 @@ class Asker:
         self._shape = len(log.tables), log.tables.spec.max_players
         self.rngs: list[np.random.Generator] = []  # One for all tables, or one for each.
         self.usage = np.zeros((*self._shape, len(Usage._fields)), np.int64)  # By table and seat, so far.
+        self.receipts: Receipts | None = None
         self.members: dict[str, Array] = {}  # By table and seat, of each pool that is asked and not seated.
         self._copies: dict[
             int, list[tuple[int, BaseAgent, BaseAgent]]
@@ -58,6 +60,15 @@ class Asker:
                 self._ask_at(self._seated(agent, table), actions, [table])
         if not agent.built_in:
             self._check_legal(agent, actions, where)
+            if self.receipts and not (agent.makes_calls or agent.has_memory()):
+                # It may choose otherwise when asked again, and the replies that followed would be wasted.
+                for table in where.nonzero()[0].tolist():
+                    actions[table] = self._once(table)(actions[table].item)()
+
+    def _once(self, table: int) -> Once:
+        if self.receipts is None:
+            return every_time
+        return self.receipts.at(table, [move.action for move in self._log.moves(table)])
 
     def _ask_batch(self, agent: BatchAgent, where: Array) -> Array:
         try:
@@ -108,18 +119,22 @@ class Asker:
         games = [self._log.game(table) for table in tables]
         turns, rngs = [game.turn() for game in games], [self.rngs[table % len(self.rngs)] for table in tables]
         try:
-            answers = agent.answer(turns, rngs)
+            answers = agent.answer(turns, rngs, [*map(self._once, tables)])
         except Exception as error:
             answers = [Answer(error=error)]
-        for table, answer in zip(tables, answers, strict=False):
-            if answer.error:
-                raise AgentError(agent.name, f"raised {answer.error!r}", table) from answer.error
+        errors = {table: one.error for table, one in zip(tables, answers, strict=False) if one.error}
+        for table, cause in errors.items():
+            self._note_failure(agent, table, cause)
+        if errors:
+            table = min(errors)
+            raise AgentError(agent.name, f"raised {errors[table]!r}", table) from errors[table]
         for table, game, answer in zip(tables, games, answers, strict=True):
             if agent.makes_calls:
                 self.usage[table, game.current_seat] += answer.usage
             try:
                 actions[table] = game.action_number(answer.action)
             except InputError as error:
+                self._note_failure(agent, table, error)
                 raise AgentError(agent.name, f"played {quote(answer.action)}: {error}", table) from None
 
     def _check_legal(self, agent: BaseAgent, actions: Array, where: Array) -> None:
@@ -129,4 +144,10 @@ class Asker:
             action = int(actions[table])
             exists = 0 <= action < len(self._tables.spec.actions)
             problem = self._log.game(table).refusal(action) if exists else "there is no such action"
-            raise AgentError(name_of(agent), f"played {action}: {problem}", table)
+            error = AgentError(name_of(agent), f"played {action}: {problem}", table)
+            self._note_failure(agent, table, error)
+            raise error
+
+    def _note_failure(self, agent: BaseAgent, table: int, error: Exception) -> None:
+        if self.receipts and agent.makes_calls:
+            self.receipts.failed(table, error)

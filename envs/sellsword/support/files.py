@@ -137,6 +137,18 @@ def write_whole(path: PathLike, content: bytes | str) -> None:
         file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
 
 
+def append_line(path: Path, line: str) -> None:
+    """Add a line to a file. It starts afresh even if a kill or a full disk has torn the last one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("a+b") as file:
+            file.seek(max(file.tell() - 1, 0))
+            is_torn = file.read(1) not in (b"", b"\n")
+            file.write(b"\n" * is_torn + line.encode() + b"\n")
+    except OSError as error:
+        raise OSError(error.errno, f"can't write {path}: {error.strerror}") from error
+
+
 def check_writable(path: PathLike) -> None:
     """Find out, before the work, whether a file or a folder can be made at `path`. Nothing is left behind."""
     target = Path(os.path.abspath(as_path(path)))  # noqa: PTH100

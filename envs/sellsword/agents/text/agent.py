@@ -3,37 +3,27 @@
 import copy
 import json
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import partial
+from multiprocessing.pool import ThreadPool
 from typing import Any, Self, cast
 
 import numpy as np
 
 from sellsword.agents.adapted import with_blank_memory
-from sellsword.agents.base import Answer, BaseAgent, Usage, name_of
+from sellsword.agents.base import Answer, BaseAgent, Once, Usage, every_time, name_of
 from sellsword.agents.identity import Identity
-from sellsword.agents.text.replies import read_move
-from sellsword.display.menu import Menu
+from sellsword.agents.text.conversation import HOW_TO_ANSWER, Complete, Conversation, Messages
 from sellsword.engine.registry import rules_text
 from sellsword.engine.state import Turn
 from sellsword.support.checks import InputError, choice, integer, quote
-from sellsword.support.files import PathLike, as_path, check_replaceable
+from sellsword.support.files import PathLike, append_line, as_path, check_replaceable
 from sellsword.support.hashing import code_hash, digest_of, sha256_of_text, source_hash
-
-Messages = list[dict[str, str]]
 
 TRANSCRIPT_FORMAT = 1
 
 _TRANSCRIPT_OPENING = rb'(\xef\xbb\xbf)?\{"kind": "transcript", '
-_HOW_TO_ANSWER = "End your reply with a line of the form `Move: NAME`, where NAME is one of your legal moves."
-
-
-@dataclass
-class Conversation(Answer):
-    action: int | None = None
-    messages: Messages = field(default_factory=list)
 
 
 class TextAgent(BaseAgent):
@@ -46,10 +36,12 @@ class TextAgent(BaseAgent):
     """
 
     makes_calls = True
+    # While `answer` waits for a subclass's `act`: the model, the turn's `Once`, and the conversations so far.
+    _asked: tuple[Complete, Once, list[Conversation]] | None = None
 
     def __init__(
         self,
-        complete: Callable[[Messages], str | None],
+        complete: Complete,
         retries: int = 2,
         on_failure: str = "raise",
         concurrency: int = 1,
@@ -94,35 +86,31 @@ class TextAgent(BaseAgent):
         return Usage(*self._totals.tolist())
 
     def act(self, turn: Turn, rng: np.random.Generator | None = None) -> int:
-        [answer] = self._answer_all([turn], [np.random.default_rng(rng)])
+        complete, once, talks = self._asked or (self.complete, every_time, [])
+        talks.append(talk := Conversation(turn, complete, once))
+        [answer] = self._answer_all([talk], [np.random.default_rng(rng)])
         if answer.error:
             raise answer.error
         return cast(int, answer.action)
 
-    def answer(self, turns: Sequence[Turn], rngs: Sequence[np.random.Generator]) -> list[Answer]:
+    def answer(
+        self, turns: Sequence[Turn], rngs: Sequence[np.random.Generator], onces: Sequence[Once]
+    ) -> list[Answer]:
+        complete, talks = self.complete, list[Conversation]()
         if self.acts_together:
-            return self._answer_all(turns, rngs)
-        before, [answer] = self._totals.copy(), super().answer(turns, rngs)
-        return [Answer(answer.action, Usage(*(self._totals - before).tolist()))]
+            return self._answer_all(
+                [Conversation(turn, complete, once) for turn, once in zip(turns, onces, strict=True)], rngs
+            )
+        [turn], [rng], [once] = turns, rngs, onces
+        self._asked, self.complete = (complete, once, talks), once(complete)  # It may call `complete` itself.
+        try:
+            action = self.act(turn, rng)
+        finally:
+            self._asked, self.complete = None, complete
+        return [Answer(action, Usage(*map(sum, zip(*(talk.usage for talk in talks), strict=True))))]
 
     def for_new_game(self) -> Self:
         return with_blank_memory(self) if self.has_memory() else self
-
-    def _answer_all(self, turns: Sequence[Turn], rngs: Sequence[np.random.Generator]) -> list[Answer]:
-        """One for each turn. After an error or Ctrl-C no further call is begun, as each may cost money."""
-        answers, stop, pool = list[Answer](), threading.Event(), ThreadPoolExecutor(self.concurrency)
-        asked = (pool.map if self.concurrency > 1 else map)(partial(self._ask, stop), turns)
-        try:
-            for turn, rng, answer in zip(turns, rngs, asked, strict=True):
-                self._totals += answer.usage
-                self._write_down(turn, answer)
-                if answer.usage.failures and self.on_failure == "random":
-                    answer.action = int(rng.choice(turn.legal_actions()))
-                answers.append(answer)
-        finally:
-            stop.set()
-            pool.shutdown(wait=False)
-        return answers
 
     def messages(self, turn: Turn) -> Messages:
         """The prompt. A subclass may word it otherwise."""
@@ -130,7 +118,7 @@ class TextAgent(BaseAgent):
             self._rules[table] = rules_text(turn.spec, **turn.options.plain())
         return [
             {"role": "system", "content": f"You are playing a card game.\n\n{self._rules[table]}"},
-            {"role": "user", "content": f"{turn.describe()}\n\n{_HOW_TO_ANSWER}"},
+            {"role": "user", "content": f"{turn.describe()}\n\n{HOW_TO_ANSWER}"},
         ]
 
     def identity(self) -> Identity:
@@ -138,55 +126,60 @@ class TextAgent(BaseAgent):
         digest = digest_of([self.name, self._code, self._source, self.retries, self.on_failure])
         return Identity(self.name, digest, (id(self),), source_sha256=self._source)
 
-    def _ask(self, stop: threading.Event, turn: Turn) -> Conversation:
-        answer = Conversation()
+    def _answer_all(self, talks: list[Conversation], rngs: Sequence[np.random.Generator]) -> list[Answer]:
+        """An error waits for the calls that are under way, so that their replies are kept. Ctrl-C does not."""
+        stop, unsettled, threads = threading.Event(), talks[::-1], min(self.concurrency, len(talks))
         try:
-            self._converse(turn, answer, stop)
-        except Exception as error:
+            with ExitStack() as stack:  # Python would wait for the threads of an executor when it exits.
+                each = stack.enter_context(ThreadPool(threads)).imap if threads > 1 else map
+                for _ in each(partial(self._ask, stop), talks):
+                    self._settle(stop, unsettled.pop())
+        finally:
             stop.set()
-            answer.error = error
-        return answer
+            for talk in reversed(unsettled):
+                self._settle(stop, talk)
+        answers = []
+        for talk, rng in zip(talks, rngs, strict=True):
+            if not isinstance(talk.error, Exception | None):
+                raise talk.error
+            answers.append(Answer(talk.action, talk.usage, talk.error))
+            if talk.usage.failures and self.on_failure == "random":
+                answers[-1].action = int(rng.choice(talk.turn.legal_actions()))
+        return answers
 
-    def _converse(self, turn: Turn, answer: Conversation, stop: threading.Event) -> None:
-        if not (legal := turn.legal_actions()):
-            raise InputError(f"seat {turn.seat} is not to act")
-        if len(legal) == 1:
-            answer.action = legal[0]
-            return
-        messages, problem = self.messages(turn), ""
-        for retries in range(1 + self.retries):
-            if stop.is_set():
-                return
-            if retries:
-                messages = [*answer.messages, {"role": "user", "content": f"{problem}\n{_HOW_TO_ANSWER}"}]
-            reply = self.complete([dict(message) for message in messages])
-            if not isinstance(reply, str | None):  # Some clients give None for a refusal.
-                raise InputError(f"complete must return the reply as a str, not {quote(reply)}")
-            answer.messages = [*messages, {"role": "assistant", "content": reply or ""}]
-            answer.usage = Usage(1 + retries, retries)
-            try:
-                answer.action = read_move(reply or "", Menu(turn.spec, legal))
-                return
-            except InputError as error:
-                problem = str(error)
-        answer.usage = answer.usage._replace(failures=1)
-        if self.on_failure == "raise":
-            raise InputError(
-                f"no reply of {self.name} had a legal move. The last was {quote(reply)}: {problem}"
-            )
+    def _ask(self, stop: threading.Event, talk: Conversation) -> None:
+        try:
+            if not (legal := talk.turn.legal_actions()):
+                raise InputError(f"seat {talk.turn.seat} is not to act")
+            if len(legal) == 1:
+                talk.action = legal[0]
+            elif not stop.is_set():
+                talk.hold(self.messages(talk.turn), self.retries, stop)
+            if talk.usage.failures and self.on_failure == "raise":
+                last = quote(talk.messages[-1]["content"])
+                raise InputError(
+                    f"no reply of {self.name} had a legal move. The last was {last}: {talk.problem}"
+                )
+        except BaseException as error:
+            stop.set()
+            talk.error = error
 
-    def _write_down(self, turn: Turn, answer: Conversation) -> None:
-        if self.transcript and answer.messages:
+    def _settle(self, stop: threading.Event, talk: Conversation) -> None:
+        """Count a conversation and write it down, unless that was done before a stop."""
+        self._totals += np.minimum(talk.usage, talk.paid)
+        if self.transcript and talk.messages:
             line = {
                 "kind": "transcript",
                 "format": TRANSCRIPT_FORMAT,
                 "agent": self.name,
-                "game": turn.spec.id,
-                "seat": turn.seat,
-                "step": len(turn.history),
-                "messages": answer.messages,
-                "move": None if answer.action is None else turn.action_name(answer.action),
+                "game": talk.turn.spec.id,
+                "seat": talk.turn.seat,
+                "step": len(talk.turn.history),
+                "messages": talk.messages,
+                "move": None if talk.action is None else talk.turn.action_name(talk.action),
             }
-            self.transcript.parent.mkdir(parents=True, exist_ok=True)
-            with self.transcript.open("a", encoding="utf-8") as file:
-                file.write(json.dumps(line) + "\n")
+            try:
+                talk.once(partial(append_line, self.transcript))(json.dumps(line))
+            except OSError as error:
+                stop.set()
+                talk.error = talk.error or error

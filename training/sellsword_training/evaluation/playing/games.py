@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sellsword.agents.base import BaseAgent, Usage
+from sellsword.agents.base import Usage
 from sellsword.engine.batch import Batch
 from sellsword.engine.state import State
 from sellsword.seating.asking import AgentError
 from sellsword.seating.line_up import CALLER, LineUp
+from sellsword.seating.receipts import Receipts
 from sellsword.support.arrays import Array
 from sellsword.support.files import write_json
 from sellsword_training.evaluation.playing.match import EvaluationError, Part
@@ -32,7 +33,7 @@ class SoFar(NamedTuple):
 class Games:
     """A table for each game. `rows` has the row of each table whose game has ended."""
 
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: Part, receipts: Receipts | None = None) -> None:
         self._part, self._match = part, part.match
         match, tables = part.match, np.arange(len(part.games))
         self.rows: dict[int, Row] = {}
@@ -49,6 +50,7 @@ class Games:
 
         clockwise = [match.agent, *(match.others or [match.agent] * (match.options.num_players - 1))]
         self._line_up = line_up = LineUp(self._batch, clockwise, keeps_history=True)
+        line_up.asker.receipts = receipts
         self._stream = part.stream()
         self._rng = np.random.default_rng(self._stream)
         line_up.draw_from(self._rng)
@@ -77,8 +79,9 @@ class Games:
 
     @property
     def can_go_on_later(self) -> bool:
-        """An agent's memory can't be kept."""
-        return not any(agent.has_memory() for agent in self._agents_at(np.unique(self._seated)))
+        """An agent's memory can't be kept, so its games start again. Of a pool, only the drawn members count."""
+        agents = (self._line_up.agents[index] for index in np.unique(self._seated) if index != CALLER)
+        return not any(agent and agent.has_memory() for agent in agents)
 
     def play_on(self) -> bool:
         """Play a few rounds. Returns False once all the games have ended."""
@@ -138,11 +141,6 @@ class Games:
         if any(other.makes_calls for other in match.others):
             columns |= dict(zip(OTHERS_USAGE, (by_seat.sum(axis=0) - own).tolist(), strict=True))
         return columns
-
-    def _agents_at(self, indices: Array) -> list[BaseAgent]:
-        """For a pool, these are the members that were drawn."""
-        agents = (self._line_up.agents[index] for index in indices[indices != CALLER])
-        return [agent for agent in agents if agent is not None]
 
     def _origin(self, table: int) -> dict[str, Any]:
         if positions := self._match.positions:

@@ -1,8 +1,8 @@
 """The file in which an evaluation keeps its games, so that it can go on after a stop.
 
 The first line is JSON that says which evaluation it is. Each later line is an entry: the rows of a finished part,
-or the latest moves of an unfinished one. An entry is JSON too, compressed under a checksum and written in Base64.
-Lines are only ever added, so a kill can tear only the last.
+the latest moves of an unfinished one, or the receipt of a paid call. An entry is JSON too, compressed under a
+checksum and written in Base64. Lines are only ever added, so a kill can tear only the last.
 """
 
 import base64
@@ -14,6 +14,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
+from sellsword.seating.receipts import Receipt, Receipts
 from sellsword.support.checks import InputError, check_format
 from sellsword.support.files import PathLike, as_path, check_replaceable, reserved
 from sellsword.support.wording import joined
@@ -36,20 +37,30 @@ class KeptGames:
         self.file = file
         self.finished: dict[int, Columns] = {}
         self.unfinished: dict[int, SoFar] = {}
+        self.receipts: dict[int, list[Receipt]] = {}  # Those that were read from the file.
         self._writing = threading.Lock()
+        self._failure: OSError | None = None
+
+    def receipts_for(self, part: int) -> Receipts:
+        return Receipts(self.receipts.get(part, ()), lambda new: self._write({"part": part, "receipt": new}))
+
+    def under_way(self, part: int) -> int:
+        """How many games an unfinished part has begun."""
+        if part in self.unfinished:
+            return len(self.unfinished[part].actions)
+        return 0 if part in self.finished else len({one.table for one in self.receipts.get(part, ())})
 
     def keep_rows(self, part: int, rows: Columns) -> None:
         self.finished[part] = rows
         self.unfinished.pop(part, None)
         if self.file:
-            self._write(self.file, {"part": part, "rows": as_rows(rows)})
+            self._write({"part": part, "rows": as_rows(rows)})
 
     def keep_moves(self, part: int, so_far: SoFar) -> None:
         known = self._known_moves(part, len(so_far.actions))
         latest = [now[len(then) :] for now, then in zip(so_far.actions, known, strict=True)]
         self.unfinished[part] = so_far
-        if self.file:
-            self._write(self.file, {"part": part, **so_far._replace(actions=latest)._asdict()})
+        self._write({"part": part, **so_far._replace(actions=latest)._asdict()})
 
     def read(self, file: BinaryIO, path: PathLike) -> None:
         """Take in the entries. A torn last one is cut off, so that the next starts on a line of its own."""
@@ -65,6 +76,8 @@ class KeptGames:
         if "rows" in entry:
             self.finished[part] = as_columns(entry["rows"])
             self.unfinished.pop(part, None)
+        elif "receipt" in entry:
+            self.receipts.setdefault(part, []).append(Receipt(*entry["receipt"]))
         else:
             latest = SoFar(**entry)
             known = self._known_moves(part, len(latest.actions))
@@ -74,12 +87,19 @@ class KeptGames:
     def _known_moves(self, part: int, tables: int) -> list[list[str]]:
         return self.unfinished[part].actions if part in self.unfinished else [[]] * tables
 
-    def _write(self, file: BinaryIO, entry: dict[str, Any]) -> None:
+    def _write(self, entry: dict[str, Any]) -> None:
+        assert self.file
         text = json.dumps(entry, default=lambda number: number.item())  # A game's result may hold NumPy's.
         line = base64.b64encode(zlib.compress(text.encode())) + b"\n"
         with self._writing:
-            file.write(line)
-            file.flush()
+            if self._failure:  # No line may follow a torn one.
+                raise self._failure
+            try:
+                self.file.write(line)
+                self.file.flush()
+            except OSError as error:
+                self._failure = error
+                raise
 
 
 def _decoded(line: bytes) -> dict[str, Any] | None:
@@ -132,10 +152,8 @@ def _check_same(line: bytes, now: Provenance, matches: Sequence[Match], path: Pa
 
 
 def _say_what_is_reused(kept: KeptGames, unchecked: Sequence[str], path: PathLike) -> None:
-    finished, begun = (
-        len(Rows(kept.finished.values())),
-        sum(len(one.actions) for one in kept.unfinished.values()),
-    )
+    finished = len(Rows(kept.finished.values()))
+    begun = sum(map(kept.under_way, {*kept.unfinished, *kept.receipts}))
     if unchecked and (finished or begun):
         print(
             f"Going on from {path}, with {finished:,} finished games and {begun:,} under way. "

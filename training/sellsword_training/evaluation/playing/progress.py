@@ -3,24 +3,20 @@
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
-from statistics import fmean
 from typing import Self
 
 import numpy as np
 from rich import progress
 from rich.console import Console
 
-from sellsword.agents.loading import load_agent
-from sellsword.agents.versions import default_opponent
 from sellsword_training.evaluation.playing.games import Games
-from sellsword_training.evaluation.playing.match import Match, Part
+from sellsword_training.evaluation.playing.match import Part
+from sellsword_training.evaluation.playing.trial import play_trial
 
 _REDRAW_SECONDS = 0.2
 # Where there is no terminal, as in a job's log, lines take the bar's place. The pause between them doubles.
 _FIRST_PAUSE, _LONGEST_PAUSE = 5.0, 60.0
-_TRIAL_GAMES, _LONGEST_TRIAL = 32, 2000
 _NEARLY_OVER = 0.9  # The most that a game counts for before it has ended.
 
 
@@ -67,7 +63,7 @@ class Progress:
     def playing(self, part: int, games: Games, is_kept: bool = False) -> None:
         """A part's games end at much the same time, so those still running count by their moves."""
         if self._is_shown:
-            share = min(games.moves_played / self._typical_length(self._parts[part].match), _NEARLY_OVER)
+            share = min(games.moves_played / self._typical_length(self._parts[part]), _NEARLY_OVER)
             ended = len(games.rows)
             self._report(part, ended, ended + share * (len(games) - ended), is_kept)
 
@@ -107,16 +103,9 @@ class Progress:
         status = f"{self._done.sum() / total:.0%} done, {self._ended.sum():,.0f} of {total:,} games ended"
         return f"{status}, about {_duration(left)} left" if left else status
 
-    def _typical_length(self, match: Match) -> float:
-        """In moves, from a few games of the default opponent, which cost next to nothing."""
-        key = match.spec, match.options
-        if key not in self._typical_lengths:
-            quick = load_agent(default_opponent(match.spec), match.spec)
-            trial = replace(match, agent=quick, others=(), games=_TRIAL_GAMES, records=None)
-            games = Games(Part(trial, 0, np.arange(_TRIAL_GAMES, dtype=np.uint64)))
-            while games.moves_played < _LONGEST_TRIAL and games.play_on():
-                pass
-            self._typical_lengths[key] = fmean(map(len, games.so_far().actions))
+    def _typical_length(self, part: Part) -> float:
+        if (key := (part.match.spec, part.match.options)) not in self._typical_lengths:
+            self._typical_lengths[key] = play_trial(part).moves
         return self._typical_lengths[key]
 
 

@@ -20,12 +20,12 @@ from sellsword.support.checks import integer
 from sellsword.support.files import PathLike
 from sellsword.support.machine import available_cores
 from sellsword_training.cluster import Files, Task, on_cluster, pack, unpack
-from sellsword_training.evaluation.playing.calls import announce_calls
 from sellsword_training.evaluation.playing.games import Games
 from sellsword_training.evaluation.playing.kept_games import KeptGames, open_kept_games
 from sellsword_training.evaluation.playing.match import Match, Part
 from sellsword_training.evaluation.playing.progress import Progress
 from sellsword_training.evaluation.playing.rows import Columns, Rows, as_columns
+from sellsword_training.evaluation.playing.trial import announce_calls
 
 _REPORT_SECONDS = 1.0  # How often unfinished games are kept and counted.
 
@@ -55,11 +55,13 @@ def play_matches(
         waiting = work.waiting()
         if is_built_in:  # The matches then advance together, and each one's pace is soon known.
             waiting.sort(key=lambda number: parts[number].games.start / parts[number].match.size)
-        announce_calls([parts[number] for number in waiting], goes_on=bool(kept.unfinished))
+        announce_calls([parts[number] for number in waiting], goes_on=any(map(kept.under_way, waiting)))
         with work.progress:
-            if ray is not None and waiting:
-                work.play_on_cluster(ray, waiting)
-            elif threads > 1 and waiting:
+            # Paid calls are made here, where each reply is kept, counted and written down as it comes.
+            if ray is not None and (free := [one for one in waiting if not parts[one].match.makes_calls]):
+                work.play_on_cluster(ray, free)
+                waiting = [one for one in waiting if parts[one].match.makes_calls]
+            if threads > 1 and waiting:
                 work.play_on_threads(threads, waiting)
             else:
                 for number in waiting:
@@ -99,11 +101,13 @@ class _Work:
         return numbers
 
     def play(self, number: int) -> None:
-        games = Games(self.parts[number])
+        part = self.parts[number]
+        is_costly = part.match.makes_calls
+        games = Games(part, self.kept.receipts_for(number) if is_costly and self.kept.file else None)
         if so_far := self.kept.unfinished.get(number):
             games.catch_up(so_far)
             self.progress.playing(number, games, is_kept=True)
-        last_report, is_costly = time.monotonic(), self.parts[number].match.makes_calls
+        last_report = time.monotonic()
         while games.play_on():
             if self.stop.is_set():
                 return

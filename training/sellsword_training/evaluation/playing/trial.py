@@ -1,9 +1,10 @@
-"""How many calls an evaluation will make. It says so first, as each may cost money."""
+"""A trial with the default opponent in every seat. It costs next to nothing, and shows what the games will take."""
 
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, cast
+from statistics import fmean
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -15,7 +16,14 @@ from sellsword.support.arrays import Array
 from sellsword_training.evaluation.playing.games import Games
 from sellsword_training.evaluation.playing.match import Part
 
-_TRIAL_DEALS = 32
+_MOST_DEALS, _MOST_MOVES = 32, 2000
+
+
+class Trial(NamedTuple):
+    """What a game takes on average."""
+
+    moves: float
+    calls: float
 
 
 class _StandIn(BatchAgent):
@@ -32,7 +40,8 @@ class _StandIn(BatchAgent):
 
 
 def announce_calls(parts: Sequence[Part], goes_on: bool) -> None:
-    if calls := sum(_expected_calls(part) for part in parts if part.match.makes_calls):
+    """Say first how many calls to expect, as each may cost money."""
+    if calls := sum(play_trial(part).calls * len(part.games) for part in parts if part.match.makes_calls):
         print(
             f"Expect about {int(float(f'{calls:.2g}')):,} calls to the model{', less those already kept' * goes_on}. "
             "Retries add to that, and games that are lost early take fewer.",
@@ -40,14 +49,13 @@ def announce_calls(parts: Sequence[Part], goes_on: bool) -> None:
         )
 
 
-def _expected_calls(part: Part) -> float:
-    """From a trial with the default opponent in every seat, which costs next to nothing."""
+def play_trial(part: Part) -> Trial:
     match = part.match
     quick = load_agent(default_opponent(match.spec), match.spec)
     stand_in = _StandIn(quick)
     agent, *others = (stand_in if one.makes_calls else quick for one in (match.agent, *match.others))
     trial = replace(match, agent=agent, others=tuple(others), records=None)
-    games = Games(Part(trial, part.first, part.seeds[:_TRIAL_DEALS]))
-    while games.play_on():
+    games = Games(Part(trial, part.first, part.seeds[:_MOST_DEALS]))
+    while games.moves_played < _MOST_MOVES and games.play_on():
         pass
-    return stand_in.calls * len(part.games) / len(games)
+    return Trial(fmean(map(len, games.so_far().actions)), stand_in.calls / len(games))
