@@ -1,6 +1,7 @@
 """An evaluation that goes on from its kept file gives the result of an unbroken one."""
 
 import dataclasses
+import io
 import json
 import runpy
 import shutil
@@ -16,6 +17,7 @@ from sellsword.seating import behaviour
 from sellsword_training import compare, evaluate, score_suite, tournament
 from sellsword_training.cli import main
 from sellsword_training.evaluation.playing import workers
+from sellsword_training.evaluation.playing.kept_games import KeptGames
 from tests.evaluation.helpers import beside, on_no_cluster, shorten_suites, write_positions
 from tests.helpers import played, random_legal, start_python, write_random_checkpoint
 from tests.toy import TOY
@@ -286,3 +288,18 @@ def test_two_evaluations_cannot_share_a_file(keep):
 
     with pytest.raises(InputError, match="another evaluation is using"):
         evaluate("condottiere", intruder, games=1, keep=keep)
+
+
+def test_no_line_follows_one_that_a_full_disk_has_torn():
+    class FullOnce(io.BytesIO):
+        def write(self, line):
+            if self.tell():
+                return super().write(line)
+            super().write(line[:5])
+            raise OSError("the disk is full")
+
+    once = KeptGames(file := FullOnce()).receipts_for(0).at(0, [])
+    for reply in ("first", "second"):
+        with pytest.raises(OSError, match="the disk is full"):
+            once(str)(reply)
+    assert len(file.getvalue()) == 5
