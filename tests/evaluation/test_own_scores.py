@@ -11,7 +11,8 @@ import pytest
 from torch import nn
 
 from sellsword import InputError, new_game
-from sellsword_training import SelfPlayPPO, evaluate, exploit, report, train
+from sellsword_training import SelfPlayPPO, evaluate, exploit, report, score_suite, train
+from tests.evaluation.helpers import shorten_suites
 from tests.helpers import GAMES, ROOT, TINY, write_random_checkpoint
 
 RELEASES = ROOT / "tests" / "releases"
@@ -247,6 +248,13 @@ def test_a_result_counts_once_and_so_do_its_deals(name, checkpoint):
     ]
     with pytest.raises(InputError, match="on the same deals"):
         seeds_in(first, saved("more.json", evaluate(name, checkpoint, games=8)))
+
+
+def test_a_suites_result_counts_once_wherever_the_checkpoint_lay(checkpoint, monkeypatch):
+    shorten_suites(monkeypatch)
+    agents = [checkpoint, shutil.copy(checkpoint, "moved.safetensors")]
+    files = [saved(f"{at}.json", score_suite(one, "sellsword-text-v0")) for at, one in enumerate(agents)]
+    assert [*seeds_in(*files).values()] == [1]
 
 
 def test_a_network_and_its_lookahead_are_two_algorithms():

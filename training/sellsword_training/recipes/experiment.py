@@ -10,6 +10,7 @@ from sellsword.support.checks import InputError
 from sellsword.support.hashing import digest_of
 from sellsword.support.importing import Reference, is_ours
 from sellsword_training.recipes.recipe import BUILT_IN_NETWORK, SNAPSHOTS, Recipe
+from sellsword_training.storage.log import read_log
 from sellsword_training.storage.manifest import Manifest
 from sellsword_training.storage.migrations import first_manifest, upgraded_recipe
 from sellsword_training.storage.run_folder import RunFolder
@@ -30,7 +31,8 @@ class RunIdentity:
             settings = upgraded_recipe(settings)
         self.folder, self._manifest = folder, manifest or Manifest()
         self._recipe = recipe = Recipe.model_construct(**{"game": "", **settings})
-        self.seed, self.steps, self.total_steps = recipe.seed, folder.steps(), recipe.total_steps
+        self.seed, self.total_steps, self.log = recipe.seed, recipe.total_steps, read_log(folder.log)
+        self.steps = int(self.log[-1].get("steps", 0)) if self.log else 0
         self.is_finished = self.steps >= self.total_steps
         # The recipe's name for each baseline, by the log's.
         self.baselines = dict(zip(self._manifest.baselines, recipe.baselines or (), strict=False))
@@ -45,6 +47,11 @@ class RunIdentity:
             if is_ours((spec := registered_game(name, recipe.version)).module):
                 self.options = spec.parse_options(recipe.options).plain()
                 self.game_id, self._has_our_game = spec.id, True
+
+    def __str__(self) -> str:
+        return str(self.folder) + f" (at {self.steps:,} of {self.total_steps:,} steps)" * (
+            not self.is_finished
+        )
 
     @cached_property
     def experiment(self) -> str:

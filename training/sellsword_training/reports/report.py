@@ -2,14 +2,11 @@
 
 import os
 import warnings
-from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
-from sellsword.agents.identity import told_apart
 from sellsword.support.checks import InputError
 from sellsword.support.files import PathLike, as_path, check_replaceable, write_whole
 from sellsword.support.hashing import digest_of
@@ -17,8 +14,7 @@ from sellsword_training.evaluation.results import Result, read_result
 from sellsword_training.extras import needing_extra
 from sellsword_training.recipes.experiment import RunIdentity
 from sellsword_training.reports.scores import ScoreMatrix, check_scores_file
-from sellsword_training.reports.tables import in_brackets, tables_of
-from sellsword_training.storage.log import WIN_RATE
+from sellsword_training.reports.tables import tables_of
 from sellsword_training.storage.run_folder import RunFolder
 
 _OPENING = rb"<!doctype html>.*<title>Sellsword report</title>"
@@ -47,17 +43,19 @@ def report(
         if not path.is_dir() and (result := read_result(path)) not in [*shown, *files.values()]:
             files[str(path)] = result
     matrix = None if scores is None else ScoreMatrix(runs, files)
-    if matrix and (
-        left_out := [_title_of(run) for run, own in runs.items() if not (own and run.is_finished)]
-    ):
+    left_out = [str(run) for run, own in runs.items() if not (own and run.is_finished)]
+    if matrix and left_out:
         warnings.warn(f"the scores leave out {', '.join(left_out)}: no final evaluation", stacklevel=2)
 
-    sections = {
-        _title_of(run): [table for one in own for table in tables_of(one)] for run, own in runs.items()
-    }
+    charts = []
+    if runs:
+        with needing_extra("train", "a plot"):
+            from sellsword_training.reports.curves import charts_of
+        charts = charts_of(runs)
+    sections = {str(run): [table for one in own for table in tables_of(one)] for run, own in runs.items()}
     sections |= {file: tables_of(result) for file, result in files.items()}
     template = jinja2.Template(Path(__file__).with_name("report.html").read_text("utf-8"), autoescape=True)
-    write_whole(out, template.render(charts=list(_charts(list(runs))), sections=sections))
+    write_whole(out, template.render(charts=charts, sections=sections))
     if matrix and scores is not None:
         matrix.write(scores)
     return as_path(out)
@@ -72,40 +70,7 @@ def _runs_in(folders: Iterable[Path]) -> Iterator[RunIdentity]:
         for run in map(RunIdentity, found):
             weights, baselines = run.folder.agent_sha256(), map(run.mark_of, run.baselines.values())
             # A log has timings, which only a copy shares.
-            marks = {(weights, digest_of(run.folder.rows())), (weights, run.experiment, run.seed, *baselines)}
+            marks = {(weights, digest_of(run.log)), (weights, run.experiment, run.seed, *baselines)}
             if not marks & seen:
                 yield run
             seen |= marks
-
-
-def _title_of(run: RunIdentity) -> str:
-    return str(run.folder) + ("" if run.is_finished else f" (at {run.steps:,} of {run.total_steps:,} steps)")
-
-
-def _charts(runs: Sequence[RunIdentity]) -> Iterator[dict[str, Any]]:
-    """One for each table and baseline, with a line for each experiment's finished runs and one for its others."""
-    charts: dict[tuple[str, Hashable], Any] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
-    seeds, titles = (
-        Counter((run.experiment, run.is_finished, run.seed) for run in runs),
-        dict[Hashable, str](),
-    )
-    for run in runs:
-        seeds_of = run.experiment, run.is_finished
-        # Of two runs with one seed, nothing says which belongs with the other seeds.
-        line = run if seeds[*seeds_of, run.seed] > 1 else seeds_of
-        for row in run.folder.rows():
-            for column in (column for column in row if column.startswith(WIN_RATE)):
-                relation, _, word = column.removeprefix(WIN_RATE).partition(" ")
-                name = run.baselines.get(word)
-                task = run.game, digest_of(run.options), run.mark_of(name, row["steps"]) if name else word
-                title = f"{run.game_id}: win rate {relation} {name or word} {in_brackets(run.options)}"
-                curve = charts[titles.setdefault(task, title.removesuffix(" ()")), task][line][_title_of(run)]
-                curve.append((row["steps"], row[column]))
-    for title, lines in zip(told_apart(charts), charts.values(), strict=True):
-        with needing_extra("train", "a plot"):
-            from sellsword_training.reports import curves
-        yield {
-            "title": title,
-            "svg": curves.draw([list(seeds.values()) for seeds in lines.values()]),
-            "legend": [(*curves.style(number), list(seeds)) for number, seeds in enumerate(lines.values())],
-        }

@@ -76,23 +76,18 @@ class ScoreMatrix:
         codes = defaultdict(set)
         for task in (task for row in self._rows for task in row.results if task.code):
             codes[task.table].add(task.code)
-        # Where the runs agree on the code, a result that can't say is of the same task.
-        by_task = [
-            {
-                task if len(codes[task.table]) > 1 else replace(task, code=None): one
-                for task, one in own.items()
-            }
-            for _, own, _ in self._rows
-        ]
+
+        def column(task: Task) -> Task:
+            """Where the runs agree on the code, a result that can't say is of the same task."""
+            return task if len(codes[task.table]) > 1 else replace(task, code=None)
+
+        by_task = [{column(task): one.win_rate for task, one in row.results.items()} for row in self._rows]
         tasks = list(dict.fromkeys(task for own in by_task for task in own))
         self._labels = told_apart((task.label, task) for task in tasks)
-        for task, label in zip(tasks, self._labels, strict=True):
-            for row, own in zip(self._rows, by_task, strict=True):
-                if task not in own:
-                    raise InputError(
-                        f"the score matrix would have a gap: {row.name} has no result for {label}"
-                    )
-        self._win_rates = [[own[task].win_rate for task in tasks] for own in by_task]
+        for row, own in zip(self._rows, by_task, strict=True):
+            if gaps := [label for task, label in zip(tasks, self._labels, strict=True) if task not in own]:
+                raise InputError(f"the score matrix would have a gap: {row.name} has no result for {gaps[0]}")
+        self._win_rates = [[own[task] for task in tasks] for own in by_task]
 
     def write(self, path: PathLike) -> None:
         (self._write_arrays if Path(path).suffix.lower() == ".npz" else self._write_csv)(path)
@@ -134,39 +129,54 @@ def _rows_of_runs(runs: Mapping[RunIdentity, Sequence[Result]]) -> Iterator[Row]
                 f"{twin.folder} and {run.folder} have one recipe and one seed, so they are not two seeds of "
                 "an algorithm, and nothing tells them apart as two algorithms: leave one out"
             )
-        # It wrote one for each baseline, in their order, after any as the whole team.
-        names = (
-            list(run.baselines.values()) if sum(bool(one.others) for one in own) == len(run.baselines) else []
-        )
-        tasks = {}
-        for result in reversed(own):
-            name = names.pop() if names else None
-            has_code = any(one.source_sha256 or not one.sha256 for one in result.others)
-            baseline = (run.hash_of(name) or name) if name and has_code else None
-            tasks[Task.of(result, code=(run.rules_hash, baseline))] = result
-        yield Row(str(run.folder), dict(reversed(tasks.items())), run.experiment)
+        yield Row(str(run.folder), dict(_tasks_of(run, own)), run.experiment)
 
 
-def _rows_of_files(files: Mapping[str, Result]) -> Iterator[Row]:
+def _tasks_of(run: RunIdentity, results: Sequence[Evaluation]) -> Iterator[tuple[Task, Evaluation]]:
+    """A run wrote a result for each baseline, in their order. Some may have been deleted since."""
+    is_whole = sum(bool(one.others) for one in results) == len(run.baselines)
+    baselines = (run.hash_of(name) or name for name in run.baselines.values() if is_whole)
+    for result in results:
+        baseline = next(baselines, None) if result.others else None
+        is_network = all(one.sha256 and not one.source_sha256 for one in result.others)
+        yield Task.of(result, code=(run.rules_hash, None if is_network else baseline)), result
+
+
+def _rows_of_files(files: Mapping[str, Result]) -> list[Row]:
     """A suite's result is a row. An agent's evaluations share one, until a task is measured again."""
-    of_agents: list[Row] = []
-    measured: dict[Hashable, str] = {}
+    rows, of_agents = list[Row](), list[Row]()
+    for file, result, tasks in _without_repeats(files):
+        if not isinstance(result, Evaluation):
+            rows.append(Row(file, tasks))
+        elif row := next((row for row in of_agents if row.lacks(result)), None):
+            row.results.update(tasks)
+        else:
+            is_taken = any(row.name == result.agent.name for row in of_agents)
+            of_agents.append(Row(file if is_taken else result.agent.name, tasks))
+            rows.append(of_agents[-1])
+    return rows
+
+
+def _without_repeats(files: Mapping[str, Result]) -> Iterator[tuple[str, Result, dict[Task, Evaluation]]]:
+    """The results that have scores. The same games count once, wherever their checkpoints lay."""
+    earlier: dict[Hashable, tuple[str, list[int]]] = {}
+    seen: set[Hashable] = set()
     for file, result in files.items():
-        if isinstance(result, SuiteScore):
-            yield Row(file, {Task.of(one, name): one for name, one in result.tasks.items()})
-        elif isinstance(result, Evaluation):
-            task, agent = Task.of(result), result.agent
-            first = measured.setdefault((task, key_of(agent), result.seed), file)
-            if (earlier := files[first]) is not result and isinstance(earlier, Evaluation):
-                if earlier.games != result.games:
-                    raise InputError(f"{first} and {file} are of one agent on the same deals: leave one out")
-                if (earlier.win_rate, earlier.means) == (result.win_rate, result.means):
-                    continue  # The same games, with a checkpoint at another path.
-            if not (row := next((row for row in of_agents if row.lacks(result)), None)):
-                is_taken = any(row.name == agent.name for row in of_agents)
-                of_agents.append(row := Row(file if is_taken else agent.name, {}))
-                yield row
-            row.results[task] = result
+        suite = result.tasks if isinstance(result, SuiteScore) else {}
+        own = {"": result} if isinstance(result, Evaluation) else suite
+        tasks, sizes = (
+            {Task.of(one, name): one for name, one in own.items()},
+            [one.games for one in own.values()],
+        )
+        deals = tuple((task, key_of(one.agent), one.seed) for task, one in tasks.items())
+        if (first := earlier.setdefault(deals, (file, sizes)))[1] != sizes:
+            raise InputError(f"{first[0]} and {file} are of one agent on the same deals: leave one out")
+        if (
+            tasks
+            and (games := (deals, digest_of([(one.win_rate, one.means) for one in own.values()]))) not in seen
+        ):
+            seen.add(games)
+            yield file, result, tasks
 
 
 def _algorithm_of(agent: Player) -> Hashable:
@@ -174,7 +184,7 @@ def _algorithm_of(agent: Player) -> Hashable:
     if not agent.sha256 or (name := _SEED_IN_A_SWEEP.sub("", agent.name)) == agent.name:
         return key_of(agent)
     folders = [RunFolder(file.parent) for part in parse(agent.name).parts() if (file := part.file())]
-    runs = [RunIdentity(one) for one in folders if one.holds_a_run() and one.agent_sha256() == agent.sha256]
+    runs = [RunIdentity(one) for one in folders if one.log.is_file() and one.agent_sha256() == agent.sha256]
     return name, agent.greedy, *((run.experiment, run.steps) for run in runs)
 
 

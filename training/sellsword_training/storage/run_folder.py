@@ -28,7 +28,7 @@ from sellsword.support.files import (
     write_json,
     write_whole,
 )
-from sellsword_training.storage.log import Row, read_log
+from sellsword_training.storage.log import read_log
 from sellsword_training.storage.manifest import Manifest
 from sellsword_training.storage.migrations import unlisted_results
 
@@ -76,13 +76,10 @@ class RunFolder:
             return None
         return Manifest.parse(read_json(self._manifest, "run file"), f"run file {self._manifest}")
 
-    def rows(self) -> list[Row]:
-        """Its log, up to its last save."""
-        return read_log(self.log) if exists(self.log) else []
-
     def steps(self) -> int:
         """How many it had played at its last save."""
-        return int(rows[-1].get("steps", 0)) if (rows := self.rows()) else 0
+        rows = read_log(self.log) if exists(self.log) else []
+        return int(rows[-1].get("steps", 0)) if rows else 0
 
     def agent_sha256(self) -> str | None:
         """None before its first save."""
