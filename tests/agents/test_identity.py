@@ -111,8 +111,7 @@ def test_a_trial_takes_few_moves_and_leaves_the_global_generators_alone():
             return super().act(turn, rng)
 
     before = random.getstate()
-    starts = [sellsword.new_game("condottiere", seed) for seed in range(32)]
-    assert lasting_digest(load_agent(Counted([0])), starts)[1]
+    assert lasting_digest(load_agent(Counted([0])), partial(sellsword.new_game, "condottiere"))[1]
     assert 0 < len(asked) <= 2 * 2 * 128 and random.getstate() == before
 
 

@@ -56,7 +56,7 @@ def test_version_0_plays_the_moves_that_it_always_did(name):
     rng, overruled = np.random.default_rng(0), 0
     while game.steps < 60:
         action = agent.act(game.turn(), rng)
-        overruled += action != agent.network.as_greedy().act(game.turn())
+        overruled += action != load_agent(agent.network, greedy=True).act(game.turn())
         game.apply(action)
     assert overruled
     assert hashlib.sha256(repr(game.record()["actions"]).encode()).hexdigest()[:16] == PINS[name]

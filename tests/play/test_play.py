@@ -113,7 +113,7 @@ class Plain:
 @pytest.mark.parametrize("own", [0.5, {"bishop": 1}, lambda self, card: 1 / 0, property(lambda self: 1 / 0)])
 def test_an_agents_own_attribute_is_not_taken_for_a_critic_or_a_policy(name, own):
     turn = sellsword.new_game(name, 0).turn()
-    advice = ask(type("Mine", (Plain,), {"value": own, "probabilities": own})(), turn)
+    advice = ask(sellsword.load_agent(type("Mine", (Plain,), {"value": own, "probabilities": own})), turn)
     assert (advice.value, next(iter(advice.probabilities.values()))) == (None, 1)
 
 
@@ -122,7 +122,7 @@ def test_an_agent_of_ones_own_may_have_a_critic():
         def value(self, turn):
             return 0.25
 
-    assert ask(Critic(), sellsword.new_game("condottiere", 0).turn()).value == 0.25
+    assert ask(sellsword.load_agent(Critic), sellsword.new_game("condottiere", 0).turn()).value == 0.25
 
 
 def test_a_saved_game_keeps_its_version(command, name, monkeypatch):

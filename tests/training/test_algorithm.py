@@ -154,7 +154,7 @@ def test_predict_takes_one_observation_or_many_and_heeds_the_masks(name):
     assert isinstance(model, MaskablePPO)
     actions, _ = model.predict(batch.observations, action_masks=batch.masks)
     assert batch.are_legal(actions).all()
-    best = model.agent().as_greedy().act(batch.game(0).turn())
+    best = sellsword.load_agent(model.agent(), greedy=True).act(batch.game(0).turn())
     assert model.predict(batch.observations[0], action_masks=batch.masks[0], deterministic=True)[0] == best
     values = model.policy.predict_values(torch.from_numpy(batch.observations)).detach().numpy()
     assert values[:, 0] == pytest.approx(model.agent().values(batch.observations), abs=1e-4)

@@ -81,7 +81,7 @@ def test_settings_that_would_do_nothing_get_a_warning(settings, warning):
 
 
 def test_a_teacher_of_another_game_is_refused_before_anything_is_written(tmp_path):
-    teacher = sellsword.load_agent("ppo-v0", "samurai_spirit").as_greedy()
+    teacher = sellsword.load_agent("ppo-v0", "samurai_spirit", greedy=True)
     with pytest.raises(sellsword.InputError, match="plays samurai_spirit-v0"):
         train("condottiere-quick", tmp_path / "run", teacher=teacher, **QUIET)
     assert not (tmp_path / "run").exists()

@@ -2,7 +2,7 @@
 
 import random
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 import numpy as np
@@ -14,27 +14,28 @@ from sellsword.seating.asking import AgentError
 from sellsword.seating.line_up import LineUp
 from sellsword.support.hashing import digest_of
 
-TRIAL_GAMES = 32
+_GAMES = 32
 _GAMES_ONE_AT_A_TIME = 2  # For an agent that is asked move by move, and may be slow.
 _MOST_MOVES = 128
 
 
-def lasting_digest(agent: BaseAgent, starts: Sequence[State]) -> tuple[str, bool]:
+def lasting_digest(agent: BaseAgent, start: Callable[[int], State]) -> tuple[str, bool]:
     """A hash by which another process knows the agent, and whether it covers all that the agent does.
 
-    A user's agent plays every seat of a few games from `starts`, twice. One that is paid by the call, or that plays
-    otherwise the second time, can't be known so. The hash of its source file stands in for its moves.
+    A user's agent plays every seat of the games `start(0)`, `start(1)` and so on, twice.
+    One that is paid by the call, or that plays otherwise the second time, can't be known so.
+    The hash of its source file stands in for its moves.
     """
     own = [part for part in agent.parts() if not part.built_in]
-    moves = [None if part.makes_calls else _repeatable_moves(part, starts) for part in own]
+    moves = [None if part.makes_calls else _repeatable_moves(part, start) for part in own]
     known = [played or part.identity().source_sha256 for part, played in zip(own, moves, strict=True)]
     digest = agent.identity().digest
     return digest_of([digest, known]) if own else digest, None not in moves
 
 
-def _repeatable_moves(agent: BaseAgent, starts: Sequence[State]) -> list[list[int]] | None:
+def _repeatable_moves(agent: BaseAgent, start: Callable[[int], State]) -> list[list[int]] | None:
     """A failure that comes again at the same move is part of its behaviour. Any other is raised."""
-    starts = starts if isinstance(agent, BatchAgent) else starts[:_GAMES_ONE_AT_A_TIME]
+    starts = [*map(start, range(_GAMES if isinstance(agent, BatchAgent) else _GAMES_ONE_AT_A_TIME))]
     (first, failure), (second, failure_again) = _trial(agent, starts), _trial(agent, starts)
     if first == second:
         return first

@@ -3,6 +3,7 @@
 import inspect
 import sys
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,7 +15,7 @@ from sellsword.agents.names import Given, Name, parse
 from sellsword.engine.state import State
 from sellsword.kernel.options import Options
 from sellsword.kernel.spec import GameSpec
-from sellsword.seating.behaviour import TRIAL_GAMES, lasting_digest
+from sellsword.seating.behaviour import lasting_digest
 from sellsword.support.checks import InputError, is_list, quote
 from sellsword.support.files import exists
 from sellsword.support.importing import Reference
@@ -52,8 +53,7 @@ class UserCode:
     def digest(self, agent: BaseAgent, spec: GameSpec, options: Options) -> str:
         """What a run knows one of these agents by."""
         if (key := (id(agent), options)) not in self._digests:
-            deals = range(0 if agent.built_in else TRIAL_GAMES)
-            self._digests[key] = lasting_digest(agent, [State.deal(spec, options, seed) for seed in deals])[0]
+            self._digests[key] = lasting_digest(agent, partial(State.deal, spec, options))[0]
         return self._digests[key]
 
     def subclass(self, name: str, base: type[T], what: str) -> type[T]:

@@ -122,33 +122,32 @@ def open_kept_games(path: PathLike | None, matches: Sequence[Match]) -> Iterator
         return
     check_replaceable(path, "a file of kept games", _OPENING)
     refusal = f"another evaluation is using {path}: wait for it, or choose another name"
-    with reserved(path, refusal):
-        provenance = Provenance.of(matches)
-        heading = (
-            json.dumps({"kind": _KIND, "format": FORMAT, "of": provenance.model_dump()}).encode() + b"\n"
-        )
-        with as_path(path).open("a+b") as file:
-            kept = KeptGames(file)
-            file.seek(0)
-            if (found := file.readline()) != heading and heading.startswith(found):  # It is empty, or torn.
-                file.write(heading[len(found) :])
-                file.flush()
-            else:
-                _check_same(found, provenance, matches, path)
-                kept.read(file, path)
-                _say_what_is_reused(kept, provenance.unchecked, path)
-            yield kept
+    with reserved(path, refusal), as_path(path).open("a+b") as file:
+        file.seek(0)
+        kept, found = KeptGames(file), file.readline()
+        heading = _heading_in(found, path)
+        now = Provenance.in_format_1(matches) if heading.get("format") == 1 else Provenance.of(matches)
+        if not heading:
+            file.truncate(0)
+            file.write(json.dumps({"kind": _KIND, "format": FORMAT, "of": now.model_dump()}).encode() + b"\n")
+            file.flush()
+        elif difference := next(now.differences(Provenance.parse(heading.get("of"), str(path))), None):
+            raise InputError(f"{path} keeps the games of another evaluation: {difference}. {_REMEDY}")
+        kept.read(file, path)
+        _say_what_is_reused(kept, now.unchecked, path)
+        yield kept
 
 
-def _check_same(line: bytes, now: Provenance, matches: Sequence[Match], path: PathLike) -> None:
+def _heading_in(line: bytes, path: PathLike) -> dict[str, Any]:
+    """The first line's data. One that is torn has no games after it, and counts as none."""
     try:
-        heading = json.loads(line)
+        heading: dict[str, Any] = json.loads(line)
     except ValueError:
-        raise InputError(f"{path} is damaged at line 1. {_REMEDY}") from None
+        if line.endswith(b"\n"):
+            raise InputError(f"{path} is damaged at line 1. {_REMEDY}") from None
+        return {}
     check_format(heading, str(path), FORMAT)
-    now = Provenance.in_format_1(matches) if heading.get("format") == 1 else now
-    if difference := next(now.differences(Provenance.parse(heading.get("of"), str(path))), None):
-        raise InputError(f"{path} keeps the games of another evaluation: {difference}. {_REMEDY}")
+    return heading if line.endswith(b"\n") else {}
 
 
 def _say_what_is_reused(kept: KeptGames, unchecked: Sequence[str], path: PathLike) -> None:

@@ -8,7 +8,7 @@ from sellsword.agents.base import BaseAgent
 from sellsword.agents.migrations import digest_in_format_1
 from sellsword.engine.registry import game_digest
 from sellsword.kernel.spec import GameSpec
-from sellsword.seating.behaviour import TRIAL_GAMES, lasting_digest
+from sellsword.seating.behaviour import lasting_digest
 from sellsword.support.checks import Model, quote
 from sellsword.support.hashing import digest_of
 from sellsword.support.importing import is_ours
@@ -27,36 +27,31 @@ class Provenance(Model):
 
     @classmethod
     def of(cls, matches: Sequence[Match]) -> Self:
-        unchecked = []
-
-        def digest(agent: BaseAgent, match: Match) -> str:
-            deals = range(0 if agent.built_in else TRIAL_GAMES)
-            lasting, is_checked = lasting_digest(
-                agent, [match.start(deal % match.deals, deal) for deal in deals]
-            )
-            unchecked.extend([] if is_checked else [agent.name])
+        def known_by(agent: BaseAgent, match: Match) -> tuple[str, bool]:
+            lasting, is_checked = lasting_digest(agent, lambda deal: match.start(deal % match.deals, deal))
             # A few games may miss an edit, so a user's whole file counts too.
-            return digest_of([lasting, agent.identity().source_sha256])
+            return digest_of([lasting, agent.identity().source_sha256]), is_checked
 
-        return cls._of(matches, digest, game_digest).model_copy(
-            update={"unchecked": tuple(dict.fromkeys(unchecked))}
-        )
+        return cls._of(matches, known_by, game_digest)
 
     @classmethod
     def in_format_1(cls, matches: Sequence[Match]) -> Self:
         return cls._of(
-            matches, lambda agent, _: digest_in_format_1(agent), lambda spec: digest_of(spec.dtype.names)
+            matches,
+            lambda agent, _: (digest_in_format_1(agent), agent.built_in),
+            lambda spec: digest_of(spec.dtype.names),
         )
 
     @classmethod
     def _of(
         cls,
         matches: Sequence[Match],
-        of_agent: Callable[[BaseAgent, Match], str],
+        of_agent: Callable[[BaseAgent, Match], tuple[str, bool]],
         of_game: Callable[[GameSpec], str],
     ) -> Self:
         agents = {id(agent): (agent, match) for match in matches for agent in (match.agent, *match.others)}
-        digests = {key: of_agent(*seated) for key, seated in agents.items()}
+        known = {key: of_agent(*seated) for key, seated in agents.items()}
+        digests = {key: digest for key, (digest, _) in known.items()}
         seating = [[digests[id(agent)] for agent in (match.agent, *match.others)] for match in matches]
         # A built-in game's version never changes. A user's may be edited.
         rules = {
@@ -71,6 +66,9 @@ class Provenance(Model):
             facts={name: ", ".join(dict.fromkeys(own)) for name, own in values.items()},
             agents={digests[key]: agent.name for key, (agent, _) in agents.items()},
             digest=digest_of([facts, seating]),
+            unchecked=tuple(
+                {agents[key][0].name: None for key, (_, is_checked) in known.items() if not is_checked}
+            ),
         )
 
     def differences(self, kept: Self) -> Iterator[str]:
