@@ -250,6 +250,15 @@ def test_a_result_counts_once_and_so_do_its_deals(name, checkpoint):
         seeds_in(first, saved("more.json", evaluate(name, checkpoint, games=8)))
 
 
+def test_two_variants_of_a_users_agent_on_the_same_deals_are_not_two_runs(name):
+    def nth(index):
+        return lambda observations, masks, rng: [row.nonzero()[0][index] for row in masks]
+
+    files = [saved(f"{index}.json", evaluate(name, nth(index), games=4)) for index in (0, -1)]
+    with pytest.raises(InputError, match="give each a name"):
+        seeds_in(*files)
+
+
 def test_a_suites_result_counts_once_wherever_the_checkpoint_lay(checkpoint, monkeypatch):
     shorten_suites(monkeypatch)
     agents = [checkpoint, shutil.copy(checkpoint, "moved.safetensors")]

@@ -133,7 +133,7 @@ def test_resuming_drops_stale_results_and_notices_a_swapped_opponent(name, check
     train(run.folder, resume=True, quiet=True, total_steps=2304, final_eval_games=0)
     assert not list(run.folder.glob("eval-*"))
     checkpoint.write_bytes(run.checkpoint.read_bytes())
-    with pytest.raises(InputError, match="not the checkpoint that it was"):
+    with pytest.raises(InputError, match=r"the opponent .* has changed"):
         train(run.folder, resume=True, total_steps=4096)
 
 

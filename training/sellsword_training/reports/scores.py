@@ -159,23 +159,20 @@ def _rows_of_files(files: Mapping[str, Result]) -> list[Row]:
 
 def _without_repeats(files: Mapping[str, Result]) -> Iterator[tuple[str, Result, dict[Task, Evaluation]]]:
     """The results that have scores. The same games count once, wherever their checkpoints lay."""
-    earlier: dict[Hashable, tuple[str, list[int]]] = {}
-    seen: set[Hashable] = set()
+    earlier: dict[Hashable, tuple[str, str]] = {}
     for file, result in files.items():
         suite = result.tasks if isinstance(result, SuiteScore) else {}
         own = {"": result} if isinstance(result, Evaluation) else suite
-        tasks, sizes = (
-            {Task.of(one, name): one for name, one in own.items()},
-            [one.games for one in own.values()],
-        )
+        tasks = {Task.of(one, name): one for name, one in own.items()}
         deals = tuple((task, key_of(one.agent), one.seed) for task, one in tasks.items())
-        if (first := earlier.setdefault(deals, (file, sizes)))[1] != sizes:
-            raise InputError(f"{first[0]} and {file} are of one agent on the same deals: leave one out")
-        if (
-            tasks
-            and (games := (deals, digest_of([(one.win_rate, one.means) for one in own.values()]))) not in seen
-        ):
-            seen.add(games)
+        games = digest_of([(one.games, one.win_rate, one.means) for one in own.values()])
+        first, its_games = earlier.setdefault(deals, (file, games))
+        if its_games != games:
+            raise InputError(
+                f"{first} and {file} are of one agent on the same deals, and differ: leave one out, "
+                "or if they are of two variants of your agent, give each a name"
+            )
+        if tasks and first == file:
             yield file, result, tasks
 
 

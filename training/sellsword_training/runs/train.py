@@ -17,7 +17,7 @@ from stable_baselines3.common.type_aliases import MaybeCallback
 from sellsword.agents.loading import AgentLike
 from sellsword.agents.names import parse
 from sellsword.support.checks import InputError
-from sellsword.support.files import PathLike, as_path
+from sellsword.support.files import PathLike, as_path, exists
 from sellsword.support.shell import command_line
 from sellsword_training.evaluation.evaluate import evaluate
 from sellsword_training.evaluation.results import Evaluation
@@ -79,17 +79,15 @@ def _plan(
     shares_a_machine: bool,
     accept_changes: bool = False,
 ) -> Job:
-    is_the_run = resume and isinstance(config, str | os.PathLike) and RunFolder(config).holds_a_run()
-    if is_the_run and out is not None and as_path(out).resolve() != as_path(cast(PathLike, config)).resolve():
-        raise InputError(f"the run in {config} goes on in that folder: leave out --out")
+    is_the_run = resume and isinstance(config, str | os.PathLike) and exists(RunFolder(config).config)
     request = read_request(None if is_the_run else config, changes)
-    folder = RunFolder(
-        cast(PathLike, config)
-        if is_the_run
-        else default_folder(request.title, resume)
-        if out is None
-        else out
-    )
+    if is_the_run:
+        folder = RunFolder(cast(PathLike, config))
+        if out is not None and as_path(out).resolve() != folder.path.resolve():
+            raise InputError(f"the run in {folder} goes on in that folder: leave out --out")
+        folder.check_usable(resume)
+    else:
+        folder = RunFolder(default_folder(request.title, resume) if out is None else out)
     stored, manifest = (resume and read_stored(folder)) or (None, None)
     recipe = resolve(replace(request, title=str(folder)) if stored else request, stored)
     if shares_a_machine and not (recipe.threads or (manifest and manifest.default_threads)):
