@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from sellsword_training.cli import compiling, evaluating, exporting, listing, playing, reviewing, training
+from sellsword_training.cli import evaluating, playing, tools, training
 from sellsword_training.extras import MissingExtraError
 
 BAD_INPUT, SYSTEM_FAILURE, INTERRUPTED = 2, 1, 130
@@ -28,11 +28,11 @@ app.command("suite")(evaluating.suite)
 app.command("report")(evaluating.report)
 app.command("play")(playing.play)
 app.command("replay")(playing.replay)
-app.command("review")(reviewing.review)
-app.command("export")(exporting.export)
+app.command("review")(playing.review)
+app.command("export")(tools.export)
 app.command("import-sb3")(training.import_sb3)
-app.command("compile")(compiling.compile_games)
-app.command("list")(listing.list_all)
+app.command("compile")(tools.compile_games)
+app.command("list")(tools.list_all)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

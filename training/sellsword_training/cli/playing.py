@@ -1,4 +1,4 @@
-"""The commands for people: playing a game, and watching one again."""
+"""The commands for people: playing a game, watching one again, and judging its moves."""
 
 import sys
 from contextlib import suppress
@@ -8,10 +8,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 import sellsword_training as library
-from sellsword_training.cli.arguments import Game, GameOptions, Players, count_option, game_options
+from sellsword_training.cli.arguments import Game, GameOptions, Json, Players, count_option, game_options
+from sellsword_training.cli.output import show
 from sellsword_training.extras import needing_extra
 
 _DEFAULT = "[default: ppo, if the game has it]"
+
+OwnGame = Annotated[str | None, Option(metavar="FILE.py:NAME", help="The game, if it is your own.")]
 
 
 def play(
@@ -94,7 +97,7 @@ def replay(
         int | None, count_option("Whose eyes to look through. [default: the seat to act]")
     ] = None,
     all_hands: Annotated[bool, Option("--all-hands", help="Show every seat's cards.")] = False,
-    game: Annotated[str | None, Option(metavar="FILE.py:NAME", help="The game, if it is your own.")] = None,
+    game: OwnGame = None,
     force: Annotated[bool, Option("--force", help="Replace the file if there is one.")] = False,
     no_review: Annotated[
         bool, Option("--no-review", help="Leave out the slow judging of the moves.")
@@ -111,3 +114,34 @@ def replay(
     with Console(stderr=True).status("Making the replay. A page is quicker with --no-review."):
         written = library.replay(record, page, agent, seat, all_hands, force, not no_review)
     print(f"Wrote {written}")
+
+
+def review(
+    record: Annotated[Path, Argument(help="A file from `play`, or a file or folder from `eval --records`.")],
+    agent: Annotated[
+        str | None, Option("--agent", metavar="AGENT", help="The network that judges. [default: ppo]")
+    ] = None,
+    seat: Annotated[
+        list[int] | None, Option(metavar="N", help="Judge only this seat's moves; repeatable.")
+    ] = None,
+    player: Annotated[
+        str | None, Option(metavar="NAME", help="Judge only this player's moves, such as human.")
+    ] = None,
+    budget: Annotated[int | None, count_option("Network evaluations for each move. [default: 3000]")] = None,
+    seed: Annotated[int, count_option("Chooses the imagined worlds.")] = 0,
+    game: OwnGame = None,
+    as_json: Json = False,
+) -> None:
+    """Find what each move of a game cost, or the kinds of move that cost most in a folder of games."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Reviewing")
+
+        def tell(done: int, total: int) -> None:
+            bar.update(task, completed=done, total=total)
+
+        result = library.review(record, agent, seat or None, player, budget, seed, tell, game)
+    show(result, as_json)

@@ -120,8 +120,7 @@ def _sum_up(run: "Run") -> None:
 
     print(f"Trained {run.steps:,} steps in {run.seconds / 60:.1f} minutes: {run.checkpoint}")
     for result in run.evaluations:
-        rate = percent(result)
-        print(f"  wins {rate} {line_up(result)}, over {result.games:,} games")
+        print(f"  wins {percent(result)} {line_up(result)}, over {result.games:,} games")
 
 
 def _conclude(run: "Run") -> None:
