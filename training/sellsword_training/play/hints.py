@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sellsword.agents.base import BaseAgent
+from sellsword.agents.loading import load_agent
 from sellsword.agents.versions import built_in_agents, default_opponent
 from sellsword.engine.state import Turn
 from sellsword.kernel.spec import GameSpec
@@ -20,8 +21,8 @@ class Hint(NamedTuple):
     value: float | None  # Only an agent with a critic has one.
 
 
-def default_agent(spec: GameSpec) -> str:
-    return "ppo" if "ppo" in built_in_agents(spec) else default_opponent(spec)
+def default_agent(spec: GameSpec) -> BaseAgent:
+    return load_agent("ppo" if "ppo" in built_in_agents(spec) else default_opponent(spec), spec)
 
 
 def topics_in(words: str, glossary: Mapping[str, str]) -> list[str]:

@@ -70,10 +70,10 @@ def replay(
     if out.suffix.lower() not in (".html", ".gif"):
         raise InputError(f"a replay's name must end in .html or .gif, not {out}")
     check_writable(out)
-    if not force or out.is_dir():
-        refuse_to_replace(
-            out, "choose another name" if out.is_dir() else "choose another name, or pass --force"
-        )
+    if out.is_dir():
+        refuse_to_replace(out)
+    if not force:
+        refuse_to_replace(out, "choose another name, or pass --force")
     parsed = read_record(record)
     if len(parsed.actions) > MAX_DECISIONS:
         raise InputError(
@@ -114,19 +114,13 @@ def positions_of(record: Record, last: State) -> Iterator[Position]:
 
 def _advisers(record: Record, game: State, agent: AgentLike | None) -> list[BaseAgent | None]:
     """The agent whose probabilities are shown, by seat. A person's seat gets the agent that gives hints."""
+    spec = game.spec
     if agent is not None or not record.players:
-        return [
-            load_agent(default_agent(game.spec) if agent is None else agent, game.spec)
-        ] * game.num_players
+        return [default_agent(spec) if agent is None else load_agent(agent, spec)] * game.num_players
     loaded: dict[object, BaseAgent | None] = {}
     for player in dict.fromkeys(record.players):
         try:
-            is_human = player.name == HUMAN
-            loaded[player] = (
-                load_agent(default_agent(game.spec), game.spec)
-                if is_human
-                else load_recorded(player, game.spec)
-            )
+            loaded[player] = default_agent(spec) if player.name == HUMAN else load_recorded(player, spec)
         except InputError as error:
             warnings.warn(f"{error}. To see its probabilities, name it with --agent", stacklevel=3)
             loaded[player] = None

@@ -76,7 +76,7 @@ class Session:
             )
         if others and not seats:
             warnings.warn(f"{others[0]} doesn't play, as people have all the seats", stacklevel=2)
-        agents = [load_agent(name, game.spec) for name in others or [default_agent(game.spec)]]
+        agents = [load_agent(name, game.spec) for name in others] or [default_agent(game.spec)]
         return cls(game, {seat: agents[index % len(agents)] for index, seat in enumerate(seats)})
 
     @classmethod
@@ -107,17 +107,9 @@ class Session:
         return self.humans if len(self.humans) > 1 and not self.game.spec.cooperative else []
 
     def players(self) -> list[dict[str, Any]]:
-        agents = dict(
-            zip(
-                self.agents,
-                with_distinct_names([one.identity() for one in self.agents.values()]),
-                strict=True,
-            )
-        )
-        return [
-            agents[seat].plain() if seat in agents else {"name": HUMAN}
-            for seat in range(self.game.num_players)
-        ]
+        identities = with_distinct_names([one.identity() for one in self.agents.values()])
+        agents = {seat: one.plain() for seat, one in zip(self.agents, identities, strict=True)}
+        return [agents.get(seat, {"name": HUMAN}) for seat in range(self.game.num_players)]
 
     def record(self) -> dict[str, Any]:
         notes = self.notes.plain(len(self.game.history)) if self.notes else {}
@@ -148,7 +140,7 @@ class Session:
             return f"To watch it: {command_line('sellsword', 'replay', self.file, *own_game)}"
         return f"To go on: {command_line('sellsword', 'play', name, '--resume', self.file, *flags)}"
 
-    def agents_action(self, seat: int) -> int:
+    def agents_action(self) -> int:
         """Its random numbers follow from the game so far, so a saved game goes on as it would have."""
         self._line_up.draw_from(np.random.default_rng([self.game.record().get("seed", 0), self.game.steps]))
         return self._line_up.next_action()

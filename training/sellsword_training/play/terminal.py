@@ -54,9 +54,7 @@ class Terminal:
     def _play(self) -> None:
         while (seat := self.game.current_seat) is not None:
             asked = time.monotonic()
-            action = (
-                self.session.agents_action(seat) if seat in self.session.agents else self._ask_person(seat)
-            )
+            action = self.session.agents_action() if seat in self.session.agents else self._ask_person(seat)
             if action is None:
                 return
             seconds = time.monotonic() - asked
@@ -94,9 +92,8 @@ class Terminal:
                     case "table" | "":
                         self._show_table()
                     case "save":
-                        self.console.print(
-                            f"Saved in {self.session.save(Path(rest.strip()) if rest else None)}."
-                        )
+                        file = self.session.save(Path(rest.strip()) if rest else None)
+                        self.console.print(f"Saved in {file}.")
                     case _:
                         return self._menu().match(line, self.commands)
             except (InputError, OSError) as error:

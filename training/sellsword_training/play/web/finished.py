@@ -5,7 +5,6 @@ import threading
 from concurrent.futures import CancelledError
 
 from sellsword.agents.base import BaseAgent
-from sellsword.agents.loading import load_agent
 from sellsword.engine.records import read_record
 from sellsword.kernel.spec import Facts
 from sellsword.support.checks import integer
@@ -22,9 +21,7 @@ class FinishedGame:
         self._id, self._last, self._humans = game_id, session.game, session.humans
         self._record = read_record(session.record())
         self._positions = list(positions_of(self._record, self._last))
-        self._adviser = (adviser and adviser.critic()) or load_agent(
-            default_agent(self._last.spec), self._last.spec
-        )
+        self._adviser = (adviser and adviser.critic()) or default_agent(self._last.spec)
         self._findings: Facts = {"progress": "Looking ahead from each of your moves"}
         self._is_closed = False
         threading.Thread(target=self._review, daemon=True).start()

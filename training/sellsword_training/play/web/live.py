@@ -167,7 +167,7 @@ class LiveGame:
         try:
             while seat in session.agents:
                 asked = time.monotonic()
-                action = session.agents_action(seat)
+                action = session.agents_action()
                 with self._lock:
                     if self._is_closed:
                         return

@@ -41,7 +41,7 @@ class Lobby:
         ]
         self.hints = None if adviser is None else self._offer(adviser)
         self.allows_hints = adviser is not None
-        self.default = self._offer(load_agent(default_agent(self.spec), self.spec))
+        self.default = self._offer(default_agent(self.spec))
         for agent in _others_on_offer(self.spec):
             self._offer(agent)
 
