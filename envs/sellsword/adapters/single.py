@@ -132,10 +132,8 @@ class SeatEnv(gymnasium.Env[Array, Any]):
     def _play_on(self, game: State, action: int | None = None) -> None:
         try:
             self._line_up.play_on(action)
-        except AgentError as error:
-            raise (
-                error.__cause__ or error
-            ) from None  # With one table, an agent's own error needs no wrapping.
+        except AgentError as error:  # With one table, an agent's own error needs no wrapping.
+            raise error.__cause__ or error from None
         if (seat := game.current_seat) is not None:
             self.seat = seat
 

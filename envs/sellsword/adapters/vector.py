@@ -87,9 +87,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         `options` may hold a `reset_mask`, and a `position` for all tables or a list with one, or None, for each.
         """
         given = reset_options(options, "position", "reset_mask")
-        where = booleans(
-            given.get("reset_mask", np.ones(self.num_envs, np.bool_)), "reset_mask", self.num_envs
-        )
+        where = booleans(given.get("reset_mask", self._everywhere), "reset_mask", self.num_envs)
         positions = enumerate(self._one_each(given.get("position"), "positions"))
         starts = {
             table: game for table, one in positions if where[table] and (game := self._dealer.set_up(one))
@@ -117,14 +115,14 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
                 raise InputError(
                     f"the game at table {table} is over: reset it, with a reset_mask in the options"
                 )
-            outcome = self._learners.step(actions, ~self._showing_final)
-            ended = outcome.terminated | outcome.truncated
+            rewards, terminated, truncated = self._learners.step(actions, ~self._showing_final)
+            ended = terminated | truncated
             if self.autoreset_mode != AutoresetMode.SAME_STEP:
                 self._showing_final = ended
             observations, infos = self._observe()
             if self.autoreset_mode == AutoresetMode.SAME_STEP and ended.any():
                 infos |= self._final_infos(ended)
-            return observations, *outcome, infos
+            return observations, rewards, terminated, truncated, infos
 
     def set_opponents(self, agents: Others, tables: Sequence[int] | None = None) -> None:
         """The agents in the other seats, teammates too, from the next game on: at `tables`, or else at all."""
@@ -167,11 +165,8 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
-        each = (
-            self._one_each(values, "values")
-            if is_list(values) and not isinstance(values, np.ndarray)
-            else [values] * self.num_envs
-        )
+        is_one_value = isinstance(values, np.ndarray)
+        each = [values] * self.num_envs if is_one_value else self._one_each(values, "values")
         for env, value in zip(self.envs, each, strict=True):
             env.set_wrapper_attr(name, value)
 

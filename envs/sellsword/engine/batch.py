@@ -163,10 +163,8 @@ class Batch(Tables):
         with self.lock:
             arrays = {name: self._tables[name].copy() for name in self.spec.fields}
             arrays["batch.game"] = np.array(list(self.spec.id.encode()), np.uint8)
-            arrays["batch.seeds"], arrays["batch.next_variants"] = (
-                self._seeds.copy(),
-                self._next_variants.copy(),
-            )
+            arrays["batch.seeds"] = self._seeds.copy()
+            arrays["batch.next_variants"] = self._next_variants.copy()
             return arrays, [variant.plain() for variant in self._variants]
 
     def load_state_dict(self, arrays: Mapping[str, Array], variants: Sequence[Mapping[str, Any]]) -> None:

@@ -6,10 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.agents.base import (
-    BaseAgent,
-    BatchAgent,
-)
+from sellsword.agents.base import BaseAgent, BatchAgent
 from sellsword.agents.networks.agent import CheckpointAgent, sampling_scratch
 from sellsword.agents.networks.compiled import PackedNetworks
 from sellsword.agents.pool import PoolAgent
@@ -49,9 +46,7 @@ class LineUp:
         self._ended = np.zeros(len(tables), np.bool_)  # Since the last call.
         self._queue = np.zeros(len(tables), WAITING)
         self._all_rows = np.arange(len(tables))
-        self._pools: dict[
-            int, tuple[PoolAgent, Array]
-        ] = {}  # By index, each with the indices of its members.
+        self._pools: dict[int, tuple[PoolAgent, Array]] = {}  # By index, each with its members' indices.
         self.keep_only(agents)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -62,7 +57,7 @@ class LineUp:
         """An agent's index in `agents`. It has only one, so one call serves all its seats. None is the caller."""
         known, index = len(self.agents), self._index(agent)
         if len(self.agents) > known:
-            self._pack([])
+            self._pack()
         return index
 
     def keep_only(self, agents: Sequence[BaseAgent | None]) -> int:
@@ -76,13 +71,13 @@ class LineUp:
             self._index(agent if stays else None) for agent, stays in zip(before, is_seated, strict=True)
         ]
         self.by_seat[:] = np.array([*indices, CALLER])[self.by_seat]
-        self._pack([])
+        self._pack()
         return taken
 
     def dismiss(self, index: int) -> None:
         """Let go of an agent that has no seat any more. The others keep their indices."""
         self.agents[index] = None
-        self._pack([])
+        self._pack()
 
     def draw_from(self, *rngs: np.random.Generator) -> None:
         """The agents' random numbers: one PCG64 generator for all tables, or one for each."""
@@ -121,7 +116,7 @@ class LineUp:
         self.log.load_state(arrays)
         saved = (name for name in arrays if name.startswith("members."))
         self.asker.members = {name.removeprefix("members."): arrays[name].copy() for name in saved}
-        self._pack([])
+        self._pack()
 
     def choose(self, actions: Array, acting: Array | None = None) -> Array:
         """Fill in `actions` at the tables where an agent is `acting`, and return those tables."""
@@ -215,7 +210,7 @@ class LineUp:
             self.tables.settle(rows)
         return rows
 
-    def _pack(self, networks: Sequence[CheckpointAgent]) -> None:
+    def _pack(self, networks: Sequence[CheckpointAgent] = ()) -> None:
         """Describe the agents to compiled code. Training only steps, so networks are packed when first played."""
         spec = self.tables.spec
         packed = PackedNetworks([agent.network for agent in networks], spec.layout.size)
@@ -233,14 +228,8 @@ class LineUp:
         self._most_waiting = min(packed.few_rows, shared) if networks else shared
 
     def _gather(self) -> None:
-        self._seating = (
-            self.by_seat,
-            self._described,
-            self.log.notes,
-            self.log.codes,
-            self._ended,
-            self._queue,
-        )
+        log = self.log
+        self._seating = self.by_seat, self._described, log.notes, log.codes, self._ended, self._queue
 
     def _kind(self, agent: BaseAgent | None) -> Kind:
         if type(agent) is CheckpointAgent:

@@ -81,20 +81,11 @@ class Collector:
         if opponent_share and not (named or SNAPSHOTS in listed):
             warnings.warn("opponent_share has no effect, since there are no opponents", stacklevel=2)
         pool_size = integer(pool_snapshots, "pool_snapshots", 1, 10**6)
-        self.opponents = Opponents(
-            batch,
-            named,
-            share,
-            listed.count(SNAPSHOTS),
-            pool_size,
-            self.rng,
-            keeps_history=history > 0 or not lean or teacher is not None,
-        )
+        entries, keeps_history = listed.count(SNAPSHOTS), history > 0 or not lean or teacher is not None
+        self.opponents = Opponents(batch, named, share, entries, pool_size, self.rng, keeps_history)
 
         self._columns = self._new_columns(0)
-        self._carried = {name: column[:0] for name, column in self._columns.items()} | {
-            "rewards": np.zeros(0)
-        }
+        self._carried = self._rows(slice(0)) | {"rewards": np.zeros(0)}
         self._player: tuple[PolicyLike, LogitsPolicy | BaseAgent] | None = None
         self._reader: weakref.ref[Decisions] | None = None  # Of the columns.
 
@@ -187,13 +178,8 @@ class Collector:
             as_tables(self.spec, self._carried["states"])[name] = values
 
     def _new_columns(self, rows: int) -> Columns:
-        return new_columns(
-            self.spec,
-            rows,
-            self.history,
-            (self.spec.max_players - 1) * len(self._secret_columns),
-            self._state_size,
-        )
+        secrets = (self.spec.max_players - 1) * len(self._secret_columns)
+        return new_columns(self.spec, rows, self.history, secrets, self._state_size)
 
     def _begin(self, steps: int, player: LogitsPolicy | BaseAgent) -> Trajectories:
         """New trajectories, which begin with the decisions that the last call left open."""
@@ -225,11 +211,12 @@ class Collector:
     ) -> None:
         batch = self.batch
         forced = own & (batch.num_legal == 1)
+        deciding = own & ~forced
         actions[forced] = batch.masks[forced].argmax(axis=1)
-        if not len(tables := np.flatnonzero(own & ~forced)):
+        if not len(tables := np.flatnonzero(deciding)):
             return
         rows = self._rows(slice(trajectories.size, trajectories.size + len(tables)))
-        self._note_what_is_seen(rows, tables, own & ~forced)
+        self._note_what_is_seen(rows, tables, deciding)
         if not isinstance(player, LogitsPolicy):
             self.opponents.line_up.asker.ask(player, actions, own)
             rows["actions"][:], values = actions[tables], np.zeros(len(tables), np.float32)
@@ -244,7 +231,7 @@ class Collector:
             actions[tables] = rows["actions"]
         advice = actions.copy()
         if self._teacher and self.is_taught:
-            self.opponents.line_up.asker.ask(self._teacher, advice, own & ~forced)
+            self.opponents.line_up.asker.ask(self._teacher, advice, deciding)
         rows["advice"][:] = advice[tables]
         trajectories.add(tables, rows["seats"] % self._streams, values)
 

@@ -45,9 +45,8 @@ class Opponents:
         for steps in list(self.snapshots)[: -self._pool_size]:
             if self.snapshots[steps] not in self.line_up.by_seat:
                 index = self.snapshots.pop(steps)
-                if (
-                    index >= self._first_snapshot and index not in self.snapshots.values()
-                ):  # It may be in twice.
+                # It may be in twice.
+                if index >= self._first_snapshot and index not in self.snapshots.values():
                     self.line_up.dismiss(index)
 
     def draw_line_ups(self, tables: Array) -> None:

@@ -91,14 +91,12 @@ class SelfPlayBase(MaskablePPO):
         self._teacher_weight = 0.0
         self._figures: dict[str, list[Tensor]] = defaultdict(list)
         frozen = {id(agent): on_device(agent, device) for agent in plan.opponents}
+        named = [frozen[id(agent)] for agent in plan.opponents]
         self.collector = Collector(
             self.spec,
             recipe.tables,
             recipe.seed,
-            [
-                *(frozen[id(agent)] for agent in plan.opponents),
-                *[SNAPSHOTS] * recipe.opponents.count(SNAPSHOTS),
-            ],
+            [*named, *[SNAPSHOTS] * recipe.opponents.count(SNAPSHOTS)],
             recipe.opponent_share if recipe.opponents else 0,
             pool_snapshots=recipe.pool_snapshots,
             history=recipe.history,

@@ -47,9 +47,8 @@ def saved_settings(file: Path, given: Mapping[str, Any]) -> dict[str, Any]:
     # The weights bring the network and need no teacher any more, and the class that loads them is the algorithm.
     # This machine may lack the device.
     left_out = *BUILT_IN_NETWORK, "network", "algorithm", "teacher", "device"
-    return {key: config[key] for key in config if key not in left_out} | {
-        "game": Reference.parse(config["game"]).name
-    }
+    kept = {key: config[key] for key in config if key not in left_out}
+    return kept | {"game": Reference.parse(config["game"]).name}
 
 
 def _without_zip(path: PathLike) -> str:

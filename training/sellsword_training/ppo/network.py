@@ -1,4 +1,4 @@
-"""The built-in network in torch. `sellsword.agents.networks.numpy.Network` computes the same without it."""
+"""The built-in network in torch. `sellsword.agents.networks.architecture.Network` computes the same without it."""
 
 import math
 from collections.abc import Sequence

@@ -64,10 +64,8 @@ def _check(network: nn.Module, recipe: Recipe, what: str) -> None:
     zeros = [one for one in network.parameters() if one.requires_grad and not one.any()]
     for weights in zeros:  # A layer that begins at zero would hide those before it.
         weights.uniform_(0, 0.1)
-    last, first = (
-        [one[-1] for one in outputs(0)],
-        [one[0] for one in outputs(_ROWS - 1)],
-    )  # Of the same input.
+    last = [one[-1] for one in outputs(0)]
+    first = [one[0] for one in outputs(_ROWS - 1)]  # Of the same input.
     for weights in zeros:
         weights.zero_()
     if not agree(last, first, _ROUNDING):

@@ -37,16 +37,11 @@ class Minibatch:
         self.secrets = self._gather("secrets") if decisions.columns["secrets"].size else None
         if self.secrets is not None:
             self.secrets[::_BLIND_EVERY] = 0
-        self.actions, self.log_probs, self.values, self.advantages, self.returns = (
-            to_device(column[rows], self._device)
-            for column in (
-                rollout.actions,
-                rollout.log_probs,
-                rollout.values,
-                rollout.advantages,
-                rollout.returns,
-            )
-        )
+        self.actions = to_device(rollout.actions[rows], self._device)
+        self.log_probs = to_device(rollout.log_probs[rows], self._device)
+        self.values = to_device(rollout.values[rows], self._device)
+        self.advantages = to_device(rollout.advantages[rows], self._device)
+        self.returns = to_device(rollout.returns[rows], self._device)
         # The same, as SB3 calls them.
         self.action_masks, self.old_log_prob, self.old_values = self.masks, self.log_probs, self.values
 
@@ -99,16 +94,9 @@ class Rollout(MaskableRolloutBuffer):
         least = np.quantile(sizes, 1 - self._learn_share, method="lower") if is_enough else np.inf
         rows = np.flatnonzero(sizes >= least)
         self.decisions, self.indices = decisions, decisions.indices[rows]
-        self.actions, self.log_probs, self.values, self.rewards, self.advantages = (
-            column[rows]
-            for column in (
-                decisions.actions,
-                decisions.log_probs,
-                decisions.values,
-                decisions.rewards,
-                advantages,
-            )
-        )
+        self.actions, self.log_probs = decisions.actions[rows], decisions.log_probs[rows]
+        self.values, self.rewards = decisions.values[rows], decisions.rewards[rows]
+        self.advantages = advantages[rows]
         self.returns, self.pos = self.values + self.advantages, len(rows)
         self.rewards.flags.writeable = False  # They are already in the advantages.
 

@@ -1,7 +1,7 @@
 """One learner at each table of a batch, with agents in the other seats. Both vector environments run on this."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,14 +28,6 @@ def draw_seats(generator: int, players: int, seats: Array) -> None:
     """What `rng.integers(players, size=len(seats))` draws. That call costs more than dealing the games."""
     for index in range(len(seats)):
         seats[index] = next_below(generator, players)
-
-
-class Outcome(NamedTuple):
-    """The outcome of one step, by table."""
-
-    rewards: Array
-    terminated: Array
-    truncated: Array
 
 
 class Finals:
@@ -115,8 +107,8 @@ class Learners:
         self._seat(rows, self._seats[rows])
         self._play_to_learners()
 
-    def step(self, actions: ArrayLike, where: Array) -> Outcome:
-        """A game that ends before the learner's first decision is passed over."""
+    def step(self, actions: ArrayLike, where: Array) -> tuple[Array, Array, Array]:
+        """Returns rewards, terminated and truncated. A game that ends before the learner decides is passed over."""
         if not self.is_dealt:
             raise InputError("no games have been dealt: call reset() first")
         if self._is_stuck:
@@ -141,7 +133,7 @@ class Learners:
         if len(ended):
             self.finals.note(batch, ended, seats, illegal)
             rewards[ended], self._lengths[ended] = batch.rewards[ended, seats[ended]], 0
-        return Outcome(rewards, batch.terminated.copy(), truncated)
+        return rewards, batch.terminated.copy(), truncated
 
     def _cut_off(self, stepped: Array) -> Array:
         """End the games that reach the limit, as Gymnasium's `TimeLimit` does. Returns all truncated tables."""
@@ -175,9 +167,8 @@ class Learners:
             return
         self._is_stuck = True
         actions = np.zeros(len(self.batch), np.int64) if actions is None else actions
-        endings: dict[
-            int, int
-        ] = {}  # Of the first table in each call. A table that is never asked gets there.
+        # Of the first table in each call. A table that is never asked gets there.
+        endings: dict[int, int] = {}
         while (ended := self._line_up.play(actions, rows)) is not None:
             rows = NO_ROWS
             if len(ended):

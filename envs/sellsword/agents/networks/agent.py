@@ -125,9 +125,8 @@ class NetworkAgent(BatchAgent):
         """What its critic expects besides a win: a reward for each stage, and one for each unit of progress."""
         first, final = self.config.get("shaping", 0.0), self.config.get("final_shaping")
         done = min(self.steps / self.config.get("total_steps", 1), 1)
-        return self.config.get("stage_reward", 0.0), first if final is None else first + done * (
-            final - first
-        )
+        shaping = first if final is None else first + done * (final - first)
+        return self.config.get("stage_reward", 0.0), shaping
 
     def check_game(self, spec: GameSpec) -> None:
         own = self.spec

@@ -68,10 +68,8 @@ class TextAgent(BaseAgent):
         self._rules: dict[object, str] = {}
         code = [complete, *([] if type(self) is TextAgent else [self.messages])]
         sources = "".join(filter(None, map(source_hash, code)))
-        self._code, self._source = (
-            code_hash((complete, type(self))),
-            sha256_of_text(sources) if sources else None,
-        )
+        self._code = code_hash((complete, type(self)))
+        self._source = sha256_of_text(sources) if sources else None
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """A subclass with a memory is copied for each seat. The copies share the model and the count."""

@@ -49,13 +49,10 @@ class _Builder:
         self._node(
             "Reshape", network.head(self, network.value, shared), np.array([-1], np.int64), output="values"
         )
+        shapes = {"observations": [int(spec.layout.size)], "logits": [len(spec.actions)], "values": []}
         observations, logits, values = (
-            helper.make_tensor_value_info(name, self._onnx.TensorProto.FLOAT, ["rows", *map(int, shape)])
-            for name, *shape in [
-                ("observations", spec.layout.size),
-                ("logits", len(spec.actions)),
-                ("values",),
-            ]
+            helper.make_tensor_value_info(name, self._onnx.TensorProto.FLOAT, ["rows", *shape])
+            for name, shape in shapes.items()
         )
         graph = helper.make_graph(self._nodes, spec.id, [observations], [logits, values], self._weights)
         return helper.make_model(
