@@ -3,12 +3,18 @@
 import json
 import random
 import tracemalloc
+from argparse import Namespace
 from collections import UserList
+from dataclasses import dataclass
+from enum import Enum
 from functools import partial
+from pathlib import Path
+from types import ModuleType
 
 import gymnasium
 import numpy as np
 import pytest
+import torch
 
 import sellsword
 from sellsword import BatchAgent, InputError, Pool, TextAgent, load_agent
@@ -71,6 +77,8 @@ FORMS = {
     "a pool": lambda first: Pool(["random", Nth([0 if first else -1])]),
     "a partial's data": lambda first: TextAgent(partial(chat, settings={"stop": [first]})),
     "a client's model": lambda first: TextAgent(Client("one" if first else "other").ask),
+    "a client's number": lambda first: TextAgent(Client(0.0 if first else 1.0).ask),
+    "a client's enum": lambda first: TextAgent(Client(list(Enum("Model", "SMALL LARGE"))[first]).ask),
 }
 
 
@@ -151,6 +159,90 @@ def test_and_whatever_a_factory_gave_it(settings):
         return Own
 
     assert len({code_hash(make(one), with_numbers=True) for one in (*settings, *settings)}) == 2
+
+
+def hash_of(source, file="/project/own.py", **names):
+    exec(source, scope := {"__name__": "own", "__file__": file, **names})
+    return code_hash(scope["Own"], with_numbers=True)
+
+
+def method(*lines):
+    return "class Own:\n    def loss(self):\n        " + "; ".join(lines)
+
+
+@pytest.mark.parametrize(
+    ("line", "make"),
+    [
+        ("self.given", lambda one, other: other),
+        ("given.weight", lambda one, other: Namespace(weight=one, resume=other)),
+        ("given['weight']", lambda one, other: {"weight": one, "resume": other}),
+        ("given.loss['weight']", lambda one, other: Namespace(loss={"weight": one, "resume": other})),
+    ],
+)
+def test_but_no_setting_of_the_script_that_it_does_not_read(line, make):
+    first, resumed, other = (hash_of(method(line), given=make(*one)) for one in [(1, 0), (1, 1), (2, 0)])
+    assert first == resumed and (first != other or line == "self.given")
+
+
+def package_with(value):
+    package, inner = ModuleType("own_package"), ModuleType("own_package.inner")
+    package.inner, inner.weight = inner, value
+    return package
+
+
+@pytest.mark.parametrize(
+    ("source", "make"),
+    [
+        (method("self.given.append(given)"), int),
+        (method("given.inner.weight"), package_with),
+        (method("print(given)"), lambda one: Namespace(weight=one)),
+        (method("given"), lambda one: (max, min, [max, min][one])),
+        (method("given"), lambda one: Slotted(one)),
+        (method("given"), lambda one: torch.nn.LeakyReLU(one / 10)),
+        (method("given"), lambda one: torch.nn.LazyLinear(one + 1)),
+        (method("given"), lambda one: torch.full((2,), one, dtype=torch.bfloat16)),
+        (method("given"), lambda one: torch.nn.Embedding.from_pretrained(torch.full((1, 1), one / 2))),
+        ("import functools\nclass Own:\n    weight = functools.cached_property(lambda self: given)", int),
+    ],
+)
+def test_and_every_one_that_it_does(source, make):
+    assert len({hash_of(source, given=make(one)) for one in (0, 1, 0, 1)}) == 2
+
+
+def test_a_cache_or_a_counter_is_no_setting_in_any_method():
+    source = method("global calls", "calls += 1", "cache[calls % 2] = 1", "logs['loss'].append(1)")
+    source += "\n    def report(self): return calls, cache"
+    assert hash_of(source, calls=0, cache={}, logs={"loss": []}) == hash_of(
+        source, calls=1, cache={1: 1}, logs={"loss": [1]}
+    )
+
+
+def test_code_may_move_together_with_the_files_that_it_reads():
+    def at(folder, name):
+        return hash_of(method("given"), str(Path(folder, "own.py")), given=Path(folder, name))
+
+    assert at("/one", "weights") == at("/other", "weights") != at("/one", "more")
+
+
+@dataclass(slots=True)
+class Slotted(BatchAgent):
+    sign: int
+
+    def act_batch(self, turns, rng):
+        return by_weights([self.sign])(turns.observations, turns.masks, rng)
+
+
+def test_agents_that_hold_their_data_in_slots_are_told_apart():
+    assert load_agent(Slotted(1)).identity() != load_agent(Slotted(-1)).identity()
+
+
+def test_a_large_array_is_hashed_without_a_copy_in_text():
+    policy = partial(lambda observations, masks, rng, weights: 0, weights=np.ones(2**20))
+    tracemalloc.start()
+    load_agent(policy)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20 * 2**20
 
 
 @pytest.mark.parametrize("other", [lambda: Nth([-1]), lambda: Pool([Nth([-1])])])

@@ -17,7 +17,7 @@ from sellsword.engine.state import Turn
 from sellsword.engine.turns import Turns
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, integer, quote
-from sellsword.support.hashing import code_hash, source_hash
+from sellsword.support.hashing import attributes_of, code_hash, source_hash
 
 ActionFunction = Callable[[Array, Array, np.random.Generator], ArrayLike]
 T = TypeVar("T")
@@ -53,6 +53,11 @@ def adapted(agent: Any, name: str) -> BaseAgent:
 def is_agent_object(value: object) -> bool:
     """Whether it has `act`, or is a class. A function may be an agent, or something else."""
     return isinstance(value, type | Agent)
+
+
+def original_of(agent: BaseAgent) -> object:
+    """The function or the object that the user gave."""
+    return agent.policy if isinstance(agent, FunctionAgent) else vars(agent).get("own", agent)
 
 
 def with_blank_memory(agent: T) -> T:
@@ -118,7 +123,7 @@ class _Adapter(BaseAgent):
         return id(self.own)
 
     def identity(self) -> Identity:
-        holds_nothing = getattr(self.own, "__dict__", None) == {}
+        holds_nothing = getattr(self.own, "__dict__", None) == {} == attributes_of(self.own)
         objects = (id(type(self.own) if holds_nothing else self.own),)
         return Identity(self.name, self._digest, objects, source_sha256=self._source)
 
