@@ -1,6 +1,7 @@
 """A run never goes on with other code, agents or settings, unless the user says that the change is meant."""
 
 import json
+import runpy
 import shutil
 import sys
 from collections import UserDict, UserList
@@ -100,6 +101,25 @@ def test_an_object_that_is_given_again_must_be_the_same(name, key, make):
     assert resume("run", total_steps=512, **{key: make(1)}).steps == 512
     with pytest.raises(InputError, match="has changed"):
         resume("run", **{key: make(-1)})
+
+
+def test_an_opponent_with_its_own_random_numbers_outlasts_an_edit_elsewhere_in_its_script():
+    def opponent(script):
+        Path("script.py").write_text(script)
+        return runpy.run_path("script.py")["Noisy"]()
+
+    script = """
+import numpy as np
+NOISE = 1.0
+class Noisy:
+    own = np.random.default_rng(0)
+    def act(self, turn, rng):
+        return turn.legal_actions()[-(self.own.random() < NOISE / 2)]
+"""
+    train("run", opponents=opponent(script), total_steps=256)
+    assert resume("run", opponents=opponent(f"{script}resume = True\n"), total_steps=512).steps == 512
+    with pytest.raises(InputError, match="has changed"):
+        resume("run", opponents=opponent(script.replace("1.0", "0.5")))
 
 
 @pytest.mark.parametrize("teacher", ["first", "pool:first,random"])

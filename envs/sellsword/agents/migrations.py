@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sellsword.agents.adapted import FunctionAgent
+from sellsword.agents.adapted import original_of
 from sellsword.agents.base import BaseAgent
 from sellsword.agents.pool import PoolAgent
 from sellsword.agents.text.agent import TextAgent
@@ -29,9 +29,7 @@ def digest_in_format_1(agent: BaseAgent) -> str:
         return digest_of([[*map(_text_of, network.forward(observations))], who.greedy])
     if agent.built_in:
         return who.digest
-    settings = _arguments_of(
-        agent.policy if isinstance(agent, FunctionAgent) else vars(agent).get("own", agent)
-    )
+    settings = _arguments_of(original_of(agent))
     if isinstance(agent, TextAgent):
         settings |= {f"complete.{name}": value for name, value in _arguments_of(agent.complete).items()}
         settings |= {"retries": agent.retries, "on_failure": agent.on_failure, "concurrency": None}

@@ -7,30 +7,37 @@ from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
+from sellsword.agents.adapted import original_of
 from sellsword.agents.base import BaseAgent, BatchAgent
 from sellsword.engine.batch import Batch
 from sellsword.engine.state import State
 from sellsword.seating.asking import AgentError
 from sellsword.seating.line_up import LineUp
-from sellsword.support.hashing import digest_of
+from sellsword.support.hashing import code_hash, digest_of
 
 _GAMES = 32
 _GAMES_ONE_AT_A_TIME = 2  # For an agent that is asked move by move, and may be slow.
 _MOST_MOVES = 128
 
 
-def lasting_digest(agent: BaseAgent, start: Callable[[int], State]) -> tuple[str, bool]:
+def lasting_digest(agent: BaseAgent, start: Callable[[int], State], by_file: bool = True) -> tuple[str, bool]:
     """A hash by which another process knows the agent, and whether it covers all that the agent does.
 
     A user's agent plays every seat of the games `start(0)`, `start(1)` and so on, twice.
     One that is paid by the call, or that plays otherwise the second time, can't be known so.
-    The hash of its source file stands in for its moves.
+    The hash of its source file stands in for its moves, or without `by_file`, of the numbers that its code reads.
     """
     own = [part for part in agent.parts() if not part.built_in]
     moves = [None if part.makes_calls else _repeatable_moves(part, start) for part in own]
-    known = [played or part.identity().source_sha256 for part, played in zip(own, moves, strict=True)]
+    known = [played or _stand_in(part, by_file) for part, played in zip(own, moves, strict=True)]
     digest = agent.identity().digest
     return digest_of([digest, known]) if own else digest, None not in moves
+
+
+def _stand_in(agent: BaseAgent, by_file: bool) -> str | None:
+    if by_file or agent.makes_calls:
+        return agent.identity().source_sha256
+    return code_hash(original_of(agent), with_numbers=True)
 
 
 def _repeatable_moves(agent: BaseAgent, start: Callable[[int], State]) -> list[list[int]] | None:

@@ -51,9 +51,9 @@ class UserCode:
         return self._agents[name, spec, index]
 
     def digest(self, agent: BaseAgent, spec: GameSpec, options: Options) -> str:
-        """What a run knows one of these agents by."""
+        """What a run knows one of these agents by. Its file may be the script that is edited to resume."""
         if (key := (id(agent), options)) not in self._digests:
-            self._digests[key] = lasting_digest(agent, partial(State.deal, spec, options))[0]
+            self._digests[key] = lasting_digest(agent, partial(State.deal, spec, options), by_file=False)[0]
         return self._digests[key]
 
     def subclass(self, name: str, base: type[T], what: str) -> type[T]:
