@@ -65,7 +65,7 @@ def _runs_in(folders: Iterable[Path]) -> Iterator[RunIdentity]:
     """Each run once, though it was named twice, copied, or trained again to the same weights."""
     seen: set[Hashable] = set()
     for folder in folders:
-        if not (found := RunFolder.under(folder)):
+        if not (found := [run for run in RunFolder.under(folder) if run.log.is_file() and run.holds_a_run()]):
             raise InputError(f"{folder} is no run folder, and holds none")
         for run in map(RunIdentity, found):
             weights, baselines = run.folder.agent_sha256(), map(run.mark_of, run.baselines.values())

@@ -56,9 +56,8 @@ class RunFolder:
 
     @classmethod
     def under(cls, root: Path) -> list[Self]:
-        """The runs in a folder, at any depth, itself included. Many programs have a config.toml, valid or not."""
-        found = (cls(file.parent) for file in sorted(root.rglob(_CONFIG)))
-        return [run for run in found if (exists(run.log) or exists(run.state)) and run.holds_a_run()]
+        """The folders at any depth that may hold a run, `root` included. Many programs have a config.toml."""
+        return [cls(file.parent) for file in sorted(root.rglob(_CONFIG))]
 
     def holds_a_run(self) -> bool:
         return self.settings() is not None
