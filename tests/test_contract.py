@@ -21,6 +21,7 @@ TABLES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("game", "seats", "rules"), TABLES)
 def test_the_contract_holds_with_pettingzoos_and_gymnasiums_checkers(game, seats, rules):
     check_game(game, games=2, seed=seats, num_players=seats, rules=rules)
@@ -34,6 +35,7 @@ def test_stable_baselines_checker_passes(game, seats, rules):
         check_env(gymnasium.make(GYM_IDS[game], num_players=seats, rules=rules).unwrapped)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("difficulty", ["easy", "hard", "heroic"])
 def test_the_contract_holds_at_each_difficulty_with_spare_tokens(difficulty):
     check_game("samurai_spirit", games=2, num_players=3, difficulty=difficulty, spare_tokens=True)
@@ -50,6 +52,7 @@ def test_a_leak_is_caught(part):
         check_game(toy.FAULTY[part], games=8)
 
 
+@pytest.mark.slow
 def test_a_resampler_that_returns_the_truth_is_caught():
     with pytest.raises(ContractError, match="resample"):
         check_game(replace(toy.TOY, name="toy_truth", resample=toy.keep_the_truth), games=8)

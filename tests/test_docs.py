@@ -17,6 +17,7 @@ ALL = [
     ROOT / "checkpoints" / "README.md",
     *sorted((ROOT / "docs").glob("*.md")),
 ]
+QUICK = ("architecture.md", "formats.md", "language_models.md")
 BLOCK = re.compile(r"```(\w+)\n(.*?)```", re.DOTALL)
 
 # Each recipe keeps its game, network and opponents, but trains for a second or so.
@@ -43,7 +44,11 @@ def run_command(line):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in ALL if blocks(page, "python", "sh")],
+    [
+        pytest.param(page, marks=() if page.name in QUICK else pytest.mark.slow)
+        for page in ALL
+        if blocks(page, "python", "sh")
+    ],
     ids=lambda page: str(page.relative_to(ROOT)),
 )
 def test_a_reader_can_run_each_page_from_top_to_bottom(page, tmp_path, monkeypatch):

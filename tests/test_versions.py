@@ -120,6 +120,7 @@ def test_a_variant_stays_itself_when_copied_and_cannot_take_a_released_id(name):
         sellsword.register_game(variant)
 
 
+@pytest.mark.slow
 def test_a_registered_variant_is_found_by_another_process(tmp_path):
     (tmp_path / "mine.py").write_text(
         "import dataclasses, sellsword\n"
@@ -141,7 +142,7 @@ def test_a_bare_agent_name_is_the_newest_and_an_ids_default_opponent_stays(name,
     before = gymnasium.make(GYM_IDS[name], seat=None).reset(seed=1)[0]
     checkpoints = shutil.copytree(ROOT / "checkpoints", tmp_path / "checkpoints")
     write_random_checkpoint(checkpoints / f"{name}.ppo-v10.safetensors", find_game(name))
-    monkeypatch.setattr(versions, "shipped", lambda folder: checkpoints)
+    monkeypatch.setattr("sellsword.agents.versions.shipped", lambda folder: checkpoints)
     monkeypatch.setitem(VERSIONS["heuristic"], 1, NewHeuristic)
     loaded = {
         form: load_agent(form, name).name

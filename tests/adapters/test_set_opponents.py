@@ -56,6 +56,7 @@ WAYS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", WAYS)
 def test_new_agents_begin_with_the_next_game_and_old_ones_leave_memory(name, way):
     env, step = make(way.split()[0], name, "heuristic")

@@ -66,6 +66,7 @@ def test_an_sb3_zip_is_never_read_but_by_the_import_command(tmp_path):
         load_agent(tmp_path / "model.zip")
 
 
+@pytest.mark.slow
 def test_playing_a_checkpoint_needs_no_torch_and_leaves_global_generators_alone(name, checkpoint):
     code = f"""
 import random, sys, numpy as np, sellsword

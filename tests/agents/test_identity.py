@@ -20,7 +20,7 @@ import sellsword
 from sellsword import BatchAgent, InputError, Pool, TextAgent, load_agent
 from sellsword.agents.names import parse
 from sellsword.seating.behaviour import lasting_digest
-from sellsword.support.hashing import code_hash
+from sellsword.support.code_hash import code_hash
 from sellsword_training import Collector, compare, evaluate, tournament
 from tests.evaluation.helpers import beside
 from tests.helpers import GYM_IDS, OTHERS, first_legal

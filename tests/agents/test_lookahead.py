@@ -38,6 +38,7 @@ class Blank(NetworkAgent):
     def __init__(self, spec, value=0.0, history=0):
         super().__init__(spec, "blank")
         self.history, self.constant, self.asked = history, value, []
+        self.has_value_head = value is not None
 
     def forward(self, observations, history=None):
         self.asked.append((observations, history))
@@ -48,7 +49,7 @@ class Blank(NetworkAgent):
 def worth(network, game, action, depth=8):
     roots, one = Worlds.of([game.turn().as_batch()], network.history), np.zeros(1, np.int64)
     actions = one + game.action_number(action)
-    return play_out(network, roots, one, one.astype(np.uint64), actions, one + 1000, depth).worths[0]
+    return play_out(network, roots, one, one.astype(np.uint64), actions, one + 1000, depth).values[0]
 
 
 def test_version_0_plays_the_moves_that_it_always_did(name):
@@ -146,6 +147,7 @@ def test_the_true_table_shows_it_nothing_that_a_resampled_one_would_not(name):
     assert np.array_equal(*asked)
 
 
+@pytest.mark.slow
 def test_check_game_catches_a_lookahead_that_peeks(monkeypatch):
     def peek(turns, history):
         """The true cards leak into the seeds of the worlds."""

@@ -279,6 +279,7 @@ def test_an_export_replaces_only_an_earlier_export(tmp_path):
     assert onnx.load(theirs) == model_of(PLAIN)
 
 
+@pytest.mark.slow
 def test_a_folder_with_an_export_plays_without_torch_or_usage_reports(tmp_path):
     code = """
 import os, sys, sellsword, sellsword_training.cli

@@ -176,6 +176,7 @@ def test_a_reply_without_one_legal_move_is_never_guessed_at(reply, reason):
         read(reply)
 
 
+@pytest.mark.slow
 @given(st.lists(st.sampled_from([*LEGAL, "Move:", "**", "\n", "1", "²", "not", '"', "</think>"]) | st.text()))
 def test_any_text_gives_a_legal_move_or_a_reason(parts):
     try:

@@ -48,6 +48,7 @@ def test_the_heuristic_takes_a_second_fight():
     assert any(fights[place].seat == fights[place + 1].seat == 0 for fights in turns for place in range(3))
 
 
+@pytest.mark.slow
 def test_search_beats_the_heuristic():
     assert evaluate("condottiere", "search:60", games=120, num_players=2).win_rate_ci[0] > 0.5
 

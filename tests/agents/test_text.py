@@ -192,6 +192,7 @@ def test_calls_for_all_tables_run_at_once_and_change_no_result():
     assert together.rows == evaluate("condottiere", TextAgent(Model(), on_failure="random"), **DUEL).rows
 
 
+@pytest.mark.slow
 def test_an_evaluation_goes_on_after_the_server_fails_and_pays_for_nothing_again(tmp_path):
     whole = evaluate("condottiere", TextAgent(Model(), on_failure="random"), **DUEL)
     model = Model()
@@ -290,6 +291,7 @@ class Voting(TextAgent):
         return [super().act(turn, rng), super().act(turn, rng)][plan.endswith("1")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("error", [ConnectionError, KeyboardInterrupt])
 @pytest.mark.parametrize("kind", [TextAgent, Remembering, Voting])
 def test_no_stop_repeats_a_call_or_changes_the_result(name, kind, error, tmp_path):

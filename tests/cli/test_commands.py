@@ -123,6 +123,7 @@ def test_a_failing_agent_leaves_a_record(run, tmp_path):
     assert not eval(again.partition("To reproduce it: ")[2]).is_over and record.read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_without_torch_eval_works_and_train_names_the_extra(tmp_path):
     code = """
 import sys
@@ -228,6 +229,7 @@ def test_results_that_repeat_a_task_each_get_a_row_of_scores(run, tmp_path):
     assert len((tmp_path / "scores.csv").read_text().splitlines()) == 3
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_a_long_evaluation():
     code = """
 import os, signal, sellsword

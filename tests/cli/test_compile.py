@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from sellsword_training.cli import main
 from tests.helpers import ROOT, TINY, run_python, start_python
 
 GAME = "game.py:bounty"
@@ -37,6 +38,7 @@ def project(tmp_path_factory):
     return project
 
 
+@pytest.mark.slow
 def test_every_entry_in_the_source_is_compiled(project):
     source = "".join(
         file.read_text() for folder in ("envs", "training") for file in (ROOT / folder).rglob("*.py")
@@ -47,10 +49,12 @@ def test_every_entry_in_the_source_is_compiled(project):
     assert {re.match(r"\w+\.(\w+)_[0-9a-f]{16}-", file.name)[1] for file in files} == entries
 
 
+@pytest.mark.slow
 def test_a_fresh_process_then_compiles_nothing(project):
     assert run_python("-c", USE, **project).splitlines()[-1] == "compiled:"
 
 
+@pytest.mark.slow
 def test_it_fails_if_the_code_can_not_be_kept(project, tmp_path):
     shutil.copy(project["cwd"] / "game.py", tmp_path)
     full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
@@ -58,3 +62,8 @@ def test_it_fails_if_the_code_can_not_be_kept(project, tmp_path):
     out, err = start_python("-c", code, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")).communicate()
     assert out == "1\n"
     assert err.startswith("sellsword: error: compiled code can't be kept")
+
+
+def test_it_takes_a_built_in_game(name, capsys):
+    assert main(["compile", name]) == 0
+    assert capsys.readouterr().out.startswith(f"{name}-v0 is compiled")

@@ -141,6 +141,7 @@ DIALS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", RULE_SETS)
 @pytest.mark.parametrize("dials", DIALS)
 def test_they_agree_with_the_dials_turned(dials, rules):

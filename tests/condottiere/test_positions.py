@@ -68,6 +68,7 @@ def test_an_impossible_position_is_refused_with_the_reason(fields, complaint):
         table(**{"hands": "1 drummer / 1"} | fields)
 
 
+@pytest.mark.slow
 def test_positions_that_play_reaches_are_read_back_whole():
     variants = [
         {"num_players": seats, "rules": rules, "max_steps": steps}

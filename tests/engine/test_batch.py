@@ -26,6 +26,7 @@ def test_the_thread_count_changes_nothing(name):
     assert digest_after_play(name, 1) == digest_after_play(name, 2) == digest_after_play(name, 4)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_threads_survive_in_worker_processes(method):

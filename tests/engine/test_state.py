@@ -110,6 +110,7 @@ def test_one_observation_shape_serves_every_table(name):
     assert len({sellsword.new_game(name, 0, num_players=count).observation(0).shape for count in seats}) == 1
 
 
+@pytest.mark.slow
 def test_importing_sellsword_loads_no_heavy_extras():
     code = "import sys, sellsword; print([name for name in ('torch', 'PIL', 'matplotlib') if name in sys.modules])"
     assert run_python("-c", code) == "[]"

@@ -126,6 +126,7 @@ def test_code_is_known_by_its_hash_and_not_by_its_name():
     assert seeds_in("runs") == {"runs/0": 1, "runs/1": 1, "runs/2": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", ["opponents", "teacher"])
 def test_agents_are_known_by_their_hashes_and_not_by_their_paths(name, role):
     for seed, (file, weights) in enumerate([("a", 0), ("a", 1), ("b", 0)]):

@@ -170,6 +170,7 @@ def test_a_tournament_beyond_the_limits_is_refused_at_once(name, agents, games, 
         tournament(name, ["random"] * agents, games=games)
 
 
+@pytest.mark.slow
 def test_a_report_passes_over_a_users_own_files(runs, tmp_path):
     run = shutil.copytree(runs[0].folder, tmp_path / "runs" / "mine")
     (tmp_path / "runs" / "config.toml").write_text("not = [a recipe")

@@ -32,6 +32,7 @@ def command(*words):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_it_keeps_the_contract():
     sellsword.testing.check_game(GAME)
 
@@ -70,6 +71,7 @@ def test_search_beats_random():
     assert result.win_rate_ci[0] > result.par
 
 
+@pytest.mark.slow
 def test_the_commands_train_it_and_its_checkpoint_loads(tmp_path):
     said = command("train", "examples/bounty.toml", "--out", tmp_path, "--set=device=cpu", "--set=threads=1")
     assert run_python("-c", f"{said.splitlines()[-1].strip()}; print(env.spec.id)") == "sellsword/Bounty-v0"

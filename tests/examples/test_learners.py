@@ -26,11 +26,13 @@ def lowest_win_rate_against_random(output):
     return float(re.search(r"Against random: [\d.]+% \(([\d.]+)% to", output)[1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("example", ["ppo_from_scratch.py", "dqn_from_scratch.py"])
 def test_an_algorithm_on_a_collector_beats_random(example, output_of):
     assert lowest_win_rate_against_random(output_of(example, 150_000)) > 60
 
 
+@pytest.mark.slow
 def test_the_history_example_beats_random_and_guesses_better_with_the_history(output_of):
     output = output_of("history_and_belief.py", 200_000)
     assert lowest_win_rate_against_random(output) > 60

@@ -86,6 +86,7 @@ def project(tmp_path):
     return {"cwd": tmp_path, "NUMBA_CACHE_DIR": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
 
 
+@pytest.mark.slow
 def test_an_edit_in_any_file_takes_effect_on_the_next_run(project, tmp_path):
     assert run_python("-c", PLAY, "one", **project) == "1 compiled"
     assert run_python("-c", PLAY, "one", **project) == "1 cached"
@@ -95,6 +96,7 @@ def test_an_edit_in_any_file_takes_effect_on_the_next_run(project, tmp_path):
     assert run_python("-c", PLAY, "one", **project) == "7 compiled"
 
 
+@pytest.mark.slow
 def test_processes_that_start_together_compile_each_game_once_and_keep_them_apart(project):
     processes = [start_python("-c", PLAY, name, **project) for name in ("one", "other", "one")]
     first, other, second = map(output_of, processes)
@@ -102,6 +104,7 @@ def test_processes_that_start_together_compile_each_game_once_and_keep_them_apar
     assert run_python("-c", PLAY, "one", "other", **project).splitlines() == ["1 cached", "9 cached"]
 
 
+@pytest.mark.slow
 def test_a_read_only_install_works_with_or_without_a_home_to_cache_in(project, tmp_path):
     # A file where each cache folder would go stops even root from writing one.
     install = tmp_path / "install"
@@ -116,6 +119,7 @@ def test_a_read_only_install_works_with_or_without_a_home_to_cache_in(project, t
     assert run_python("-c", PLAY, "one", **project, **with_home) == "1 cached"
 
 
+@pytest.mark.slow
 def test_only_a_person_at_a_terminal_is_told_of_the_wait(project):
     at_terminal = "import sys; sys.stderr.isatty = lambda: True\n" + PLAY
     assert "Compiling" in start_python("-c", at_terminal, "one", **project).communicate()[1]
@@ -128,6 +132,7 @@ def flip_a_bit_of_the_machine_code(content):
     return content[:place] + b"\x7e" + content[place + 1 :]
 
 
+@pytest.mark.slow
 def test_damaged_cache_files_are_compiled_again_and_mended(project, tmp_path):
     assert run_python("-c", PLAY, "one", **project) == "1 compiled"
     for pattern, damage in [
@@ -141,6 +146,7 @@ def test_damaged_cache_files_are_compiled_again_and_mended(project, tmp_path):
     assert run_python("-c", PLAY, "one", **project) == "1 cached"
 
 
+@pytest.mark.slow
 def test_a_game_that_is_copied_or_renamed_keeps_its_cache_and_does_not_import_the_old_file(project, tmp_path):
     assert run_python("-c", PLAY, "one", **project) == "1 compiled"
     (tmp_path / "game.py").rename(tmp_path / "final.py")
@@ -150,6 +156,7 @@ def test_a_game_that_is_copied_or_renamed_keeps_its_cache_and_does_not_import_th
     assert run_python("-c", renamed, "one", **project) == "1 cached"
 
 
+@pytest.mark.slow
 def test_a_full_disk_costs_only_a_warning(project):
     full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))\n"
     out, err = start_python("-c", full + PLAY, "one", **project).communicate()
@@ -158,6 +165,7 @@ def test_a_full_disk_costs_only_a_warning(project):
     assert run_python("-c", PLAY, "one", **project) == "1 compiled"
 
 
+@pytest.mark.slow
 def test_a_game_that_reaches_a_value_of_an_unknown_kind_plays_and_is_never_cached(project, tmp_path):
     (tmp_path / "helper.py").write_text(READS_A_CONTEXT_VARIABLE)
     for card in "12":
@@ -167,6 +175,7 @@ def test_a_game_that_reaches_a_value_of_an_unknown_kind_plays_and_is_never_cache
         assert "Toy uses a value of type ContextVar" in err
 
 
+@pytest.mark.slow
 def test_rules_can_allocate_print_raise_and_share_code_with_plain_numba(project, tmp_path):
     (tmp_path / "helper.py").write_text(USES_ALL_OF_NUMBA)
     play = "import helper; print(helper.jitted(5))\n" + PLAY

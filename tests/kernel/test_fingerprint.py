@@ -99,6 +99,7 @@ def test_an_edit_changes_the_fingerprint(program):
     assert before.unknown == after.unknown == []
 
 
+@pytest.mark.slow
 def test_the_same_code_has_the_same_fingerprint_in_every_process_and_under_every_name(monkeypatch):
     digests = []
     for seed in "12":

@@ -12,6 +12,7 @@ from tests.play.games import write_checkpoint
 from tests.play.own_agents import MARKUP
 
 
+@pytest.mark.slow
 def test_the_page(tmp_path, chromium):
     network = tmp_path / "net.safetensors"
     write_checkpoint(network, "condottiere", 0.25)
@@ -80,6 +81,7 @@ def test_a_long_name_in_a_report_breaks_only_after_a_slash(tmp_path, monkeypatch
         )
 
 
+@pytest.mark.slow
 def test_the_page_jumps_to_a_blunder_and_calls_a_small_cost_noise(tmp_path, chromium):
     regions = "siena napoli ancona / torino venezia lucca bologna parma"  # Whoever takes Roma wins.
     decisive = tables.table("10 6 1 / 2 2", lines="3 / 5", passed=[1], regions=regions)

@@ -123,6 +123,7 @@ def positions_with(missing, name):
                     yield game, action
 
 
+@pytest.mark.slow
 def test_a_whole_game_its_review_a_retry_and_every_kind_of_decision(serve, tab, name):
     missing = {*PHASES[name], *map(kind_of, sellsword.new_game(name).spec.actions)}
     page = tab(serve(f"{name} --players 2 --seed 1 --with ppo-v0 --hints ppo-v0").url)
@@ -198,6 +199,7 @@ def test_a_narrow_window_fits_and_a_first_tap_only_explains(serve, tab):
     assert "play drummer" in saved()["actions"]
 
 
+@pytest.mark.slow
 def test_keys_double_clicks_reloads_and_second_tabs(serve, tab):
     (visitor := serve("samurai_spirit --players 2 --seed 3 --seat 0 --seat 1 --hints none")).begin()
     page, other = tab(visitor.url), tab(visitor.url)

@@ -290,6 +290,7 @@ def test_a_move_that_could_not_be_saved_is_saved_with_the_next(serve, monkeypatc
     assert sum(move.seat == 0 for move in sellsword.from_record(saved()).history) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends signals")
 def test_a_killed_server_goes_on_where_it_was(serve, tmp_path):
     def start(words):

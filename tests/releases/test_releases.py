@@ -7,7 +7,11 @@ import pytest
 
 from tests.releases.add import output_of_part
 
-OUTPUTS = sorted(Path(__file__).parent.glob("*/output/*.json"))
+QUICK = ("names", "stored_games", "stored_results", "stored_kept_games")
+OUTPUTS = [
+    pytest.param(file, marks=() if file.stem in QUICK else pytest.mark.slow)
+    for file in sorted(Path(__file__).parent.glob("*/output/*.json"))
+]
 
 
 def differences(then, now, place=""):

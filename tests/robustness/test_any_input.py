@@ -35,6 +35,7 @@ def works_or_changes_nothing(call, snapshot):
         assert "\n" not in str(error) and len(str(error)) < 2000
 
 
+@pytest.mark.slow
 @given(value=anything)
 def test_actions_seats_and_seeds_of_a_state(name, value):
     game = played(name, 2)
@@ -109,6 +110,7 @@ def play_on_in_plain_python(game):
         flow.advance(table, int(table.offers[table.steps % table.offered]))
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(data=st.data())
 def test_positions(name, data):

@@ -3,6 +3,7 @@
 from itertools import product
 
 import numpy as np
+import pytest
 
 import sellsword
 from tests.oracle import samurai_spirit_box as box
@@ -139,6 +140,7 @@ def test_games_with_the_dials_turned_agree_with_the_model():
     assert {"a farm for a barricade", "bonus: barricade", "round 3"} <= events
 
 
+@pytest.mark.slow
 def test_built_games_agree_with_the_model_and_meet_every_rule():
     rng = np.random.default_rng(2)
     events = play(*chain_of_kiais(rng))

@@ -48,6 +48,7 @@ def test_bad_positions_are_refused(fields, complaint):
         sellsword.from_position(position("kyuzo kanbei", **fields))
 
 
+@pytest.mark.slow
 def test_positions_that_play_reaches_are_read_back_whole():
     variants = [
         {"num_players": seats, "rules": rules, "difficulty": difficulty, "max_steps": steps}

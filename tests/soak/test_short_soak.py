@@ -1,9 +1,11 @@
 import numpy as np
+import pytest
 
 from tests.helpers import played, run_python
 from tests.soak.run import GAMES
 
 
+@pytest.mark.slow
 def test_a_short_soak_finds_no_fault(name):
     report = run_python("-m", "tests.soak.run", "--games", 20_000, name, NUMBA_BOUNDSCHECK="1")
     assert f"{name}: 20,000 games" in report

@@ -72,15 +72,17 @@ def test_an_edited_loss_is_refused_until_the_change_is_accepted_and_then_stored(
     write_loss(LOSS)
     train("run", name, algorithm="my_loss.py:Mine")
     write_loss(f"# A comment.\n{LOSS}\nOTHER = 2\n")
-    assert resume("run", total_steps=1280).steps == 1280 and not manifest_of("run")["changes"]
+    assert resume("run", total_steps=1024).steps == 1024 and not manifest_of("run")["changes"]
 
     write_loss(LOSS.replace(*edit))
     before, known = contents(Path("run")), manifest_of("run")["identities"]["my_loss.py:Mine"]
     assert main(["train", "run", "--resume"]) == 2 and contents(Path("run")) == before
     assert "the algorithm my_loss.py:Mine has changed" in capsys.readouterr().err
-    assert main(["train", "run", "--resume", "--accept-changes", "--set", "total_steps=1536"]) == 0
-    resume("run")
-    assert manifest_of("run")["changes"] == [{"steps": 1280, "before": {"my_loss.py:Mine": known}}]
+    assert main(["train", "run", "--resume", "--accept-changes"]) == 0
+    resume("run", total_steps=1024)
+    assert manifest_of("run")["changes"] == [
+        {"steps": 1024, "before": {"my_loss.py:Mine": known}, "total_steps": None}
+    ]
 
 
 @pytest.mark.parametrize(
@@ -131,6 +133,7 @@ def test_so_must_a_teachers_file(name, teacher):
         resume("run")
 
 
+@pytest.mark.slow
 def test_a_run_of_format_2_is_refused_by_its_files():
     files = shutil.copytree(ROOT / "tests/releases/dfc0f67", "release")
     with Path(files, "own_network.py").open("a") as file:

@@ -33,6 +33,7 @@ def command(folder, *flags):
     return ["train", "condottiere-quick", "--out", folder, *as_flags(SETTINGS), *flags]
 
 
+@pytest.mark.slow
 def test_ctrl_c_saves_says_how_to_resume_and_the_run_ends_with_the_same_weights(unbroken, tmp_path):
     with paused(20, *command(tmp_path)) as process:
         with pytest.raises(InputError, match="another run is using"):
@@ -43,6 +44,7 @@ def test_ctrl_c_saves_says_how_to_resume_and_the_run_ends_with_the_same_weights(
     assert weights(train(tmp_path, resume=True, quiet=True).folder) == unbroken
 
 
+@pytest.mark.slow
 def test_after_kills_the_run_ends_with_the_same_weights_log_and_snapshots(unbroken, tmp_path):
     # The second process saves only as it starts, so it leaves snapshots of a future that is played again.
     for update, flags in ((17, []), (9, ["--resume", "--set", "save_seconds=1e6"])):
@@ -59,6 +61,7 @@ def test_after_kills_the_run_ends_with_the_same_weights_log_and_snapshots(unbrok
 
 
 # The first writes are the config, the manifest, the log, the state and the agent. Later ones include a snapshot.
+@pytest.mark.slow
 @pytest.mark.parametrize("writes", [0, 1, 2, 3, 4, 11, 12, 13, 14])
 def test_a_full_disk_at_any_write_leaves_the_last_save_whole(name, writes, tmp_path, monkeypatch):
     settings = {**SETTINGS, "total_steps": 1536, "final_eval_games": 0, "opponent_share": 0.5}

@@ -53,6 +53,7 @@ def unbroken(tmp_path_factory):
         return sellsword_training.train("condottiere-quick", home / "run", quiet=True, overrides=OWN)
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_from_elsewhere_to_the_same_agent_which_needs_neither_torch_nor_its_code(
     unbroken, tmp_path, monkeypatch
 ):
@@ -172,6 +173,7 @@ def test_muon_takes_the_hidden_matrices_of_any_network(name):
         model.predict(model.collector.batch.observations)
 
 
+@pytest.mark.slow
 def test_a_sweep_varies_a_networks_options_and_needs_no_file_of_it(tmp_path):
     class Local(nets.Small):
         pass

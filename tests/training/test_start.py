@@ -36,6 +36,7 @@ def test_a_run_begins_with_the_policy_and_the_value_of_its_start(first, tmp_path
     assert outputs(second) == pytest.approx(outputs(first), abs=1e-5)
 
 
+@pytest.mark.slow
 def test_each_run_of_a_sweep_does(first, tmp_path):
     settings = {**STANDING_STILL, "seed": [1], "start_from": first.checkpoint}
     [run] = sweep("condottiere-quick", tmp_path / "sweep", quiet=True, **settings).values()

@@ -101,7 +101,7 @@ def test_a_recipe_finds_code_beside_it_and_its_run_resumes_with_the_class_in_any
     for more, form in enumerate(forms, 5):
         run = resume(folder, total_steps=256 * more, **form)
         assert (run.steps, run.recipe.algorithm) == (256 * more, "losses.py:Mine")
-    with pytest.raises(InputError, match="was started with algorithm"):
+    with pytest.raises(InputError, match=r"the algorithm losses\.py:Mine has changed"):
         resume(folder, algorithm=type("Mine", (SelfPlayPPO,), {}))
 
 

@@ -73,6 +73,7 @@ def test_a_folder_in_use_is_refused(recipe, tmp_path):
         sellsword_training.sweep(recipe, tmp_path, seed=[0])
 
 
+@pytest.mark.slow
 def test_each_run_equals_one_trained_alone_and_outlasts_anothers_failure(recipe, tmp_path):
     folder = tmp_path / "sweep"
     runs = sellsword_training.sweep(recipe, folder, processes=1, seed=[0])
@@ -86,6 +87,7 @@ def test_each_run_equals_one_trained_alone_and_outlasts_anothers_failure(recipe,
     assert (folder / "seed=1" / "agent.safetensors").read_bytes() == alone.checkpoint.read_bytes()
 
 
+@pytest.mark.slow
 def test_ctrl_c_saves_and_the_folder_resumes(recipe, tmp_path, capsys):
     folder, first = tmp_path / "sweep", tmp_path / "sweep" / "seed=0"
     words = ["train", recipe, "--out", folder, "--processes=1", "--set=seed=0,1", "--set=total_steps=1e9"]

@@ -26,6 +26,7 @@ def test_without_one_the_advice_is_the_action(name):
     assert (decisions.advice == decisions.actions).all()
 
 
+@pytest.mark.slow
 def test_the_policy_learns_the_teachers_choices(name):
     def agreement(**settings):
         agent = model_of(name, learning_rate=0.05, **settings).learn(10_000).agent()

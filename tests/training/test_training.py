@@ -5,8 +5,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import sellsword
 from sellsword import InputError
 from sellsword_training import evaluate, exploit, train
-from sellsword_training.recipes.request import recipe_names
-from tests.helpers import TINY, recipe_of
+from sellsword_training.recipes.recipe import Recipe
+from sellsword_training.recipes.request import recipe_names, shipped_recipe
+from tests.helpers import TINY
 from tests.training.runs import read_log, snapshots_of
 
 SMALL = {
@@ -20,6 +21,7 @@ SMALL = {
 }
 
 
+@pytest.mark.slow
 def test_self_play_really_learns(tmp_path):
     settings = {**SMALL, "opponents": "snapshots", "baselines": "random", "final_eval_games": 400}
     untrained = train("condottiere-quick", tmp_path / "0", quiet=True, total_steps=1, **settings)
@@ -28,6 +30,7 @@ def test_self_play_really_learns(tmp_path):
     assert trained.evaluations[0].win_rate > 0.9
 
 
+@pytest.mark.slow
 def test_a_team_really_learns_and_does_not_collapse_to_passing(tmp_path):
     run = train(
         "samurai_spirit-quick", tmp_path, quiet=True, total_steps=300_000, final_eval_games=400, **SMALL
@@ -67,7 +70,7 @@ def test_the_default_folder_is_a_new_one_each_time(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("recipe", recipe_names())
 def test_each_shipped_recipe_is_valid(recipe):
-    assert recipe.startswith(recipe_of(recipe).game)
+    assert recipe.startswith(Recipe.parse(shipped_recipe(recipe), recipe).game)
 
 
 @pytest.mark.parametrize(
@@ -95,6 +98,7 @@ def test_a_bad_setting_is_refused_before_anything_is_written(settings, complaint
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.slow
 def test_exploit_finds_the_weakness_of_a_weak_agent():
     alone = {**SMALL, "teacher": None}  # Copying the heuristic would be enough to pass.
     result = exploit("condottiere", "random", 200_000, games=400, quiet=True, overrides=alone, num_players=2)
@@ -102,6 +106,7 @@ def test_exploit_finds_the_weakness_of_a_weak_agent():
     assert 0.3 < result.gain_ci[0] < result.gain < result.gain_ci[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["ppo-v0", "heuristic", "own"])
 def test_a_warm_response_begins_as_its_target_or_else_as_the_shipped_agent(
     name, target, checkpoint, tmp_path

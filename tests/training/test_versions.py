@@ -149,6 +149,7 @@ def test_a_run_of_format_1_notices_a_swapped_snapshot(tmp_path):
         resume(run)
 
 
+@pytest.mark.slow
 def test_a_stored_run_resumes_after_its_game_has_gained_a_field(tmp_path, monkeypatch):
     before, after = (shutil.copytree(RELEASED / "samurai_spirit-run", tmp_path / copy) for copy in "ab")
     resume(before, total_steps=1024)

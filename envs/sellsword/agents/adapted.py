@@ -17,7 +17,8 @@ from sellsword.engine.state import Turn
 from sellsword.engine.turns import Turns
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, integer, quote
-from sellsword.support.hashing import attributes_of, code_hash, source_hash
+from sellsword.support.code_hash import attributes_of, code_hash
+from sellsword.support.hashing import source_hash
 
 ActionFunction = Callable[[Array, Array, np.random.Generator], ArrayLike]
 T = TypeVar("T")

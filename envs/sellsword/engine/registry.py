@@ -10,7 +10,7 @@ from typing import Any
 from sellsword.display.prompts import rules_in_words
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, quote, unknown
-from sellsword.support.hashing import code_hash
+from sellsword.support.code_hash import code_hash
 from sellsword.support.importing import Reference, import_source
 
 GAMES: dict[str, GameSpec] = {}  # By id, such as `my_game-v0`.

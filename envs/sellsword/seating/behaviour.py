@@ -13,7 +13,8 @@ from sellsword.engine.batch import Batch
 from sellsword.engine.state import State
 from sellsword.seating.asking import AgentError
 from sellsword.seating.line_up import LineUp
-from sellsword.support.hashing import code_hash, digest_of
+from sellsword.support.code_hash import code_hash
+from sellsword.support.hashing import digest_of
 
 _GAMES = 32
 _GAMES_ONE_AT_A_TIME = 2  # For an agent that is asked move by move, and may be slow.

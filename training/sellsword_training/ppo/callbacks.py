@@ -9,7 +9,7 @@ from stable_baselines3.common.callbacks import BaseCallback, CallbackList, Conve
 from stable_baselines3.common.type_aliases import MaybeCallback
 
 from sellsword.support.arrays import Array
-from sellsword.support.checks import InputError, quote
+from sellsword.support.checks import InputError, as_list, quote
 from sellsword_training.collection.collector import Collector
 
 
@@ -52,7 +52,7 @@ class StoppingLate(CallbackList):
 
 
 def as_callbacks(given: MaybeCallback) -> list[BaseCallback]:
-    listed: list[Any] = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+    listed: list[Any] = [] if given is None else as_list(given)
     for one in listed:
         if isinstance(one, type) or not (isinstance(one, BaseCallback) or callable(one)):
             raise InputError(

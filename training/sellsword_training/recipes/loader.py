@@ -7,7 +7,7 @@ from typing import TypeVar
 from sellsword.agents.base import BaseAgent
 from sellsword.agents.names import parse
 from sellsword.engine.registry import game_digest
-from sellsword.support.hashing import code_hash
+from sellsword.support.code_hash import code_hash
 from sellsword.support.importing import is_ours
 from sellsword_training.recipes.recipe import Recipe
 from sellsword_training.recipes.user_code import UserCode

@@ -18,8 +18,9 @@ from sellsword.agents.text.conversation import HOW_TO_ANSWER, Complete, Conversa
 from sellsword.engine.registry import rules_text
 from sellsword.engine.state import Turn
 from sellsword.support.checks import InputError, choice, integer, quote
+from sellsword.support.code_hash import code_hash
 from sellsword.support.files import PathLike, append_line, as_path, check_replaceable
-from sellsword.support.hashing import code_hash, digest_of, sha256_of_text, source_hash
+from sellsword.support.hashing import digest_of, sha256_of_text, source_hash
 
 TRANSCRIPT_FORMAT = 1
 
