@@ -5,8 +5,10 @@ import warnings
 import pytest
 import typer
 
+from sellsword import InputError
 from sellsword_training.cli import main
 from sellsword_training.cli.arguments import key_values
+from sellsword_training.recipes.recipe import Recipe
 from sellsword_training.recipes.request import recipe_names
 from tests.helpers import as_flags, recipe_of
 from tests.training.runs import QUIET
@@ -36,6 +38,12 @@ ALWAYS_TWO = {"curriculum": [{"until": 1, "options": {"num_players": 2}}]}
 def test_a_setting_that_another_one_hides_gets_a_warning(written, changes, warning):
     with pytest.warns(UserWarning, match=warning):
         recipe_of({"game": "samurai_spirit", **written}, **changes)
+
+
+def test_an_unknown_setting_is_answered_with_all_the_valid_ones():
+    with pytest.raises(InputError) as refusal:
+        recipe_of("condottiere-quick", lr=0.001)
+    assert str(refusal.value).endswith(", ".join(Recipe.model_fields))
 
 
 def test_the_ordinary_uses_get_none():

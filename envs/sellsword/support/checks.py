@@ -20,7 +20,7 @@ from pydantic import (
 
 MAX_SEED = 2**64 - 1
 
-_MOST_NAMES_LISTED = 24
+_MOST_NAMES_LISTED = 64  # Enough for all the settings of a recipe.
 _QUOTER = reprlib.Repr()
 _QUOTER.maxstring = _QUOTER.maxother = 100
 
