@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from stable_baselines3.common.callbacks import BaseCallback
 from torch import nn
 
 from sellsword import InputError, new_game
@@ -249,6 +250,21 @@ def test_a_result_counts_once_and_so_do_its_deals(name, checkpoint):
     ]
     with pytest.raises(InputError, match="on the same deals"):
         seeds_in(first, saved("more.json", evaluate(name, checkpoint, games=8)))
+
+
+def test_runs_that_a_callback_steers_otherwise_are_not_seeds_of_one_algorithm(name):
+    class Steering(BaseCallback):
+        def __init__(self, entropy, log):
+            super().__init__()
+            self.entropy, self.log = entropy, log
+
+        def _on_step(self):
+            self.model.ent_coef = self.entropy
+            return True
+
+    for seed, entropy in enumerate([0.1, 0.1, 0.5]):
+        run(f"runs/{seed}", name, seed=seed, callback=Steering(entropy, f"{seed}.log"))
+    assert seeds_in("runs") == {"runs/0": 2, "runs/2": 1}
 
 
 def test_two_variants_of_a_users_agent_on_the_same_deals_are_not_two_runs(name):

@@ -1,6 +1,6 @@
 """What SB3's callbacks see of self-play, and how a run treats them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,6 +10,8 @@ from stable_baselines3.common.type_aliases import MaybeCallback
 
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, as_list, quote
+from sellsword.support.code_hash import code_hash
+from sellsword.support.hashing import digest_of
 from sellsword_training.collection.collector import Collector
 
 
@@ -59,3 +61,19 @@ def as_callbacks(given: MaybeCallback) -> list[BaseCallback]:
                 f"callback must be an instance of an SB3 callback, or a list of them, not {quote(one)}"
             )
     return [one if isinstance(one, BaseCallback) else ConvertCallback(one) for one in listed]
+
+
+def callback_digests(callbacks: Sequence[BaseCallback]) -> Iterator[str]:
+    """A hash of each of the user's own, which may change what is learnt. SB3's only watch, save and stop.
+
+    It covers a callback's code and numbers. The text that it holds is left out, as that names each run's files.
+    """
+    for one in callbacks:
+        if type(one) is CallbackList:
+            yield from callback_digests(one.callbacks)
+        elif type(one) is ConvertCallback:
+            yield code_hash(one.callback)
+        elif not type(one).__module__.startswith(("stable_baselines3.", "sb3_contrib.")):
+            own = vars(one).keys() - vars(ConvertCallback(None)).keys()
+            numbers = {name: value for name in own if isinstance(value := vars(one)[name], int | float)}
+            yield digest_of([code_hash(type(one)), numbers])

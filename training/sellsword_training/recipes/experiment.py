@@ -55,7 +55,7 @@ class RunIdentity:
 
     @cached_property
     def experiment(self) -> str:
-        """A hash of the settings that it learns by, the code and agents that they name, and changes on the way."""
+        """A hash of the settings that it learns by, the code and agents they name, callbacks and changes."""
         recipe = self._recipe
         settings: dict[str, Any] = {key: value for key, value in recipe if key not in self._ignored()}
         settings |= {"game": self.game, "version": self.game_id, "options": self.options}
@@ -70,7 +70,7 @@ class RunIdentity:
             for change in self._manifest.changes
             if (hashes := sorted(filter(None, map(change.hash_before, used)))) or change.total_steps
         ]
-        return digest_of([settings, changes])
+        return digest_of([settings, changes, self._manifest.callbacks])
 
     @property
     def game(self) -> str:

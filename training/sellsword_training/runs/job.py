@@ -18,7 +18,7 @@ from sellsword.support.importing import Reference
 from sellsword.support.wording import as_utf8, joined
 from sellsword_training.evaluation.results import Evaluation
 from sellsword_training.ppo.algorithm import SelfPlayPPO
-from sellsword_training.ppo.callbacks import as_callbacks
+from sellsword_training.ppo.callbacks import as_callbacks, callback_digests
 from sellsword_training.ppo.plan import Plan, load_plan
 from sellsword_training.ppo.threads import default_threads
 from sellsword_training.recipes.loader import Loader
@@ -134,12 +134,14 @@ def make_job(
     if (changed := loader.changes(identities)) and not accept_changes:
         raise changed_since(folder, [f"the {_role_of(name, recipe)} {name}" for name in changed])
     threads = recipe.threads or earlier.default_threads or default_threads()
+    steps = folder.steps()
     length = (folder.settings() or {}).get("total_steps") if exists(folder.state) else None
     length = None if length == recipe.total_steps else length
-    changes = [Change(steps=folder.steps(), before=changed, total_steps=length)] if changed or length else []
+    changes = [Change(steps=steps, before=changed, total_steps=length)] if changed or length else []
     manifest = Manifest(
         sources=loader.sources(),
         identities=identities,
+        callbacks=tuple(callback_digests(callbacks)) if steps < recipe.total_steps else earlier.callbacks,
         changes=(*earlier.changes, *changes),
         baselines=earlier.baselines,
         default_threads=None if recipe.threads else threads,

@@ -7,7 +7,7 @@ from pydantic import Field
 from sellsword.agents.names import parse
 from sellsword.support.checks import Model, between
 
-FORMAT = 3  # It added `identities` and `changes`.
+FORMAT = 3  # It added `identities`, `callbacks` and `changes`.
 
 
 class Source(Model):
@@ -38,6 +38,7 @@ class Manifest(Model):
     identities: dict[str, str] = Field(
         default_factory=dict
     )  # A hash of each agent, class and game, by its name.
+    callbacks: tuple[str, ...] = ()  # A hash of each of the user's own, with which it last trained.
     changes: tuple[Change, ...] = ()
     baselines: tuple[str, ...] = ()  # As the user named them, which is how the log's columns do.
     default_threads: int | None = None  # What `threads = 0` came to. Another count would round differently.
