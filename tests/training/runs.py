@@ -10,8 +10,7 @@ from pathlib import Path
 import safetensors.numpy
 
 import sellsword_training
-from sellsword_training.runs import saves
-from sellsword_training.storage import log
+from sellsword_training.storage import log, state
 from sellsword_training.storage.run_folder import RunFolder
 from tests.helpers import TINY
 
@@ -37,7 +36,7 @@ def read_log(folder):
 
 
 def read_state(folder):
-    return saves.read_state(RunFolder(folder))
+    return state.read_state(RunFolder(folder))
 
 
 def snapshots_of(folder):

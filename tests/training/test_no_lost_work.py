@@ -180,12 +180,13 @@ def test_a_save_does_not_grow_with_the_run(tmp_path):
     assert (tmp_path / "same.csv").stat().st_size > 4 * log  # It was appended to, not replaced.
 
 
-def test_a_log_that_was_replaced_is_kept_and_does_not_stop_the_run(tmp_path):
+@pytest.mark.parametrize("text", ["steps;seconds", "steps;seconds\n256;0,18\n"])
+def test_a_log_that_was_replaced_is_kept_and_does_not_stop_the_run(tmp_path, text):
     runs.train(tmp_path)
-    (tmp_path / "progress.csv").write_text("steps;seconds")
+    (tmp_path / "progress.csv").write_text(text)
     with pytest.warns(UserWarning, match="a new log begins"):
         runs.resume(tmp_path)
-    assert (tmp_path / "progress-2.csv").read_text() == "steps;seconds"
+    assert (tmp_path / "progress-2.csv").read_text() == text
     assert read_log(tmp_path)[0]["steps"] == 1280
 
 

@@ -29,6 +29,7 @@ from sellsword_training.storage.manifest import Change, Manifest
 from sellsword_training.storage.migrations import first_manifest
 from sellsword_training.storage.run_folder import RunFolder
 from sellsword_training.storage.sources import locate
+from sellsword_training.storage.state import read_state
 
 
 @dataclass(frozen=True)
@@ -134,8 +135,9 @@ def make_job(
     if (changed := loader.changes(identities)) and not accept_changes:
         raise changed_since(folder, [f"the {_role_of(name, recipe)} {name}" for name in changed])
     threads = recipe.threads or earlier.default_threads or default_threads()
-    steps = folder.steps()
-    length = (folder.settings() or {}).get("total_steps") if exists(folder.state) else None
+    saved = read_state(folder)
+    steps = saved[1]["steps"] if saved else 0
+    length = (folder.settings() or {}).get("total_steps") if saved else None
     length = None if length == recipe.total_steps else length
     changes = [Change(steps=steps, before=changed, total_steps=length)] if changed or length else []
     manifest = Manifest(

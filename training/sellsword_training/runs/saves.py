@@ -1,19 +1,14 @@
 """Saving a run and going on from it. The state is one file, replaced whole, so a kill loses no save."""
 
-import hashlib
-import json
 import re
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
 
 from sellsword.agents.base import BaseAgent
 from sellsword.agents.loading import load_agent
 from sellsword.agents.networks.agent import NetworkAgent
-from sellsword.support.arrays import Array
-from sellsword.support.checks import InputError, check_format
+from sellsword.support.checks import InputError
 from sellsword.support.files import exists, sha256_of, write_csv
-from sellsword.support.tensors import read_tensors, write_tensors
 from sellsword_training.collection.collector import Groups
 from sellsword_training.ppo.algorithm import SelfPlayPPO
 from sellsword_training.ppo.files import save_agent
@@ -22,10 +17,7 @@ from sellsword_training.recipes.resolve import check_same_run
 from sellsword_training.runs.job import Job, changed_since
 from sellsword_training.storage.log import Row, cut_log, extend_log
 from sellsword_training.storage.migrations import upgrade_state
-from sellsword_training.storage.run_folder import RunFolder
-
-FORMAT = 3  # The manifest says who the opponents are, which earlier states did themselves.
-_MAX_STATE_BYTES = 2**34
+from sellsword_training.storage.state import read_state, write_state
 
 
 class Saves:
@@ -112,32 +104,3 @@ class Saves:
 
     def _load_agent(self, file: Path) -> NetworkAgent:
         return cast(NetworkAgent, load_agent(file, self._recipe.spec))
-
-
-def write_state(folder: RunFolder, groups: Groups, data: Mapping[str, Any]) -> None:
-    tensors = {
-        f"{group}/{name}": values for group, arrays in groups.items() for name, values in arrays.items()
-    }
-    write_tensors(folder.state, tensors, {"format": FORMAT, "sha256": _checksum(tensors, data), "data": data})
-
-
-def read_state(folder: RunFolder) -> tuple[Groups, dict[str, Any]] | None:
-    file = folder.state
-    if not file.exists():
-        return None
-    tensors, header, _ = read_tensors(file, "saved state", _MAX_STATE_BYTES)
-    check_format(header, f"saved state {file}", FORMAT)
-    if not isinstance(header, dict) or header.get("sha256") != _checksum(tensors, header.get("data")):
-        raise InputError(f"saved state {file} is damaged: its checksum is wrong")
-    groups: Groups = {}
-    for key, values in tensors.items():
-        group, _, name = key.partition("/")
-        groups.setdefault(group, {})[name] = values
-    return groups, header["data"]
-
-
-def _checksum(tensors: Mapping[str, Array], data: object) -> str:
-    digest = hashlib.sha256(json.dumps(data).encode())
-    for name in sorted(tensors):
-        digest.update(f"{name}{tensors[name].dtype}{tensors[name].shape}".encode() + tensors[name].tobytes())
-    return digest.hexdigest()

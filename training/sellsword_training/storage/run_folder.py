@@ -28,7 +28,6 @@ from sellsword.support.files import (
     write_json,
     write_whole,
 )
-from sellsword_training.storage.log import read_log
 from sellsword_training.storage.manifest import Manifest
 from sellsword_training.storage.migrations import unlisted_results
 
@@ -74,11 +73,6 @@ class RunFolder:
         if not exists(self._manifest):
             return None
         return Manifest.parse(read_json(self._manifest, "run file"), f"run file {self._manifest}")
-
-    def steps(self) -> int:
-        """How many it had played at its last save."""
-        rows = read_log(self.log) if exists(self.log) else []
-        return int(rows[-1].get("steps", 0)) if rows else 0
 
     def agent_sha256(self) -> str | None:
         """None before its first save."""
