@@ -55,13 +55,11 @@ class BaseAgent(ABC):
     """Every agent that `load_agent` returns. A new form of agent is a subclass, with `name` and `act`."""
 
     name: str
-    built_in = (
-        False  # If so, it plays only legal actions, never peeks, and several threads can use it at once.
-    )
+    # If so, it plays only legal actions, never peeks, and several threads can use it at once.
+    built_in = False
     is_deterministic = False  # Whether it is known to leave nothing to chance.
-    makes_calls = (
-        False  # Whether it is paid by the call. It then counts its `Usage`, and is never asked in vain.
-    )
+    # Whether it is paid by the call. It then counts its `Usage`, and is never asked in vain.
+    makes_calls = False
     acts_together = False  # Whether `answer` takes the turns of many tables at once.
 
     @abstractmethod

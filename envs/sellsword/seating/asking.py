@@ -36,9 +36,8 @@ class Asker:
         self.usage = np.zeros((*self._shape, len(Usage._fields)), np.int64)  # By table and seat, so far.
         self.receipts: Receipts | None = None
         self.members: dict[str, Array] = {}  # By table and seat, of each pool that is asked and not seated.
-        self._copies: dict[
-            int, list[tuple[int, BaseAgent, BaseAgent]]
-        ] = {}  # By table: seat, agent and copy.
+        # By table: seat, agent and copy.
+        self._copies: dict[int, list[tuple[int, BaseAgent, BaseAgent]]] = {}
 
     def forget(self, rows: Array) -> None:
         """New games begin at `rows`."""

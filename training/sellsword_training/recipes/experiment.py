@@ -56,8 +56,8 @@ class RunIdentity:
     @cached_property
     def experiment(self) -> str:
         """A hash of the settings that it learns by, the code and agents they name, callbacks and changes."""
-        recipe = self._recipe
-        settings: dict[str, Any] = {key: value for key, value in recipe if key not in self._ignored()}
+        recipe, ignored = self._recipe, self._ignored()
+        settings: dict[str, Any] = {key: value for key, value in recipe if key not in ignored}
         settings |= {"game": self.game, "version": self.game_id, "options": self.options}
         settings |= {key: self.mark_of(name) for key in _NAMES if (name := settings[key])}
         settings["opponents"] = [

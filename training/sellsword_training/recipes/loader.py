@@ -25,9 +25,8 @@ class Loader:
     ) -> None:
         self.recipe, self._code, self._folder, self._earlier = recipe, code, folder, earlier or Manifest()
         self._found: dict[str, dict[str, str]] = {}  # By name: each of its parts, and where that was found.
-        self._digests: dict[
-            str, Callable[[], str]
-        ] = {}  # Not yet called, as that may ask a user's agent for moves.
+        # Not yet called, as that may ask a user's agent for moves.
+        self._digests: dict[str, Callable[[], str]] = {}
         if not is_ours(recipe.spec.module):
             self._found[recipe.game] = {recipe.game: self._find(recipe.game)}
             self._digests[recipe.game] = lambda: game_digest(recipe.spec)

@@ -21,9 +21,8 @@ class Request:
     title: str
     code: UserCode = field(default_factory=UserCode)
     defaults: Settings = field(default_factory=dict)  # The command's own.
-    base: Settings = field(
-        default_factory=dict
-    )  # A recipe that the user didn't write, such as a shipped one.
+    # A recipe that the user didn't write, such as a shipped one.
+    base: Settings = field(default_factory=dict)
     written: Settings = field(default_factory=dict)  # The user's own recipe.
     changes: Settings = field(default_factory=dict)  # Keywords, or `--set`.
 

@@ -39,9 +39,8 @@ class Job(Plan):
     spec: GameSpec
     algorithm: type[SelfPlayPPO]
     callbacks: tuple[BaseCallback, ...]
-    baselines: Mapping[
-        str, BaseAgent | None
-    ]  # Who else sits at the table in evaluations, by the log's words.
+    # Who else sits at the table in evaluations, by the log's words.
+    baselines: Mapping[str, BaseAgent | None]
     manifest: Manifest
     folder: RunFolder
     resume: bool

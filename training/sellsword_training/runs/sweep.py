@@ -63,10 +63,9 @@ def sweep(
         processes = _processes_that_fit(jobs, processes)
     elif processes is not None:
         warnings.warn("processes has no effect with ray: the cluster decides what runs at once", stacklevel=2)
-    names = [job.folder.path.name for job in jobs]
+    by_name = {job.folder.path.name: job for job in jobs}
     try:
         with nullcontext() if ray is None else connected(ray):  # A wrong address must leave no folder behind.
-            by_name = dict(zip(names, jobs, strict=True))
             folder.add(
                 {name: job.recipe.plain() for name, job in by_name.items()},
                 {name: job.manifest for name, job in by_name.items()},
@@ -75,10 +74,10 @@ def sweep(
                 run_in_processes(processes or 1, jobs, run) if ray is None else run_on_cluster(ray, jobs, run)
             )
             with closing(outcomes):
-                runs = _gather(outcomes, names, folder.path, quiet)
+                runs = _gather(outcomes, list(by_name), folder.path, quiet)
     except KeyboardInterrupt:
         raise Interrupted(f"Stopped. To go on: {how_to_resume(folder.path, jobs)}") from None
-    return {name: runs[name] for name in names}
+    return {name: runs[name] for name in by_name}
 
 
 def is_sweep(config: str, changes: Mapping[str, Any]) -> bool:

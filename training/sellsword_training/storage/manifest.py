@@ -35,9 +35,8 @@ class Manifest(Model):
 
     format: Annotated[int, between(2, FORMAT)] = FORMAT
     sources: dict[str, Source] = Field(default_factory=dict)
-    identities: dict[str, str] = Field(
-        default_factory=dict
-    )  # A hash of each agent, class and game, by its name.
+    # A hash of each agent, class and game, by its name.
+    identities: dict[str, str] = Field(default_factory=dict)
     callbacks: tuple[str, ...] = ()  # A hash of each of the user's own, with which it last trained.
     changes: tuple[Change, ...] = ()
     baselines: tuple[str, ...] = ()  # As the user named them, which is how the log's columns do.
