@@ -128,7 +128,7 @@ def test_an_agent_that_takes_turns_gets_the_whole_game_and_a_new_one_takes_over_
 
 def test_only_the_learners_seat_is_collected_among_frozen_agents(name):
     collector = Collector(name, 16, seed=0, opponents=first_legal, opponent_share=1, num_players=3)
-    seats = collector.opponents.learners_seats()
+    seats = (collector.opponents.line_up.by_seat == CALLER).argmax(axis=1)
     decisions = collector.collect(uniform, 12)
     assert len(set(seats)) == 3 and np.array_equal(decisions.seats, seats[decisions.tables])
 

@@ -40,7 +40,7 @@ def test_the_same_snapshots_are_taken_however_often_learn_is_called(name, calls)
     model = model_of(name)
     for _ in range(calls):
         model.learn(2048 // calls, reset_num_timesteps=False)
-    assert list(model.collector.opponents.snapshots) == [512, 1024, 1536]
+    assert list(model.collector.opponents.league.snapshots) == [512, 1024, 1536]
 
 
 @pytest.mark.parametrize(

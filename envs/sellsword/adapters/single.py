@@ -68,6 +68,11 @@ class SeatEnv(gymnasium.Env[Array, Any]):
     def game(self) -> State:
         return self._dealer.game
 
+    @property
+    def player_names(self) -> list[str]:
+        """What the numbers in `info["players"]` stand for."""
+        return list(self._seating.roster.names)
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
@@ -147,6 +152,7 @@ class SeatEnv(gymnasium.Env[Array, Any]):
         return observation, {
             "action_mask": mask,
             "seat": self.seat,
+            "players": self._seating.players[0].copy(),
             "illegal_action": forfeited,
             "is_success": won,
         }

@@ -61,7 +61,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         is_limited = max_episode_steps not in (None, -1)  # Both mean no limit to `gymnasium.make`.
         limit = integer(max_episode_steps, "max_episode_steps", 1, MAX_LIMIT) if is_limited else -1
         self._batch = Batch(spec, num_envs, 0, threads, **options)
-        seating = Seating(
+        self._seating = seating = Seating(
             LineUp(self._batch, []), self._dealer.options.num_players, opponents, teammates, seat
         )
         self._learners = Learners(self._batch, seating, OnIllegal(on_illegal), limit, bool(self.render_mode))
@@ -80,6 +80,11 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self.action_space.legal = self.action_masks
+
+    @property
+    def player_names(self) -> list[str]:
+        """What the numbers in `infos["players"]` stand for."""
+        return list(self._seating.roster.names)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Array, Infos]:
         """One seed serves all tables. With a list, each table plays what the plain environment does with its seed.
@@ -201,12 +206,14 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         if self.render_mode == "human":
             self.render()
         observations, masks, seats = batch.observations.copy(), batch.masks.copy(), batch.seats.copy()
+        players = self._seating.players.copy()
         if len(rows := final.nonzero()[0]):
             observations[rows], masks[rows] = finals.observations[rows], finals.masks[rows]
-            seats[rows] = finals.seats[rows]
+            seats[rows], players[rows] = finals.seats[rows], finals.players[rows]
         infos = {
             "action_mask": masks,
             "seat": seats,
+            "players": players,
             "illegal_action": finals.forfeited & final,
             "is_success": finals.won & final,
         }
@@ -219,6 +226,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         info = {
             "action_mask": finals.masks * ended[:, None],
             "seat": finals.seats * ended,
+            "players": finals.players * ended[:, None],
             "illegal_action": finals.forfeited & ended,
             "is_success": finals.won & ended,
         }

@@ -74,11 +74,6 @@ class LineUp:
         self._pack()
         return taken
 
-    def dismiss(self, index: int) -> None:
-        """Let go of an agent that has no seat any more. The others keep their indices."""
-        self.agents[index] = None
-        self._pack()
-
     def draw_from(self, *rngs: np.random.Generator) -> None:
         """The agents' random numbers: one PCG64 generator for all tables, or one for each."""
         self.asker.rngs = list(rngs)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import warnings
 import weakref
 from collections.abc import Callable, Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from sellsword.agents.base import BaseAgent
+from sellsword.agents.identity import Identity
 from sellsword.agents.loading import AgentLike, Others, load_agent
 from sellsword.agents.networks.agent import log_probs, sample
 from sellsword.engine.batch import Batch
@@ -19,27 +21,38 @@ from sellsword.engine.threads import take_rows
 from sellsword.kernel.spec import GameSpec
 from sellsword.seating.line_up import CALLER
 from sellsword.support.arrays import Array
-from sellsword.support.checks import InputError, as_list, fraction, integer, seed_or_random, whole
+from sellsword.support.checks import InputError, as_list, choice, fraction, integer, seed_or_random, whole
 from sellsword_training.collection.advantages import Trajectories
 from sellsword_training.collection.decisions import Columns, Decisions, as_tables, new_columns
-from sellsword_training.collection.opponents import Opponents
+from sellsword_training.collection.league import League
+from sellsword_training.collection.opponents import Ending, Opponents
 from sellsword_training.collection.policies import LogitsPolicy, PolicyLike, policy_or_agent
-from sellsword_training.recipes.recipe import MAX_ROLLOUT, OPPONENT_SHARE, SNAPSHOTS, check_rewards
+from sellsword_training.recipes.opponents import SNAPSHOTS, load_opponent
+from sellsword_training.recipes.recipe import (
+    MAX_ROLLOUT,
+    OPPONENT_SHARE,
+    SAMPLINGS,
+    check_learner_seats,
+    check_rewards,
+)
 
 Groups = dict[str, dict[str, Array]]
 
 
 class Collector:
-    """One policy plays every seat, except in `opponent_share` of the games: there it has one, among `opponents`.
+    """One policy plays every seat, except in `opponent_share` of the games: there it sits among `opponents`.
 
-    - `opponents`: agents in any form, each equally likely. `"snapshots"` stands for the newest `pool_snapshots`
-      of those given to `add_snapshot`.
+    - `opponents`: agents in any form. `"snapshots"` stands for the newest `pool_snapshots` of those given to
+      `add_snapshot`. `opponent_sampling` and `learner_seats` are as in a recipe.
     - `history`: so many of the last moves are given to the policy, and kept with each decision.
     - `as_team`: in a co-operative game, a decision is followed by the team's next one, and not by the seat's.
     - `shaping`, `stage_reward`, `critic_sees`: as in a recipe. The policy gets the last as `secrets=`.
     - `teacher`: an agent that is asked for its `advice` at each of the policy's decisions, while `is_taught`.
     - `lean`: a few percent faster, but the decisions have no `hidden`, and the policy must give logits.
     - `options`: the game's. Each may be a list with one value per table.
+
+    After `collect`, `win_rates` has the policy's against each opponent, by name, and `mean_return` is its seats'
+    reward a game, extra rewards included. Both cover the games that ended in that call.
     """
 
     def __init__(
@@ -50,6 +63,8 @@ class Collector:
         opponents: Others = None,
         opponent_share: float | None = None,
         *,
+        opponent_sampling: str = "even",
+        learner_seats: int = 1,
         pool_snapshots: int = 5,
         history: int = 0,
         as_team: bool = False,
@@ -67,6 +82,10 @@ class Collector:
         self.history = integer(history, "history", 0, MAX_HISTORY)
         self.shaping, self.stage_reward = shaping, stage_reward
         self.steps = self.games = self.truncated_games = 0  # So far, over all tables.
+        self.learner_steps = 0  # Those of the steps that were the policy's.
+        self.endings: list[Ending] = []  # Of the last step.
+        self.mean_return: float | None = None
+        self._extra_rewards = np.zeros(len(batch))  # Of each game so far.
         check_rewards(spec, shaping, stage_reward)
         if as_team and not spec.cooperative:
             raise InputError(f"as_team needs a co-operative game, and {spec.name} isn't one")
@@ -75,14 +94,23 @@ class Collector:
         self._secret_columns = spec.layout.columns(critic_sees)
         self._is_lean, self._state_size = lean, 0 if lean and not critic_sees else spec.dtype.itemsize
 
-        listed = as_list(opponents)
-        named = [load_agent(one, spec) for one in listed if one is not None and one != SNAPSHOTS]
-        share = OPPONENT_SHARE if opponent_share is None else fraction(opponent_share, "opponent_share")
-        if opponent_share and not (named or SNAPSHOTS in listed):
+        self.prepare: Callable[[BaseAgent], BaseAgent] = _as_it_is  # A learner on a GPU moves networks there.
+        self.origins: dict[Identity, AgentLike | None] = {}  # What each opponent was loaded from.
+        league = League(self._load(opponents), integer(pool_snapshots, "pool_snapshots", 1, 10**6))
+        if opponent_share and not league.entries:
             warnings.warn("opponent_share has no effect, since there are no opponents", stacklevel=2)
-        pool_size = integer(pool_snapshots, "pool_snapshots", 1, 10**6)
-        entries, keeps_history = listed.count(SNAPSHOTS), history > 0 or not lean or teacher is not None
-        self.opponents = Opponents(batch, named, share, entries, pool_size, self.rng, keeps_history)
+        check_learner_seats(
+            integer(learner_seats, "learner_seats", 1, spec.max_players), batch.num_players.min()
+        )
+        self.opponents = Opponents(
+            batch,
+            league,
+            OPPONENT_SHARE if opponent_share is None else fraction(opponent_share, "opponent_share"),
+            choice(opponent_sampling, "opponent_sampling", SAMPLINGS) == "hardest",
+            int(learner_seats),
+            self.rng,
+            keeps_history=history > 0 or not lean or teacher is not None,
+        )
 
         self._columns = self._new_columns(0)
         self._carried = self._rows(slice(0)) | {"rewards": np.zeros(0)}
@@ -92,15 +120,32 @@ class Collector:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_columns": self._new_columns(0), "_reader": None, "_player": None}
 
+    @property
+    def win_rates(self) -> dict[str, float]:
+        return self.opponents.win_rates
+
+    def set_opponents(self, agents: Others, share: float | None = None) -> None:
+        """Replace `opponents`, and with `share` also `opponent_share`, from each table's next game on."""
+        self.origins = {
+            key: self.origins.get(key) for key in (one.identity() for one in self.opponents.agents())
+        }
+        entries = self._load(agents)
+        if agents is None:
+            raise InputError("name the new opponents. For self-play alone, give an empty list")
+        if share is None and entries and not self.opponents.share:
+            raise InputError(
+                "these opponents would never play, since opponent_share is 0: give share= as well"
+            )
+        self.opponents.replace(entries, self.opponents.share if share is None else fraction(share, "share"))
+
     def add_snapshot(self, agent: AgentLike) -> None:
         """It joins the pool behind the entry `"snapshots"` of `opponents`, and plays from the next games on."""
-        if not self.opponents.snapshot_entries:
+        if not (league := self.opponents.league).has_snapshots:
             raise InputError(
-                f"a snapshot would never play: make the collector with opponents=[{SNAPSHOTS!r}]"
+                f"a snapshot would never play: make the collector with opponents=[{SNAPSHOTS!r}], "
+                "or give that to set_opponents"
             )
-        self.opponents.add_snapshot(
-            max(self.opponents.snapshots, default=0) + 1, load_agent(agent, self.spec)
-        )
+        self.opponents.add_snapshot(max(league.snapshots, default=0) + 1, load_agent(agent, self.spec))
 
     def collect(
         self, policy: PolicyLike, steps: int = 32, on_step: Callable[[Array], bool | None] | None = None
@@ -122,33 +167,38 @@ class Collector:
         if self._is_lean and not isinstance(player, LogitsPolicy):
             raise InputError("a lean collector can't play by an agent that gives no logits")
         trajectories = self._begin(steps, player)
-        actions, everywhere = np.zeros(len(batch), np.int64), np.arange(len(batch))
+        actions, everywhere, returns = np.zeros(len(batch), np.int64), np.arange(len(batch)), list[float]()
         progress = batch.progress() if self.shaping else None
         stages = batch.stages() if self.stage_reward else None
         try:
             for _ in range(steps):
                 line_up.choose(actions)
-                self._act(player, trajectories, actions, line_up.acting() == CALLER)
-                ended = line_up.step(actions, everywhere)
+                self._act(player, trajectories, actions, own := line_up.acting() == CALLER)
+                self.endings = self.opponents.step(actions)
 
-                over = batch.terminated | batch.truncated
+                ended = (over := batch.terminated | batch.truncated).nonzero()[0]
                 trajectories.pay(ended, batch.rewards[ended, : self._streams])
                 if progress is not None:
                     before, progress = progress, batch.progress()
                     gain = np.where(over, batch.progress(final=True), progress) - before
                     trajectories.pay(everywhere, self.shaping * gain[:, None])
+                    self._extra_rewards += self.shaping * gain
                 if stages is not None:
                     before, stages = stages, batch.stages()
-                    trajectories.pay((stages != before) & ~over, np.array(self.stage_reward))
+                    trajectories.pay(advanced := (stages != before) & ~over, np.array(self.stage_reward))
+                    self._extra_rewards[advanced] += self.stage_reward
                 trajectories.end_games(batch.terminated, batch.truncated)
-                self.opponents.draw_line_ups(ended)
+                returns += (fmean(one.rewards) + self._extra_rewards[one.table] for one in self.endings)
+                self._extra_rewards[ended] = 0
+                self.learner_steps += int(np.count_nonzero(own))
                 self.steps, self.games = self.steps + len(batch), self.games + len(ended)
                 self.truncated_games += int(batch.truncated.sum())
                 if on_step and (goes_on := on_step(actions)) is not None and not goes_on:
                     break
         finally:
             self._carry_over(trajectories)
-        self.opponents.dismiss_old_snapshots()
+        self.opponents.end_rollout()
+        self.mean_return = fmean(returns) if returns else None
         decisions = Decisions(self.spec, self._columns, trajectories)
         self._reader = weakref.ref(decisions)
         return decisions
@@ -156,26 +206,41 @@ class Collector:
     def state_dict(self) -> tuple[Groups, dict[str, Any]]:
         """Groups of arrays, and JSON-ready data, from which a collector like this one can go on."""
         tables, variants = self.batch.state_dict()
-        pool, snapshots = self.opponents.state()
+        pool, league = self.opponents.state()
+        pool["extra_rewards"] = self._extra_rewards.copy()
         carried = dict(self._carried)
         states = carried.pop("states")
         by_field = {
             name: as_tables(self.spec, states)[name].copy() for name in self.spec.fields if states.size
         }
         arrays = {"tables": tables, "pool": pool, "carried": carried, "carried_tables": by_field}
-        return arrays, {"snapshots": snapshots, "rng": self.rng.bit_generator.state, "variants": variants}
+        return arrays, {**league, "rng": self.rng.bit_generator.state, "variants": variants}
 
     def load_state_dict(
-        self, arrays: Groups, data: Mapping[str, Any], load_snapshot: Callable[[int], BaseAgent]
+        self,
+        arrays: Groups,
+        data: Mapping[str, Any],
+        load_snapshot: Callable[[int], BaseAgent],
+        opponents: Sequence[BaseAgent] = (),
     ) -> None:
+        """`opponents` are what `self.opponents.agents_to_store()` gave when the state was taken."""
         self.batch.load_state_dict(arrays["tables"], data["variants"])
-        self.opponents.load_state(arrays["pool"], data["snapshots"], load_snapshot)
+        self.opponents.load_state(arrays["pool"], data, load_snapshot, [*map(self.prepare, opponents)])
+        self._extra_rewards[:] = arrays["pool"].get("extra_rewards", 0)
         self.rng.bit_generator.state = data["rng"]
         saved = dict(arrays["carried"])
         blank = self._new_columns(len(saved["actions"]))
         self._carried = {name: column[:-1] for name, column in blank.items()} | saved
         for name, values in arrays.get("carried_tables", {}).items():
             as_tables(self.spec, self._carried["states"])[name] = values
+
+    def _load(self, opponents: Others) -> list[BaseAgent]:
+        def load(given: AgentLike, spec: GameSpec) -> BaseAgent:
+            agent = self.prepare(load_agent(given, spec))
+            self.origins[agent.identity()] = given
+            return agent
+
+        return [load_opponent(one, self.spec, load) for one in as_list(opponents) if one is not None]
 
     def _new_columns(self, rows: int) -> Columns:
         secrets = (self.spec.max_players - 1) * len(self._secret_columns)
@@ -253,3 +318,7 @@ class Collector:
 
     def _rows(self, indices: slice) -> Columns:
         return {name: column[indices] for name, column in self._columns.items()}
+
+
+def _as_it_is(agent: BaseAgent) -> BaseAgent:
+    return agent

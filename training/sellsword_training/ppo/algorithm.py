@@ -42,11 +42,10 @@ class SelfPlayPPO(SelfPlayBase):
         self._take_snapshot_if_due()  # The last update of an earlier call took none.
         iteration, goes_on = 0, True
         with torch_threads(self._threads):
-            while goes_on and (steps_left := total_timesteps - self.num_timesteps) > 0:
+            while goes_on and self.num_timesteps < total_timesteps:
                 before, iteration = self.steps, iteration + 1
                 self._follow_schedules(total_timesteps)
-                length = min(self.n_steps, -(-steps_left // self.n_envs))
-                if not self.collect_rollouts(self.env, callback, self.rollout_buffer, length):
+                if not self.collect_rollouts(self.env, callback, self.rollout_buffer, self.n_steps):
                     break
                 with seeded_torch(self.recipe.seed ^ self.steps, self.device):  # For dropout and the like.
                     self.train()

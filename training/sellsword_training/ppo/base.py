@@ -1,7 +1,8 @@
 """The glue under `SelfPlayPPO`: sb3-contrib's MaskablePPO, built from a recipe and fed by a `Collector`."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn, Self
 
@@ -13,27 +14,31 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from sellsword.agents.base import BaseAgent
-from sellsword.agents.loading import load_agent
+from sellsword.agents.loading import Others, load_agent
 from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, integer, whole
 from sellsword.support.files import PathLike
 from sellsword_training.collection.collector import Collector, Groups
 from sellsword_training.ppo.building import build_network, copy_weights, find_device
-from sellsword_training.ppo.callbacks import TablesAsEnvs, as_callbacks
+from sellsword_training.ppo.callbacks import as_callbacks, last_step
 from sellsword_training.ppo.files import file_to_save, save_agent, saved_file, saved_settings
 from sellsword_training.ppo.frozen import Freezer, on_device
 from sellsword_training.ppo.plan import Plan, make_plan
 from sellsword_training.ppo.policy import NetworkPolicy, move_in_place, parameters_of
 from sellsword_training.ppo.rollout import Rollout
-from sellsword_training.recipes.recipe import MAX_STEPS, SNAPSHOTS
+from sellsword_training.recipes.opponents import SNAPSHOTS
+from sellsword_training.recipes.recipe import MAX_STEPS
 from sellsword_training.recipes.request import RecipeLike
 from sellsword_training.recipes.warm_start import check_start
 from sellsword_training.sb3.vec_env import SB3VecEnv
 
 # What an SB3 user may change on a model, and training here would not heed. Each has its advice.
 _FIXED = {
-    "env": "give opponents= and the game's options to a new model, or to load. To evaluate, make an SB3VecEnv",
+    "env": (
+        "call the model's own set_opponents, and give the game's options to a new model, or to load. "
+        "To evaluate, make an SB3VecEnv"
+    ),
     "n_envs": "give tables= to a new model, or to load",
     "seed": "give seed= to a new model, or to load",
     "device": "give device= to a new model, or to load",
@@ -98,6 +103,8 @@ class SelfPlayBase(MaskablePPO):
             recipe.seed,
             [*named, *[SNAPSHOTS] * recipe.opponents.count(SNAPSHOTS)],
             recipe.opponent_share if recipe.opponents else 0,
+            opponent_sampling=recipe.opponent_sampling,
+            learner_seats=recipe.learner_seats,
             pool_snapshots=recipe.pool_snapshots,
             history=recipe.history,
             as_team=self.spec.cooperative,
@@ -108,6 +115,8 @@ class SelfPlayBase(MaskablePPO):
             threads=1 if device.type == "cpu" else self._threads,
             **self._options_by_table(),
         )
+        self.collector.opponents.share = recipe.opponent_share  # It also holds for opponents that come later.
+        self.collector.prepare = partial(on_device, device=device)
         super().__init__(
             NetworkPolicy,
             _EvaluationEnv(self.spec, recipe.tables, recipe.seed, **recipe.options),
@@ -147,6 +156,10 @@ class SelfPlayBase(MaskablePPO):
         """A frozen copy of the policy, which plays without torch."""
         return self._freezer.agent(self.steps)
 
+    def set_opponents(self, agents: Others, share: float | None = None) -> None:
+        """Replace the recipe's `opponents`, and with `share` its `opponent_share`, from each table's next game on."""
+        self.collector.set_opponents(agents, share)
+
     def record(self, **figures: Tensor | float) -> None:
         """Note figures in `loss`. The log gets each one's mean over the update, as `train/NAME`."""
         for name, figure in figures.items():
@@ -162,16 +175,18 @@ class SelfPlayBase(MaskablePPO):
     ) -> bool:
         """Fill the buffer from the collector's tables. Returns False if the callback stopped that."""
         self.env = env  # Any other is refused.
-        collector, tables, goes_on = self.collector, TablesAsEnvs(self.collector), True
-        games, truncated = collector.games, collector.truncated_games
+        collector, goes_on = self.collector, True
+        games, truncated, counted = collector.games, collector.truncated_games, self._counted_steps()
 
         def on_step(actions: Array) -> bool:
-            nonlocal goes_on
-            self.num_timesteps, self.steps = self.num_timesteps + self.n_envs, self.steps + self.n_envs
-            with tables.last_step(actions) as step:
+            nonlocal goes_on, counted
+            played, counted = self._counted_steps() - counted, self._counted_steps()
+            is_the_last = self.num_timesteps < self._total_timesteps <= self.num_timesteps + played
+            self.num_timesteps, self.steps = self.num_timesteps + played, self.steps + played
+            with last_step(collector, actions) as step:
                 self._update_info_buffer([step["infos"][table] for table in step["dones"].nonzero()[0]])
                 callback.update_locals({**step, "rollout_buffer": rollout_buffer})
-                return (goes_on := bool(callback.on_step()))
+                return (goes_on := bool(callback.on_step())) and not is_the_last
 
         self.policy.set_training_mode(False)
         rollout_buffer.reset()
@@ -182,6 +197,11 @@ class SelfPlayBase(MaskablePPO):
             self.logger.record("rollout/games", collector.games - games)
             self.logger.record("rollout/truncated", collector.truncated_games - truncated)
             self.logger.record("rollout/learnt", len(decisions))
+            if collector.mean_return is not None:
+                self.logger.record("rollout/return", collector.mean_return)
+            for name, rate in collector.win_rates.items():
+                # SB3's printed table raises if two names are the same once it has shortened them.
+                self.logger.record(f"wins/{name}", rate, ("stdout", "log") if len(name) > 30 else None)
             callback.on_rollout_end()
         return goes_on
 
@@ -225,15 +245,22 @@ class SelfPlayBase(MaskablePPO):
         return {"learner": self.policy.arrays(), **arrays}, {"steps": self.steps, **data}
 
     def load_state_dict(
-        self, arrays: Groups, data: Mapping[str, Any], load_snapshot: Callable[[int], BaseAgent]
+        self,
+        arrays: Groups,
+        data: Mapping[str, Any],
+        load_snapshot: Callable[[int], BaseAgent],
+        opponents: Sequence[BaseAgent] = (),
     ) -> None:
         self._adopt_added_layers()
         self.policy.load_arrays(arrays["learner"])
         self.collector.load_state_dict(
-            arrays, data, lambda steps: on_device(load_snapshot(steps), self.device)
+            arrays, data, lambda steps: on_device(load_snapshot(steps), self.device), opponents
         )
         self._count_from(data["steps"])
         self._options = []  # The next update sets them again.
+
+    def _counted_steps(self) -> int:
+        return self.collector.learner_steps if self.recipe.count_steps == "learner" else self.collector.steps
 
     def _count_from(self, steps: int) -> int:
         self.steps = self.num_timesteps = self._snapshots_until = steps

@@ -15,32 +15,25 @@ from sellsword.support.hashing import digest_of
 from sellsword_training.collection.collector import Collector
 
 
-class TablesAsEnvs:
-    """Each table as one environment, whose rewards are those of the learner's first seat."""
+@contextmanager
+def last_step(collector: Collector, actions: Array) -> Iterator[dict[str, Any]]:
+    """Lend a callback the `locals` of the step that has just been played, and refuse any change to them.
 
-    def __init__(self, collector: Collector) -> None:
-        self._batch, self._opponents = collector.batch, collector.opponents
-        self._seats = self._opponents.learners_seats()
-
-    @contextmanager
-    def last_step(self, actions: Array) -> Iterator[dict[str, Any]]:
-        """Lend a callback the `locals` of the step that has just been played, and refuse any change to them."""
-        batch = self._batch
-        dones, rewards = batch.terminated | batch.truncated, np.zeros(len(batch), np.float32)
-        ended = dones.nonzero()[0]
-        infos: list[dict[str, Any]] = [{} for _ in range(len(batch))]
-        rewards[ended] = batch.rewards[ended, self._seats[ended]]
-        self._seats[ended] = self._opponents.learners_seats(ended)
-        for table, length in zip(ended.tolist(), batch.final_steps().tolist(), strict=True):
-            infos[table] = {"episode": {"r": float(rewards[table]), "l": length}}
-        played = {"actions": actions, "rewards": rewards, "dones": dones}
-        lent = {name: values.copy() for name, values in played.items()}
-        yield {**lent, "new_obs": batch.observations, "infos": infos}
-        if changed := [name for name in played if lent[name].tobytes() != played[name].tobytes()]:
-            raise InputError(
-                f"a callback has changed the {changed[0]}, which are only a report by table. For other rewards, "
-                "set shaping, or change the rollout_buffer's advantages and returns in _on_rollout_end"
-            )
+    Each table is one environment, whose rewards are those of the learner's first seat.
+    """
+    batch = collector.batch
+    dones, rewards = batch.terminated | batch.truncated, np.zeros(len(batch), np.float32)
+    infos: list[dict[str, Any]] = [{} for _ in range(len(batch))]
+    for (table, players, own), length in zip(collector.endings, batch.final_steps().tolist(), strict=True):
+        rewards[table], infos[table] = own[0], {"episode": {"r": own[0], "l": length}, "players": players}
+    played = {"actions": actions, "rewards": rewards, "dones": dones}
+    lent = {name: values.copy() for name, values in played.items()}
+    yield {**lent, "new_obs": batch.observations, "infos": infos}
+    if changed := [name for name in played if lent[name].tobytes() != played[name].tobytes()]:
+        raise InputError(
+            f"a callback has changed the {changed[0]}, which are only a report by table. For other rewards, "
+            "set shaping, or change the rollout_buffer's advantages and returns in _on_rollout_end"
+        )
 
 
 class StoppingLate(CallbackList):

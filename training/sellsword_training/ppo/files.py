@@ -24,6 +24,10 @@ def save_agent(path: PathLike, agent: NetworkAgent) -> None:
         write_whole(path, cast(OnnxAgent, agent).content)
 
 
+def suffix_of(agent: NetworkAgent) -> str:
+    return _SUFFIXES[not agent.network]
+
+
 def file_to_save(path: PathLike, recipe: Recipe) -> Path:
     suffix, stem = _SUFFIXES[bool(recipe.network)], _without_zip(path)
     if stem.endswith(_SUFFIXES) and not stem.endswith(suffix):

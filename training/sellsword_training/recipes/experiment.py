@@ -9,9 +9,10 @@ from sellsword.engine.registry import registered_game
 from sellsword.support.checks import InputError
 from sellsword.support.hashing import digest_of
 from sellsword.support.importing import Reference, is_ours
-from sellsword_training.recipes.recipe import BUILT_IN_NETWORK, SNAPSHOTS, Recipe
+from sellsword_training.recipes.opponents import SNAPSHOTS
+from sellsword_training.recipes.recipe import BUILT_IN_NETWORK, Recipe
 from sellsword_training.storage.log import read_log
-from sellsword_training.storage.manifest import Manifest
+from sellsword_training.storage.manifest import SET_OPPONENTS, Manifest
 from sellsword_training.storage.migrations import first_manifest, upgraded_recipe
 from sellsword_training.storage.run_folder import RunFolder
 from sellsword_training.storage.sweep_folder import SweepFolder
@@ -65,6 +66,7 @@ class RunIdentity:
         ]
 
         used = {recipe.game, *recipe.named_opponents, *filter(None, (getattr(recipe, key) for key in _NAMES))}
+        used.add(SET_OPPONENTS)
         changes = [
             (change.steps, change.total_steps, hashes)
             for change in self._manifest.changes
@@ -118,10 +120,12 @@ class RunIdentity:
 
     def _ignored(self) -> tuple[str, ...]:
         recipe = self._recipe
+        may_set_opponents = recipe.algorithm or self._manifest.callbacks
+        has_snapshots = may_set_opponents or any(SNAPSHOTS in name for name in recipe.opponents)
         return (
             *_NOT_LEARNT_FROM,
             *_OF_EVALUATIONS,
             *(BUILT_IN_NETWORK if recipe.network else ()),
             *(() if recipe.teacher else ("teacher_weight", "teacher_until")),
-            *(() if SNAPSHOTS in recipe.opponents else ("snapshot_every", "pool_snapshots")),
+            *(() if has_snapshots else ("snapshot_every", "pool_snapshots")),
         )

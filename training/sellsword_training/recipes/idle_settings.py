@@ -6,6 +6,8 @@ from collections.abc import Collection
 from sellsword.support.checks import quote
 from sellsword_training.recipes.recipe import BUILT_IN_NETWORK, Recipe
 
+_OF_THE_LEAGUE = {key: Recipe.model_fields[key].default for key in ("opponent_sampling", "learner_seats")}
+
 
 def warn_of_idle_settings(recipe: Recipe, given: Collection[str], changes: Collection[str]) -> None:
     """The user has `given` some settings, and has set the `changes` among them on top of a recipe."""
@@ -19,6 +21,14 @@ def warn_of_idle_settings(recipe: Recipe, given: Collection[str], changes: Colle
         _warn("the opponents never play, since opponent_share is 0")
     if "opponent_share" in changed and recipe.opponent_share and not recipe.opponents:
         _warn("opponent_share has no effect, since there are no opponents")
+    if not (recipe.opponents and recipe.opponent_share) and (
+        unused := [
+            key for key in _OF_THE_LEAGUE if key in given and getattr(recipe, key) != _OF_THE_LEAGUE[key]
+        ]
+    ):
+        _warn(
+            f"{' and '.join(unused)} can have no effect until frozen agents play: see opponents and opponent_share"
+        )
     if not recipe.teacher and (unused := sorted(changed & {"teacher_weight", "teacher_until"})):
         _warn(f"{' and '.join(unused)} can have no effect, since there is no teacher")
     if recipe.teacher and not recipe.teacher_weight and "teacher" in changed:

@@ -31,7 +31,7 @@ class Loader:
             self._found[recipe.game] = {recipe.game: self._find(recipe.game)}
             self._digests[recipe.game] = lambda: game_digest(recipe.spec)
 
-    def agent(self, name: str, index: int = 0) -> BaseAgent:
+    def agent(self, name: str, index: int | None = None) -> BaseAgent:
         spec, code, written = self.recipe.spec, self._code, parse(name, self.recipe.spec)
         if name in code.objects:
             agent = code.agent(name, spec, index)

@@ -29,11 +29,12 @@ from sellsword.support.checks import (
     unknown,
 )
 from sellsword.support.importing import Reference
+from sellsword_training.recipes.opponents import SNAPSHOTS
 from sellsword_training.storage.migrations import upgraded_recipe
 
-FORMAT = 2
-SNAPSHOTS = "snapshots"  # As an opponent: the run's own past selves.
+FORMAT = 3  # Its new settings have defaults that leave older recipes as they were.
 OPPONENT_SHARE = 0.2
+SAMPLINGS = ("even", "hardest")
 
 # The settings that say which network is trained: those of the built-in kind, and those of a user's own.
 BUILT_IN_NETWORK = ("seat_encoder", "trunk", "blocks", "policy_layers", "value_layers")
@@ -107,7 +108,10 @@ class Recipe(Model):
         {}, description="lists of values for options; the tables share out all their combinations"
     )
     seed: Seed = Field(0, description="seeds the weights, the deals and the sampling")
-    total_steps: Steps = Field(10_000_000, description="decisions to play, frozen opponents' included")
+    total_steps: Steps = Field(10_000_000, description="decisions to play")
+    count_steps: Annotated[str, one_of("count_steps", ("all", "learner"))] = Field(
+        "all", description="whose decisions are steps: `all` seats', or only the `learner`'s"
+    )
     device: Annotated[str, BeforeValidator(_as_device_name)] = Field(
         "auto", description="`auto`, `cpu`, `cuda` or another torch device"
     )
@@ -167,11 +171,15 @@ class Recipe(Model):
 
     opponents: Names = Field(
         (SNAPSHOTS,),
-        description="frozen opponents or teammates, `snapshots` or any agents; each entry is equally likely",
+        description="frozen opponents or teammates, `snapshots` or any agents",
+    )
+    opponent_sampling: Annotated[str, one_of("opponent_sampling", SAMPLINGS)] = Field(
+        "even", description="`even`, or `hardest` for more games with those with whom the learner loses"
     )
     opponent_share: Share = Field(
-        OPPONENT_SHARE, description="share of games with one learner among frozen agents"
+        OPPONENT_SHARE, description="share of games in which the learner sits among frozen agents"
     )
+    learner_seats: Annotated[int, between(1, 64)] = Field(1, description="how many seats it has there")
     snapshot_every: Steps = Field(1_000_000, description="steps between snapshots")
     pool_snapshots: Annotated[int, between(1, 1000)] = Field(5, description="how many of the newest play")
 
@@ -237,10 +245,6 @@ class Recipe(Model):
         mixed = (dict(zip(self.mix, values, strict=True)) for values in itertools.product(*self.mix.values()))
         return [{**self.options, **combination, **stage} for combination in mixed]
 
-    def rollout_length(self, steps_left: int) -> int:
-        """The decisions at each table in the next update."""
-        return min(self.rollout_steps, math.ceil(steps_left / self.tables))
-
     def seat_columns(self) -> SeatColumns:
         return SeatColumns(self.spec.layout, self.spec.layout.seat_pieces)
 
@@ -281,6 +285,8 @@ class Recipe(Model):
             raise ValueError(f"the stages times the combinations of mix must be at most {MAX_OPTION_SETS:,}")
         for options in [self.options, *(one for done in [0, *ends] for one in self.table_options(done))]:
             spec.parse_options(options)
+        for options in (one for done in [0, *ends] if done < 1 for one in self.table_options(done)):
+            check_learner_seats(self.learner_seats, spec.parse_options(options).num_players)
         for dial in spec.options.dials:
             if None in (*self.mix.get(dial, ()), *(stage.options.get(dial, 0) for stage in self.curriculum)):
                 raise ValueError(f'a run can\'t store None: write "default" for the usual {dial}')
@@ -310,6 +316,13 @@ def check_rewards(spec: GameSpec, shaping: float, stage_reward: float) -> None:
         raise InputError(f"shaping needs a measure of progress, and {spec.name} has none")
     if stage_reward and not (spec.stage and spec.cooperative):
         raise InputError(f"stage_reward needs a co-operative game with stages, and {spec.name} isn't one")
+
+
+def check_learner_seats(learner_seats: int, num_players: int) -> None:
+    if learner_seats > 1 and learner_seats >= num_players:
+        raise InputError(
+            f"learner_seats = {learner_seats} leaves no seat for a frozen agent at a table of {num_players}"
+        )
 
 
 def parse_stored(settings: Mapping[str, Any], what: str) -> Recipe:

@@ -19,6 +19,7 @@ from sellsword.seating.behaviour import lasting_digest
 from sellsword.support.checks import InputError, is_list, quote
 from sellsword.support.files import exists
 from sellsword.support.importing import Reference
+from sellsword_training.recipes.opponents import load_opponent
 
 T = TypeVar("T")
 _MAY_BE_OBJECTS = ("network", "algorithm", "opponents", "baselines", "start_from", "teacher")
@@ -36,18 +37,18 @@ class UserCode:
 
     def name_objects(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         return {
-            key: self._named(value) if key in _MAY_BE_OBJECTS else value for key, value in settings.items()
+            key: self.name_of(value) if key in _MAY_BE_OBJECTS else value for key, value in settings.items()
         }
 
-    def agent(self, name: str, spec: GameSpec, index: int = 0) -> BaseAgent:
-        """An agent that a recipe lists twice is loaded once for each `index`."""
+    def agent(self, name: str, spec: GameSpec, index: int | None = None) -> BaseAgent:
+        """An opponent has its `index` in the recipe's list. One that is listed twice is loaded twice."""
         if (name, spec, index) not in self._agents:
             found = (
                 self.objects[name]
                 if name in self.objects
                 else parse(name, spec).with_each_part(self._located)
             )
-            self._agents[name, spec, index] = load_agent(found, spec)
+            self._agents[name, spec, index] = (load_agent if index is None else load_opponent)(found, spec)
         return self._agents[name, spec, index]
 
     def digest(self, agent: BaseAgent, spec: GameSpec, options: Options) -> str:
@@ -72,12 +73,10 @@ class UserCode:
         )
         return str(self.recipes_folder / name) if is_beside else name
 
-    def _located(self, part: Name) -> Name:
-        return parse(self.locate(str(part))) if part.code() else part
-
-    def _named(self, value: Any) -> Any:
+    def name_of(self, value: Any) -> Any:
+        """The name of an object, or the names of a list of them. Anything else stays as it is."""
         if is_list(value):
-            return [self._named(one) for one in value]
+            return [self.name_of(one) for one in value]
         if not (callable(value) or is_agent_object(value)):
             return value
         if known := [name for name, one in self.objects.items() if one is value]:
@@ -90,6 +89,9 @@ class UserCode:
             name = str(Given(told_apart([*taken, (word, None)])[-1]))
         self.objects[name] = value
         return name
+
+    def _located(self, part: Name) -> Name:
+        return parse(self.locate(str(part))) if part.code() else part
 
 
 def _importable_name(value: Any) -> str | None:

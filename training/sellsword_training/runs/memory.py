@@ -20,7 +20,7 @@ def memory_needed(recipe: Recipe) -> dict[str, int]:
     spec, layers = recipe.spec, recipe.layer_sizes()
     seats = max(spec.parse_options(one).num_players for one in recipe.table_options(done=0))
     open_decisions = recipe.tables * (1 if spec.cooperative else seats)
-    decisions = recipe.tables * recipe.rollout_length(recipe.total_steps) + open_decisions
+    decisions = min(recipe.tables * recipe.rollout_steps, recipe.total_steps + recipe.tables) + open_decisions
     inputs = spec.layout.size + recipe.secrets_size
     decision = 4 * (inputs + recipe.history) + len(spec.actions) + spec.dtype.itemsize + 120
     weights = 4 * (sum(map(math.prod, layers)) + recipe.secrets_size * sum(recipe.value_layers[:1]))

@@ -15,7 +15,9 @@ from sellsword_training.ppo.files import save_agent
 from sellsword_training.recipes.recipe import parse_stored
 from sellsword_training.recipes.resolve import check_same_run
 from sellsword_training.runs.job import Job, changed_since
+from sellsword_training.runs.stored_opponents import StoredOpponents
 from sellsword_training.storage.log import Row, cut_log, extend_log
+from sellsword_training.storage.manifest import SET_OPPONENTS, Change, Manifest
 from sellsword_training.storage.migrations import upgrade_state
 from sellsword_training.storage.state import read_state, write_state
 
@@ -29,11 +31,18 @@ class Saves:
         self.agent_file = job.folder.agent_file(has_own_network=bool(job.network))
         self._snapshot_files: dict[int, tuple[str, str]] = {}  # Each one's name and hash, by its steps.
         self._unsaved_rows: list[Row] = []
+        self._opponents = StoredOpponents(job, model)
+
+    def manifest(self) -> Manifest:
+        """The job's, with any change that `restore` has accepted."""
+        manifest, before = self._job.manifest, "".join(self._opponents.changed)
+        change = Change(steps=self._model.steps, before={SET_OPPONENTS: before})
+        return manifest.model_copy(update={"changes": (*manifest.changes, change)}) if before else manifest
 
     def note_update(self, row: Row) -> None:
         """Keep its row for the log, and write the snapshot that it may have taken."""
         self._unsaved_rows.append(row)
-        steps, in_use = self._model.steps, self._model.collector.opponents.snapshots
+        steps, in_use = self._model.steps, self._model.collector.opponents.league.snapshots
         if steps in in_use:
             file = self._folder.new_snapshot(steps, self.agent_file.suffix)
             save_agent(file, self._model.agent())
@@ -46,7 +55,11 @@ class Saves:
         extend_log(self._folder.log, self._unsaved_rows)
         self._unsaved_rows = []
         arrays, data = self._model.state_dict()
-        data |= {"recipe": self._recipe.plain(), "seconds": self.seconds}
+        data |= {
+            "recipe": self._recipe.plain(),
+            "seconds": self.seconds,
+            SET_OPPONENTS: self._opponents.store(),
+        }
         data["snapshot_files"] = [self._snapshot_files[steps] for steps in data["snapshots"]]
         write_state(self._folder, arrays, data)
         save_agent(self.agent_file, agent)
@@ -79,7 +92,8 @@ class Saves:
             ):
                 raise changed_since(folder, [f"the opponent {name}"])
         self._snapshot_files = dict(zip(data["snapshots"], map(tuple, data["snapshot_files"]), strict=True))
-        self._model.load_state_dict(arrays, data, self._load_snapshot)
+        opponents = self._opponents.load(data.get(SET_OPPONENTS, ()))
+        self._model.load_state_dict(arrays, data, self._load_snapshot, opponents)
         self.seconds = data["seconds"]
         if "log" in data:
             write_csv(folder.log, lambda: data["log"])

@@ -113,7 +113,7 @@ def run(job: Job, quiet: bool = True, signals: Sequence[int] = (signal.SIGINT, s
                     f"{folder} has already played {model.steps:,} steps, so it trains no further",
                     stacklevel=3,
                 )
-            folder.begin(recipe.plain(), job.manifest)
+            folder.begin(recipe.plain(), saves.manifest())
             with (
                 Monitor(folder, recipe.total_steps, model.steps, quiet) as monitor,
                 _stopping_on(signals) as stop,

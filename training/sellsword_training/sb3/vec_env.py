@@ -62,6 +62,11 @@ class SB3VecEnv(VecEnv):
         self._lengths[ended] = 0
         return observations, rewards.astype(np.float32), ended, infos
 
+    @property
+    def player_names(self) -> list[str]:
+        """What the numbers in `info["players"]` stand for."""
+        return self._envs.player_names
+
     def action_masks(self) -> Array:
         return self._envs.action_masks()
 
@@ -106,13 +111,15 @@ class SB3VecEnv(VecEnv):
 def _by_table(infos: Infos, rows: slice = slice(None)) -> list[Infos]:
     """Gymnasium's arrays by key, as the plain environment's info for each table."""
     seats, illegal, won = (infos[key][rows].tolist() for key in ("seat", "illegal_action", "is_success"))
+    masks, players = infos["action_mask"][rows], infos["players"][rows]
     return [
         {
             "action_mask": mask,
             "seat": seat,
+            "players": at_table,
             "illegal_action": bad,
             "is_success": win,
             "TimeLimit.truncated": False,
         }
-        for mask, seat, bad, win in zip(infos["action_mask"][rows], seats, illegal, won, strict=True)
+        for mask, seat, at_table, bad, win in zip(masks, seats, players, illegal, won, strict=True)
     ]

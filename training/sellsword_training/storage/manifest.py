@@ -8,6 +8,7 @@ from sellsword.agents.names import parse
 from sellsword.support.checks import Model, between
 
 FORMAT = 3  # It added `identities`, `callbacks` and `changes`.
+SET_OPPONENTS = "set_opponents"  # In a change, the name for the agents that the run was given on its way.
 
 
 class Source(Model):

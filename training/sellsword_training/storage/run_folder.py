@@ -48,6 +48,7 @@ class RunFolder:
         self.path = path = as_path(path)
         self.config, self.state, self.log = path / _CONFIG, path / "state.safetensors", path / "progress.csv"
         self.tensorboard, self.snapshot_folder = path / "tensorboard", path / "snapshots"
+        self.opponent_folder = path / "opponents"
         self._manifest = path / "sellsword.json"
 
     def __str__(self) -> str:
@@ -92,9 +93,14 @@ class RunFolder:
     def new_snapshot(self, steps: int, suffix: str) -> Path:
         return first_free(self.snapshot_folder / f"step-{steps:012d}", suffix, first="")
 
+    def opponent_file(self, digest: str, suffix: str) -> Path:
+        """Where it has its copy of a network that `set_opponents` gave it."""
+        return self.opponent_folder / f"opponent-{digest}{suffix}"
+
     def files_to_resume(self) -> list[Path]:
         """What resuming needs, in the order of writing: a kill between any two files leaves a run that can go on."""
-        files = [self.config, *self.snapshots(), self.log, self.state, self.agent_file()]
+        agents = [*self.snapshots(), *self.opponent_folder.glob("opponent-*")]
+        files = [self.config, *agents, self.log, self.state, self.agent_file()]
         return [file for file in files if file.is_file()]
 
     def results(self) -> list[Path]:
@@ -122,7 +128,11 @@ class RunFolder:
         self.check_usable(resume)
         with locked(self.path / _LOCK, f"another run is using {self}: wait for it, or choose another --out"):
             self.check_usable(resume)  # Another run may have come and gone since.
-            for file in [*self.path.glob(".*"), *self.snapshot_folder.glob(".*")]:
+            for file in [
+                *self.path.glob(".*"),
+                *self.snapshot_folder.glob(".*"),
+                *self.opponent_folder.glob(".*"),
+            ]:
                 if PARTIAL_NAME.fullmatch(file.name):
                     file.unlink()
             yield

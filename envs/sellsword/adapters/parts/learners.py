@@ -33,16 +33,17 @@ def draw_seats(generator: int, players: int, seats: Array) -> None:
 class Finals:
     """How the learner's last game at each table ended."""
 
-    def __init__(self, batch: Batch, keeps_games: bool) -> None:
+    def __init__(self, batch: Batch, players: Array, keeps_games: bool) -> None:
         self.observations, self.masks = np.zeros_like(batch.observations), np.ones_like(batch.masks)
-        self.seats = np.zeros(len(batch), np.int64)
+        self.seats, self.players = np.zeros(len(batch), np.int64), players.copy()
         self.won, self.forfeited = np.zeros(len(batch), np.bool_), np.zeros(len(batch), np.bool_)
         self.games: dict[int, State] | None = {} if keeps_games else None
 
-    def note(self, batch: Batch, rows: Array, seats: Array, forfeited: Array) -> None:
+    def note(self, batch: Batch, rows: Array, seats: Array, players: Array, forfeited: Array) -> None:
         """The batch's last step has ended the games at `rows`, in which the learners had these `seats`."""
         self.observations[rows] = batch.final_observations(seats)
         self.seats[rows], self.forfeited[rows] = seats[rows], forfeited[rows]
+        self.players[rows] = players[rows]
         self.won[rows] = batch.final_winners() >> seats[rows] & 1
         if self.games is not None:
             self.games |= {table: batch.final_game(table) for table in rows.tolist()}
@@ -56,7 +57,7 @@ class Learners:
     ) -> None:
         """A learner's game is cut off after `limit` of its own steps, or with -1 never."""
         self.batch = batch
-        self.finals = Finals(batch, keeps_games)
+        self.finals = Finals(batch, seating.players, keeps_games)
         self.is_dealt = False
         self._seating, self._on_illegal, self._limit = seating, on_illegal, limit
         self._line_up = seating.line_up
@@ -113,7 +114,7 @@ class Learners:
             raise InputError("no games have been dealt: call reset() first")
         if self._is_stuck:
             raise agent_has_failed()
-        batch, seats = self.batch, self._seats.copy()
+        batch, seats, players = self.batch, self._seats.copy(), self._seating.players.copy()
         chosen = integers(actions, "actions", len(batch))
         playing = where & batch.are_legal(chosen)
         rows, illegal = playing.nonzero()[0], where ^ playing
@@ -131,7 +132,7 @@ class Learners:
         truncated = self._cut_off(where) if self._limit > 0 else batch.truncated.copy()
         rewards, ended = np.zeros(len(seats)), (batch.terminated | truncated).nonzero()[0]
         if len(ended):
-            self.finals.note(batch, ended, seats, illegal)
+            self.finals.note(batch, ended, seats, players, illegal)
             rewards[ended], self._lengths[ended] = batch.rewards[ended, seats[ended]], 0
         return rewards, batch.terminated.copy(), truncated
 

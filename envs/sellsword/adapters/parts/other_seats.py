@@ -8,6 +8,7 @@ from sellsword.agents.base import BaseAgent
 from sellsword.agents.loading import Others, load_others
 from sellsword.agents.versions import default_opponent
 from sellsword.seating.line_up import LineUp
+from sellsword.seating.roster import Roster
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, integer
 
@@ -32,6 +33,10 @@ class Seating:
             raise InputError("a fixed seat needs teammates=. Without them the caller plays every seat")
         self._choices: list[Sequence[BaseAgent | None]] = [loaded or [None] * (num_players - 1)]
         self._choice_at = np.zeros(len(line_up.tables), np.int64)  # By table.
+        self.roster = Roster()
+        self.players = np.zeros(
+            (len(line_up.tables), num_players), np.int64
+        )  # By their numbers in the roster.
         self._assign_indices()
 
     def replace_others(self, others: Others, where: Array) -> None:
@@ -59,9 +64,14 @@ class Seating:
         """New games begin at `rows`, with the learners in these `seats`."""
         line_up = self.line_up
         line_up.seat(rows, self._by_learners_seat[self._choice_at[rows], seats])
+        self.players[rows] = self._numbers[line_up.by_seat[rows, : self.num_players]]
         if len(line_up.agents) > self._staying > line_up.by_seat.max():  # The replaced agents have finished.
             self._assign_indices()
 
     def _assign_indices(self) -> None:
         self._staying = self.line_up.keep_only([agent for choice in self._choices for agent in choice])
         self._by_learners_seat = np.array([self.line_up.clockwise([None, *one]) for one in self._choices])
+        numbers = iter(self.roster.numbers_of([agent for agent in self.line_up.agents if agent is not None]))
+        self._numbers = np.array(
+            [0 if agent is None else next(numbers) for agent in (*self.line_up.agents, None)]
+        )

@@ -8,7 +8,7 @@ from sellsword.engine.state import State
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, quote
 
-_SHARED = ("render_mode", "metadata", "spec", "np_random", "np_random_seed")
+_SHARED = ("render_mode", "metadata", "spec", "np_random", "np_random_seed", "player_names")
 _FIXED = (*_SHARED, "observation_space", "action_space", "on_illegal")
 
 
