@@ -92,3 +92,54 @@ FAULTY = {
     "heuristic": replace(TOY, name="toy_heuristic", heuristic=peek),
     "view": replace(TOY, name="toy_view", view=view_both_cards),
 }
+
+
+class Hands(kernel.Table):
+    first: int
+
+
+@rule
+def deal_nothing(table):
+    pass
+
+
+@rule
+def offer_hands(table):
+    for hand in range(7):
+        offer(table, hand)
+
+
+@rule
+def show_hand(table, hand):
+    """Rock, paper and scissors go round. Otherwise the higher number wins. If both show the top, nobody does."""
+    if table.seat == 0:
+        table.first, table.seat = hand, 1
+    elif hand == table.first:
+        finish(table, 0 if hand == 6 else 3)
+    elif hand < 3 and table.first < 3:
+        finish(table, bit(1 if (hand - table.first) % 3 == 1 else 0))
+    else:
+        finish(table, bit(1 if hand > table.first else 0))
+
+
+@rule
+def observe_nothing(table, seat, out):
+    pass
+
+
+@rule
+def forget_the_first_hand(table, seat):
+    table.first = 0
+
+
+ROCK_PAPER_SCISSORS = replace(
+    TOY,
+    name="rock_paper_scissors",
+    actions=("rock", "paper", "scissors", "one", "two", "three", "top"),
+    table=Hands,
+    set_up=deal_nothing,
+    offer_actions=offer_hands,
+    apply=show_hand,
+    observe=observe_nothing,
+    resample=forget_the_first_hand,
+)

@@ -27,9 +27,10 @@ Others = AgentLike | Sequence[AgentLike] | None
 def load_agent(agent: AgentLike, game: str | GameSpec | None = None, greedy: bool = False) -> BaseAgent:
     """An agent from any of its forms.
 
-    These are `random`, `heuristic`, `search` or `search:PLAYOUTS`, `ppo`, the path of a checkpoint, an `.onnx`
-    file or a run folder, `package.module:name`, a `Pool` or `pool:A,B`, an object with `act`, or a function
-    `f(observations, masks, rng) -> actions`. A network's name may end in `+lookahead` or `+lookahead:BUDGET`.
+    These are `random`, `heuristic`, `search` or `search:PLAYOUTS`, `ppo`, `population-v0` or `population-v0:NUMBER`,
+    the path of a checkpoint, an `.onnx` file or a run folder, `package.module:name`, a `Pool` or `pool:A,B`,
+    an object with `act`, or a function `f(observations, masks, rng) -> actions`.
+    A network's name may end in `+lookahead` or `+lookahead:BUDGET`.
     With `greedy`, a network takes its likeliest action instead of sampling.
     """
     spec = None if game is None else find_game(game)

@@ -17,7 +17,7 @@ from sellsword.agents.networks.onnx.agent import load_onnx
 from sellsword.agents.pool import PREFIX, WEIGHTED, PoolAgent, checked_weights, pool_name
 from sellsword.agents.scripted import RandomAgent
 from sellsword.agents.search.monte_carlo import MAX_PLAYOUTS
-from sellsword.agents.versions import LOOKAHEADS, VERSIONS, built_in_agents, versions_for
+from sellsword.agents.versions import LOOKAHEADS, POPULATION, VERSIONS, built_in_agents, versions_for
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, choice, integer, quote, unknown, whole
 from sellsword.support.files import as_path, exists
@@ -28,6 +28,7 @@ _LOOKAHEAD = re.compile(r"(?!pool:)(.+)\+lookahead(?:-v(\d+))?(:[^/\\]*)?", re.I
 _NETWORK_SUFFIXES = (".safetensors", ".onnx")
 _OTHER_FORMS = (
     "search:PLAYOUTS",
+    "population:NUMBER",
     "a checkpoint's path",
     "an .onnx file",
     "a run folder",
@@ -43,6 +44,7 @@ class Name(ABC):
     """A pool or a lookahead has other names as its parts. Any other name is its own only part."""
 
     is_built_in = False
+    is_population = False  # Whether it names all the agents of a shipped population.
     is_given = False  # Whether it stands for an object that only the program that made it has.
 
     @abstractmethod
@@ -92,11 +94,11 @@ class Name(ABC):
 class BuiltIn(Name):
     family: str
     version: int | None = None
-    playouts: str = ""  # With its colon.
+    number: str = ""  # With its colon: the playouts of a search, or which agent of a population.
     is_built_in = True
 
     def __str__(self) -> str:
-        return f"{self.family}{_suffix(self.version)}{self.playouts}"
+        return f"{self.family}{_suffix(self.version)}{self.number}"
 
     def pinned(self, spec: GameSpec | None, default: int | None = None) -> Self:
         versions = versions_for(spec).get(self.family)
@@ -106,6 +108,10 @@ class BuiltIn(Name):
 
     def bare(self) -> Self:
         return replace(self, version=None)
+
+    @property
+    def is_population(self) -> bool:  # type: ignore[override]
+        return self.family == POPULATION and not self.number
 
     def load(self, spec: GameSpec | None, greedy: bool = False) -> BaseAgent:
         name, pinned = str(self), self.pinned(spec)
@@ -121,17 +127,14 @@ class BuiltIn(Name):
             raise OtherGameError(
                 f"{spec and spec.id} has no agent {name}. Valid: {', '.join(built_in_agents(spec))}"
             )
-        if self.playouts:
-            return make(integer(whole(self.playouts[1:]), f"the playouts of {quote(name)}", 1, MAX_PLAYOUTS))
+        number = [whole(self.number[1:])] if self.number else []
         if self.family in VERSIONS:
-            return make()
+            return make(*(integer(one, f"the playouts of {quote(name)}", 1, MAX_PLAYOUTS) for one in number))
         if spec is None:
             raise InputError(
                 f'say which game {name} is to play, as in load_agent("{name}", game=...) or with --game'
             )
-        agent = make(spec, greedy)
-        agent.name = str(pinned)
-        return agent
+        return make(spec, greedy, *number)
 
 
 @dataclass(frozen=True)
@@ -295,9 +298,8 @@ def _parse_built_in(word: str, spec: GameSpec | None) -> BuiltIn | None:
         return None
     name = BuiltIn(parts[1], _number(parts[2]), parts[3] or "")
     versions = versions_for(spec).get(name.family)
-    is_known = (
-        versions and name.version in (None, *versions) and (name.family == "search" or not name.playouts)
-    )
+    takes_a_number = name.family == "search" or (name.family == POPULATION and not _LOOKAHEAD.fullmatch(word))
+    is_known = versions and name.version in (None, *versions) and (takes_a_number or not name.number)
     return name if is_known else None
 
 

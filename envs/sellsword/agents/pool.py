@@ -25,10 +25,13 @@ WEIGHTED = re.compile(r"(.*?)\s*@\s*([-+]?[\d.]+(?:[eE][-+]?\d+)?)")
 class PoolAgent(BaseAgent):
     """What `load_agent` makes of a `Pool`. A member that is a pool hands its weight on to its own members."""
 
-    def __init__(self, members: Sequence[BaseAgent], weights: Sequence[float]) -> None:
+    def __init__(
+        self, members: Sequence[BaseAgent], weights: Sequence[float], name: str | None = None
+    ) -> None:
         self.members, self.weights = flattened(members, weights, PoolAgent)
         self.shares = [weight / sum(self.weights) for weight in self.weights]
-        self.name = pool_name([member.name for member in self.members], self.weights)
+        self.name = name or pool_name([member.name for member in self.members], self.weights)
+        self._own_name = name
         self.built_in = all(member.built_in for member in self.members)
         self.makes_calls = any(member.makes_calls for member in self.members)
         self._bounds = np.cumsum(self.weights) / np.cumsum(self.weights)[-1]
@@ -65,7 +68,7 @@ class PoolAgent(BaseAgent):
         return self.members
 
     def with_each_part(self, convert: Callable[[BaseAgent], BaseAgent]) -> BaseAgent:
-        return PoolAgent([*map(convert, self.members)], self.weights)
+        return PoolAgent([*map(convert, self.members)], self.weights, self._own_name)
 
     def members_at(self, draws: Array) -> Array:
         """The numbers of the members that `draws` from [0, 1) fall on."""

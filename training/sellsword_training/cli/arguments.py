@@ -24,7 +24,7 @@ def count_option(meaning: str) -> Any:
 
 
 AGENT_FORMS = (
-    "random, heuristic, search[:PLAYOUTS], ppo, a checkpoint, an .onnx file, a run folder, "
+    "random, heuristic, search[:PLAYOUTS], ppo, population-v0[:NUMBER], a checkpoint, an .onnx file, a run folder, "
     "NETWORK+lookahead[:BUDGET], pool:AGENT,AGENT... or package.module:name"
 )
 
@@ -72,6 +72,13 @@ def game_options(players: int | None, pairs: Iterable[str] | None, game: str) ->
         raise typer.BadParameter("--players and --option num_players differ.")
     checked = find_game(game).parse_options(options).complete()
     return {name: checked[name] for name in options}
+
+
+def labelled(things: list[Any], labels: list[str] | None) -> Any:
+    """A dict by label, if there are labels."""
+    if labels and not len(things) == len(labels) == len(set(labels)):
+        raise typer.BadParameter(f"give {len(things)} different names with --label, or none.")
+    return dict(zip(labels, things, strict=True)) if labels else things
 
 
 def _check_commas(key: str, text: str) -> None:

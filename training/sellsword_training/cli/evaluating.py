@@ -24,6 +24,7 @@ from sellsword_training.cli.arguments import (
     Threads,
     count_option,
     game_options,
+    labelled,
 )
 from sellsword_training.cli.output import show
 
@@ -126,12 +127,25 @@ def tournament(
     games: Annotated[int, count_option("For each pair.")] = 1000,
     seed: Seed = 0,
     option: GameOptions = None,
-    snapshots: Annotated[int, count_option("How many earlier snapshots each run folder enters.")] = 4,
+    snapshots: Annotated[
+        int | None,
+        count_option("How many earlier snapshots each run folder enters. [default: 4, or with labels 0]"),
+    ] = None,
+    against: Annotated[
+        list[str] | None,
+        Option(
+            "--against", "--with", metavar="AGENT", help="Play only with these, as the columns; repeatable."
+        ),
+    ] = None,
+    label: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="What to call each of the agents, in their order; repeatable."),
+    ] = None,
     **options: Any,
 ) -> None:
     """Play every pair of agents: a payoff matrix and ratings, or a team's cross-play matrix."""
-    keywords = {"snapshots": snapshots, **game_options(players, option, game)}
-    _measure(partial(library.tournament, game, agents, games, seed, **keywords), **options)
+    keywords = {"snapshots": snapshots, "against": against or None, **game_options(players, option, game)}
+    _measure(partial(library.tournament, game, labelled(agents, label), games, seed, **keywords), **options)
 
 
 @_with_options_of(_measure)

@@ -24,7 +24,7 @@ from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import MAX_SEED, InputError, integer, is_list, whole
 from sellsword.support.files import PathLike, as_path, check_writable, exists, reserved
-from sellsword_training.evaluation.playing.games import OTHERS_USAGE, OWN_USAGE
+from sellsword_training.evaluation.playing.games import OTHERS_USAGE, OWN_USAGE, is_player
 from sellsword_training.evaluation.playing.kept_games import has_games
 from sellsword_training.evaluation.playing.match import Match
 from sellsword_training.evaluation.playing.positions import read_positions
@@ -172,7 +172,7 @@ def _tallies(rows: Sequence[Row]) -> dict[str, Counter[Any]]:
                 tallies[name][value] += 1
     for tally in tallies.values():
         del tally[None]
-    return {name: tally for name, tally in tallies.items() if tally}
+    return {name: tally for name, tally in tallies.items() if tally and not is_player(name)}
 
 
 def _take_usage(tallies: dict[str, Counter[Any]], columns: Sequence[str]) -> Usage:

@@ -1,12 +1,16 @@
 """What the evaluations return. Each is also a JSON file with a `kind` and a `format`."""
 
+import base64
+import zlib
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import Field, SkipValidation
 
 from sellsword.engine.records import Player
-from sellsword.support.checks import Model, between, check_format, choice
+from sellsword.support.arrays import Array
+from sellsword.support.checks import InputError, Model, between, check_format, choice
 from sellsword.support.files import PathLike, read_json
 
 FORMAT = 3  # The fields that were added since format 1 have defaults, so older results read as they are.
@@ -98,15 +102,49 @@ class Rating(Model):
 
 
 class Tournament(GameResult):
+    """A payoff table. In a cell, the row's agent has one seat and the column's all the others."""
+
     kind: Literal["tournament"] = "tournament"
     agents: tuple[Player, ...]
+    against: tuple[Player, ...] = ()  # The columns, if they are not the `agents`.
     games: int  # For each cell.
     par: float | None
-    matrix: tuple[tuple[Rate | None, ...], ...]  # The row's agent in one seat, the column's in all others.
-    ratings: tuple[Rating, ...]  # Empty for a co-operative game.
+    matrix: tuple[tuple[Rate | None, ...], ...]
+    ratings: tuple[Rating, ...]  # Empty for a co-operative game, and with `against`.
     truncated: int
     differences: tuple[tuple[Difference, ...], ...] = ()  # The row's rating minus the column's.
-    usage: tuple[Usage | None, ...] = ()  # By agent, if any makes calls.
+    usage: tuple[Usage | None, ...] = ()  # Of `agents` and then `against`, if any makes calls.
+    # These four are for a square table of rivals at two seats.
+    nash: dict[str, float] | None = None
+    nash_ci: dict[str, Interval] | None = None
+    cyclic_share: float | None = None
+    cyclic_share_ci: Interval | None = None
+    # These two are for a square table of two or more teammates.
+    cross_play_gap: float | None = None
+    cross_play_gap_ci: Interval | None = None
+    packed_scores: str = Field("", repr=False)
+
+    @property
+    def columns(self) -> tuple[Player, ...]:
+        return self.against or self.agents
+
+    @property
+    def win_rates(self) -> Array:
+        """The matrix as an array. A rival among its own copies is not played, and has par."""
+        return np.array([[self.par if one is None else one.win_rate for one in row] for row in self.matrix])
+
+    @property
+    def scores(self) -> Array:
+        """The row's mean score by row, column and deal. It is NaN where the matrix has no cell."""
+        if not self.packed_scores:
+            raise InputError("this result is from an earlier release, which kept no scores by deal")
+        values = np.frombuffer(zlib.decompress(base64.b64decode(self.packed_scores)), "<f8")
+        return values.reshape(len(self.agents), len(self.columns), -1)
+
+
+def packed(scores: Array) -> str:
+    """Scores take few values, so they are small once compressed."""
+    return base64.b64encode(zlib.compress(scores.astype("<f8").tobytes())).decode()
 
 
 class Exploitation(GameResult):

@@ -86,7 +86,7 @@ def fit_ratings(
         won = scores @ deal_weights
         wins, losses = np.zeros((2, agents, agents))
         wins[cells], losses[cells] = won + extra_wins, np.maximum(deal_weights.sum() - won, 0) + extra_losses
-        return _logistic_fit(wins, losses, -math.log(num_players - 1), start)
+        return logistic_fit(wins, losses, -math.log(num_players - 1), start)
 
     with threadpool_limits(1, "blas"):  # The matrices are small, and idle threads spin.
         best = fit(np.ones(deals), 0.5, 0.5, np.zeros(agents))
@@ -101,7 +101,7 @@ def fit_ratings(
     return ratings[0], np.array(bounds)
 
 
-def _logistic_fit(wins: Array, losses: Array, offset: float, start: Array) -> Array:
+def logistic_fit(wins: Array, losses: Array, offset: float, start: Array) -> Array:
     """The likeliest strengths, by Newton's method, if row beats column with the logit row - column + offset."""
     games, strengths = wins + losses, start.copy()
     for _ in range(_MOST_NEWTON_STEPS):

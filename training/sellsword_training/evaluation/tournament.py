@@ -1,159 +1,191 @@
-"""`tournament`: every agent against, or beside, every other, on the same deals."""
+"""`tournament`: a payoff table of every agent against, or beside, every other, on the same deals."""
 
 from __future__ import annotations
 
-import os
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sellsword.agents.base import BaseAgent
 from sellsword.agents.identity import told_apart
 from sellsword.agents.loading import AgentLike, load_agent
-from sellsword.agents.names import parse
+from sellsword.engine.records import Player
 from sellsword.engine.registry import find_game
 from sellsword.kernel.spec import GameSpec
+from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, integer, is_list
 from sellsword.support.files import PathLike
-from sellsword.support.wording import joined
-from sellsword_training.evaluation.evaluate import (
-    check_greedy,
-    heading,
-    make_match,
-    par,
-    rate,
-    wins_by_deal,
+from sellsword_training.evaluation import payoffs
+from sellsword_training.evaluation.entrants import (
+    MAX_AGENTS,
+    Agents,
+    Entrant,
+    load_entrants,
+    warn_if_no_snapshots,
 )
+from sellsword_training.evaluation.evaluate import check_greedy, heading, make_match, par, rate, wins_by_deal
 from sellsword_training.evaluation.playing.games import OTHERS_USAGE, OWN_USAGE
+from sellsword_training.evaluation.playing.match import Match
+from sellsword_training.evaluation.playing.provenance import Table
 from sellsword_training.evaluation.playing.rows import Rows
 from sellsword_training.evaluation.playing.workers import play_matches
-from sellsword_training.evaluation.results import Difference, Rating, Tournament, Usage
+from sellsword_training.evaluation.results import Difference, Rating, Tournament, Usage, packed
 from sellsword_training.evaluation.statistics import fit_ratings
-from sellsword_training.storage.run_folder import RunFolder
-from sellsword_training.storage.sweep_folder import SweepFolder
 
-MAX_AGENTS = 200
 MAX_TOTAL_GAMES = 50_000_000  # All cells together. 200 agents play 40,000,000 at the default.
-DEFAULT_SNAPSHOTS = 4
+
+Pair = tuple[int, int]  # The entrant in one seat, and the one in all the others.
 
 
 def tournament(
     game: str | GameSpec,
-    agents: Sequence[AgentLike],
+    agents: Agents,
     games: int = 1000,
     seed: int = 0,
     greedy: bool = False,
-    snapshots: int = DEFAULT_SNAPSHOTS,
+    snapshots: int | None = None,
     threads: int | None = None,
     ray: str | None = None,
     keep: PathLike | None = None,
     progress: bool = False,
+    against: Agents | AgentLike | None = None,
     **options: Any,
 ) -> Tournament:
-    """Play `games` for each pair. A run folder enters its newest agent and up to `snapshots` earlier ones.
+    """Play `games` for each pair of `agents`, or for each of them with each of `against`.
 
-    A sweep's folder enters each of its runs. A competitive game gives a payoff matrix and ratings, anchored on
-    `random`, which always takes part. A co-operative game gives the cross-play matrix.
-    `keep` and `progress` are as in `evaluate`.
+    Each is a list, or a dict by label. In a list, a run folder also enters up to `snapshots` of its earlier agents,
+    by default 4, and a square table of rivals gets `random` as the anchor of its ratings. A sweep's folder enters
+    each of its runs, and a population each of its agents. With `keep`, a cell that the file has is not played again.
+    `progress` is as in `evaluate`.
     """
     spec = find_game(game)
-    if not is_list(agents):
-        raise InputError("agents must be a list")
-    snapshots = integer(snapshots, "snapshots", 0, MAX_AGENTS)
-    players = _entrants([one for agent in agents for one in _runs_if_a_sweep(agent)], spec, greedy, snapshots)
-    random = load_agent("random")
-    if not spec.cooperative and random.identity() not in (player.identity() for player in players):
-        players.insert(0, random)
-    integer(len(players), "the number of agents", 1 if spec.cooperative else 2, MAX_AGENTS)
+    if not (is_list(agents) or isinstance(agents, Mapping)):
+        raise InputError("agents must be a list, or a dict by label")
+    entrants = load_entrants(agents, spec, greedy, snapshots)
+    is_rated, random = against is None and not spec.cooperative, load_agent("random")
+    anchors = [number for number, one in enumerate(entrants) if one.agent.identity() == random.identity()]
+    added = [Entrant(random)] if is_rated and not anchors and is_list(agents) else []
+    entrants = added + entrants
+    rows = columns = range(integer(len(entrants), "the number of agents", 1 + is_rated, MAX_AGENTS))
+    if against is not None:
+        entrants += load_entrants(against, spec, greedy, snapshots)
+        integer(len(entrants) - len(rows), "the number of agents to play against", 1, MAX_AGENTS)
+        columns = range(len(rows), len(entrants))
+    warn_if_no_snapshots(entrants, snapshots)
 
+    players = [one.agent for one in entrants]
     first = make_match(spec, players[0], None, None, games, seed, greedy, options)
     seats = first.options.num_players
-    matches = {
+    cells = {
         (row, column): replace(first, agent=players[row], others=(players[column],) * (seats - 1))
-        for row, column in product(range(len(players)), repeat=2)
+        for row, column in product(rows, columns)
         if spec.cooperative or row != column
     }
-    cell = next(iter(matches.values()))
-    if len(matches) * cell.size > MAX_TOTAL_GAMES:
+    matches = _each_pair_once(cells, entrants, first) if seats == 2 else cells
+    size = next(iter(cells.values())).size
+    if len(matches) * size > MAX_TOTAL_GAMES:
         raise InputError(
-            f"{len(matches):,} cells of {cell.size:,} games are more than the {MAX_TOTAL_GAMES:,} games "
+            f"{len(matches):,} cells of {size:,} games are more than the {MAX_TOTAL_GAMES:,} games "
             "that a tournament may have: lower games, or enter fewer agents"
         )
     check_greedy(players, greedy)
+    table = Table({id(one.agent): one.label for one in entrants if one.label}, [*cells.values()])
+    played = dict(
+        zip(matches, play_matches([*matches.values()], threads, ray, keep, progress, table), strict=True)
+    )
 
-    scores, truncated = np.empty((len(matches), cell.deals)), 0
-    played = play_matches(list(matches.values()), threads, ray, keep, progress)
-    for own, rows in zip(scores, played, strict=True):
-        own[:] = wins_by_deal(cell, rows).mean(axis=1)
-        truncated += sum(row["truncated"] for row in rows)
-
-    numbers, rates = range(len(players)), dict(zip(matches, map(rate, scores), strict=True))
-    ratings: tuple[Rating, ...] = ()
-    differences: list[tuple[Difference, ...]] = []
-    if not spec.cooperative:
-        anchor = [player.identity() for player in players].index(random.identity())
-        elo, bounds = fit_ratings(list(matches), scores, anchor, seats, np.random.default_rng(first.seed))
-        ratings = tuple(Rating(rating=elo[row], rating_ci=tuple(bounds[row, anchor])) for row in numbers)
-        for own, intervals in zip(elo, bounds, strict=True):
-            leads = zip(own - elo, map(tuple, intervals), strict=True)
-            differences.append(tuple(Difference(difference=lead, difference_ci=ci) for lead, ci in leads))
-    names = told_apart((player.name, number) for number, player in enumerate(players))
+    scores = np.full((len(rows), len(columns), size // seats), np.nan)
+    for row, column in cells:
+        scores[row, column - columns.start] = _scores_of((row, column), matches, played)
+    named, rng = (
+        [*_players(entrants[: len(rows)]), *_players(entrants[len(rows) :])],
+        np.random.default_rng(first.seed),
+    )
+    figures: dict[str, Any] = {"ratings": ()}
+    if is_rated:
+        figures = _ratings([*matches], scores, anchors[0] if anchors else 0, seats, rng)
+        if seats == 2:
+            own = slice(len(added), None)
+            figures |= _equilibrium(scores[own, own], named[own], rng)
+    elif against is None and len(rows) > 1:
+        figures["cross_play_gap"], figures["cross_play_gap_ci"] = payoffs.cross_play_gap(scores)
     return Tournament(
         **heading(first, greedy, players),
-        agents=tuple(one.identity().named(name).player() for one, name in zip(players, names, strict=True)),
-        games=cell.size,
+        **figures,
+        agents=tuple(named[: len(rows)]),
+        against=tuple(named[len(rows) :]),
+        games=size,
         par=par(first),
-        matrix=tuple(tuple(rates.get((row, column)) for column in numbers) for row in numbers),
-        ratings=ratings,
-        truncated=truncated,
-        differences=tuple(differences),
-        usage=_usage(players, dict(zip(matches, played, strict=True))),
+        matrix=tuple(tuple(None if np.isnan(cell[0]) else rate(cell) for cell in row) for row in scores),
+        truncated=sum(game["truncated"] for own in played.values() for game in own),
+        usage=_usage(entrants, played),
+        packed_scores=packed(scores),
     )
 
 
-def _usage(players: Sequence[BaseAgent], cells: Mapping[tuple[int, int], Rows]) -> tuple[Usage | None, ...]:
-    if not any(player.makes_calls for player in players):
+def _each_pair_once(
+    cells: Mapping[Pair, Match], entrants: Sequence[Entrant], first: Match
+) -> dict[Pair, Match]:
+    """At two seats, a cell's games are its mirror's too. Which is played doesn't depend on the agents' order."""
+    ranks = [(one.agent.identity().digest, one.name, number) for number, one in enumerate(entrants)]
+    pairs = ((a, b) if ranks[a] <= ranks[b] else (b, a) for a, b in cells)
+    return {(a, b): replace(first, agent=entrants[a].agent, others=(entrants[b].agent,)) for a, b in pairs}
+
+
+def _scores_of(cell: Pair, matches: Mapping[Pair, Match], played: Mapping[Pair, Rows]) -> Array:
+    """The row's mean score in each deal."""
+    pair = cell if cell in matches else (cell[1], cell[0])
+    match = matches[pair]
+    wins = wins_by_deal(match, played[pair])
+    if pair != cell and not match.spec.cooperative:  # A shared win, or nobody's, is the same for both.
+        returns = np.reshape([game["return"] for game in played[pair]], wins.shape)
+        wins = np.where(returns == 0, wins, 1 - wins)
+    scores: Array = wins.mean(axis=1)
+    return scores
+
+
+def _players(entrants: Sequence[Entrant]) -> list[Player]:
+    names = told_apart((one.name, number) for number, one in enumerate(entrants))
+    return [one.agent.identity().named(name).player() for one, name in zip(entrants, names, strict=True)]
+
+
+def _ratings(
+    pairs: Sequence[Pair], scores: Array, anchor: int, seats: int, rng: np.random.Generator
+) -> dict[str, Any]:
+    if seats == 2:  # A game that nobody won favours neither side.
+        scores = (1 + scores - scores.transpose(1, 0, 2)) / 2
+    elo, bounds = fit_ratings(pairs, scores[tuple(np.transpose(pairs))], anchor, seats, rng)
+    ratings = (Rating(rating=own, rating_ci=tuple(cis[anchor])) for own, cis in zip(elo, bounds, strict=True))
+    differences = (
+        tuple(
+            Difference(difference=lead, difference_ci=tuple(ci))
+            for lead, ci in zip(own - elo, cis, strict=True)
+        )
+        for own, cis in zip(elo, bounds, strict=True)
+    )
+    return {"ratings": tuple(ratings), "differences": tuple(differences)}
+
+
+def _equilibrium(scores: Array, players: Sequence[Player], rng: np.random.Generator) -> dict[str, Any]:
+    margins, names = payoffs.resampled_margins(scores, rng), [one.name for one in players]
+    weights, bounds = payoffs.nash_mixture(margins)
+    share, share_ci = payoffs.cyclic_share(margins, scores.shape[2])
+    return {
+        "nash": dict(zip(names, weights.tolist(), strict=True)),
+        "nash_ci": dict(zip(names, map(tuple, bounds.tolist()), strict=True)),
+        "cyclic_share": share,
+        "cyclic_share_ci": share_ci,
+    }
+
+
+def _usage(entrants: Sequence[Entrant], cells: Mapping[Pair, Rows]) -> tuple[Usage | None, ...]:
+    if not any(one.agent.makes_calls for one in entrants):
         return ()
-    totals = np.zeros((len(players), len(OWN_USAGE)), np.int64)
+    totals = np.zeros((len(entrants), len(OWN_USAGE)), np.int64)
     for sides, rows in cells.items():
         for row, (player, columns) in product(rows, zip(sides, (OWN_USAGE, OTHERS_USAGE), strict=True)):
             totals[player] += [row.get(name, 0) for name in columns]
-    by_player = zip(players, totals.tolist(), strict=True)
-    return tuple(Usage.of(own) if player.makes_calls else None for player, own in by_player)
-
-
-def _entrants(agents: Sequence[AgentLike], spec: GameSpec, greedy: bool, snapshots: int) -> list[BaseAgent]:
-    players: list[BaseAgent] = []
-    for agent in agents:
-        newest = load_agent(agent, spec, greedy)
-        found = RunFolder(path).snapshots() if (path := _path_of(agent)) else []
-        evenly = np.linspace(0, len(found), min(snapshots, len(found)), endpoint=False).astype(int)
-        if len(players) + len(evenly) >= MAX_AGENTS:
-            raise InputError(f"a tournament has at most {MAX_AGENTS} agents, snapshots included")
-        players += [*(load_agent(found[index], spec, greedy) for index in evenly), newest]
-    if snapshots not in (0, DEFAULT_SNAPSHOTS) and len(players) == len(agents):
-        warnings.warn("snapshots has no effect: no agent is a run folder that has any", stacklevel=3)
-    return players
-
-
-def _runs_if_a_sweep(agent: AgentLike) -> Sequence[AgentLike]:
-    if not (path := _path_of(agent)) or not (sweep := SweepFolder(path)).holds_a_sweep():
-        return [agent]
-    runs = [Path(path, name) for name in sweep.listed().runs]
-    if waiting := [run.name for run in runs if not RunFolder(run).agent_file().is_file()]:
-        raise InputError(
-            f"the sweep in {path} has no agent yet for {joined(waiting)}: let it go on, or name its other runs"
-        )
-    return runs
-
-
-def _path_of(agent: AgentLike) -> PathLike | None:
-    """`ppo` is the built-in agent, even beside a folder of that name."""
-    if isinstance(agent, str):
-        return agent if parse(agent).file() else None
-    return agent if isinstance(agent, os.PathLike) else None
+    by_entrant = zip(entrants, totals.tolist(), strict=True)
+    return tuple(Usage.of(own) if one.agent.makes_calls else None for one, own in by_entrant)

@@ -76,17 +76,22 @@ def _(result: Comparison) -> list[TextTable]:
 @tables_of.register
 def _(result: Tournament) -> list[TextTable]:
     names = [f"{number}. {agent.name}" for number, agent in enumerate(result.agents, start=1)]
+    columns = [agent.name for agent in result.against]
     matrix = TextTable(
         f"Win rate of the row's agent {'against' if result.par else 'beside'} the column's in all other seats, "
         "with its 95% interval",
         [[name, *map(_cell, rates)] for name, rates in zip(names, result.matrix, strict=True)],
-        ["", *(str(number) for number in range(1, len(names) + 1))],
+        ["", *(columns or map(str, range(1, len(names) + 1)))],
         [[rate.win_rate if rate else None for rate in rates] for rates in result.matrix],
     )
-    ranked = sorted(zip(result.ratings, names, strict=False), key=lambda pair: -pair[0].rating)
+    rated = list(zip(result.ratings, names, result.agents, strict=False))
+    anchor = next((agent.name for one, _, agent in rated if one.rating_ci == (0, 0)), "the first")
     ratings = TextTable(
-        "Ratings on the Elo scale, with random at 0",
-        [(name, f"{one.rating:.0f}", "{:.0f} to {:.0f}".format(*one.rating_ci)) for one, name in ranked],
+        f"Ratings on the Elo scale, with {anchor} at 0",
+        [
+            (name, f"{one.rating:.0f}", "{:.0f} to {:.0f}".format(*one.rating_ci))
+            for one, name, _ in sorted(rated, key=lambda row: -row[0].rating)
+        ],
         ("agent", "rating", "95% interval"),
     )
     differences = TextTable(
@@ -97,15 +102,29 @@ def _(result: Tournament) -> list[TextTable]:
         ],
         matrix.columns,
     )
-    facts = [
-        *([("par", f"{result.par:.1%}")] if result.par else []),
+    nash = TextTable(
+        "The Nash mixture, which no agent in it beats",
+        [
+            (name, f"{weight:.0%}", "{:.0%} to {:.0%}".format(*(result.nash_ci or {})[name]))
+            for name, weight in (result.nash or {}).items()
+        ],
+        ("agent", "weight", "95% interval"),
+    )
+    facts = [("par", f"{result.par:.1%}")] if result.par else []
+    if result.cyclic_share is not None and result.cyclic_share_ci:
+        share = "{:.2f} ({:.2f} to {:.2f})".format(result.cyclic_share, *result.cyclic_share_ci)
+        facts.append(("cyclic share", f"{share}, 95% over deals"))
+    if result.cross_play_gap is not None and result.cross_play_gap_ci:
+        gap = points(result.cross_play_gap, result.cross_play_gap_ci)
+        facts.append(("cross-play gap", f"{gap}, self-play minus cross-play, 95% over deals"))
+    facts += [
         ("games", f"{result.games:,} for each cell, {result.truncated:,} truncated in all"),
-        *_usage_rows(dict(zip(names, result.usage, strict=False))),
-        *_provenance(result, result.agents),
+        *_usage_rows(dict(zip([*names, *columns], result.usage, strict=False))),
+        *_provenance(result, [*result.agents, *result.against]),
     ]
     return [
         matrix,
-        *(table for table in (ratings, differences) if table.rows),
+        *(table for table in (ratings, differences, nash) if table.rows),
         TextTable("Tournament", facts),
     ]
 

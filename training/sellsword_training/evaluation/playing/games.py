@@ -19,6 +19,7 @@ from sellsword_training.evaluation.playing.rows import Row
 # Columns of a game's row.
 OWN_USAGE = Usage._fields
 OTHERS_USAGE = tuple(f"others_{name}" for name in OWN_USAGE)
+PLAYER = "player_"  # Before a seat's number.
 
 
 class SoFar(NamedTuple):
@@ -58,18 +59,17 @@ class Games:
         by_size = {size: line_up.clockwise(clockwise[:size]) for size in set(sizes)}
         line_up.seat(tables, np.array([by_size[sizes[table]][self._own_seats[table]] for table in tables]))
         self._seated = line_up.by_seat.copy()  # The line-up forgets a table's when its game ends.
+        seated = match.seated
+        self._numbers = [None if one is None else seated.index(one) for one in line_up.agents]
 
     def __len__(self) -> int:
         return len(self._seeds)
 
     @cached_property
     def _players(self) -> list[dict[str, Any]]:
-        """What a record says of each agent of the line-up."""
-        names, seated = self._match.names, self._match.seated
-        return [
-            one.identity().named(names[seated.index(one)]).plain() if one else {}
-            for one in self._line_up.agents
-        ]
+        """What a record says of each of the match's `seated`."""
+        named = zip(self._match.seated, self._match.names, strict=True)
+        return [agent.identity().named(name).plain() for agent, name in named]
 
     @property
     def moves_played(self) -> int:
@@ -127,10 +127,16 @@ class Games:
                 "return": round(float(self._batch.rewards[table, seat]), 6),
                 **{name: value for name, value in result.items() if not isinstance(value, list | dict)},
                 **self._usage(table, seat),
+                **self.players_at(table),
             }
             if file := match.record_of(self._part.games[table]):
-                players = [self._players[index] for index in self._seated[table] if index != CALLER]
+                players = [self._players[number] for number in self.players_at(table).values()]
                 write_json(file, {**self._replayed(table).record(), "players": players})
+
+    def players_at(self, table: int) -> Row:
+        """Who has each seat, as an index in the match's `seated`."""
+        numbers = (self._numbers[index] for index in self._seated[table].tolist() if index != CALLER)
+        return {f"{PLAYER}{seat}": number for seat, number in enumerate(numbers)}
 
     def _usage(self, table: int, seat: int) -> Row:
         """The calls of the agent and of the others, as far as they make calls."""
@@ -158,3 +164,7 @@ class Games:
         start = f"the deal with seed {origin['seed']}" if "seed" in origin else origin["position"]
         where = f"in seat {game.current_seat}, after {len(game.history)} actions of {start}"
         return EvaluationError(f"{error} ({where}; evaluation seed {self._match.seed})", game.record())
+
+
+def is_player(column: str) -> bool:
+    return column.startswith(PLAYER) and column.removeprefix(PLAYER).isdigit()

@@ -48,7 +48,7 @@ class Match:
     seed: int
     records: Path | None = None  # A folder for a record of each game.
     positions: Positions | None = None
-    names: tuple[str, ...] = ()  # What the records call each of `seated`.
+    names: tuple[str, ...] = ()  # What the rows and the records call each of `seated`.
 
     @property
     def rotations(self) -> int:

@@ -1,8 +1,8 @@
 """All that an evaluation's games depend on. Kept games count only for an evaluation that has the same."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Self
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 from sellsword.agents.base import BaseAgent
 from sellsword.agents.migrations import digest_in_format_1
@@ -17,6 +17,13 @@ from sellsword_training.evaluation.playing.match import Match
 _HASHED_FACTS = ("rules", "positions")
 
 
+class Table(NamedTuple):
+    """A payoff table, whose cells are kept one by one."""
+
+    labels: Mapping[int, str]  # Those that the user gave, by the agents' ids.
+    in_format_1: Sequence[Match]  # The cells that it had then, when a pair at two seats was played twice.
+
+
 class Provenance(Model):
     """`digest` decides whether two are the same. The rest is there to say how they differ."""
 
@@ -27,12 +34,24 @@ class Provenance(Model):
 
     @classmethod
     def of(cls, matches: Sequence[Match]) -> Self:
-        def known_by(agent: BaseAgent, match: Match) -> tuple[str, bool]:
-            lasting, is_checked = lasting_digest(agent, lambda deal: match.start(deal % match.deals, deal))
-            # A few games may miss an edit, so a user's whole file counts too.
-            return digest_of([lasting, agent.identity().source_sha256]), is_checked
+        return cls._of(matches, _known_by, game_digest)
 
-        return cls._of(matches, known_by, game_digest)
+    @classmethod
+    def of_table(cls, matches: Sequence[Match], table: Table) -> tuple[Self, list[str]]:
+        """What all its cells share, and a digest of each cell's agents."""
+        digests, seen = dict[int, str](), Counter[str]()
+
+        def known_by(agent: BaseAgent, match: Match) -> tuple[str, bool]:
+            digest, is_checked = _known_by(agent, match)
+            if not agent.built_in:  # A few games may not tell two of a user's agents apart.
+                digest = digest_of([digest, table.labels.get(id(agent), agent.name)])
+            seen[digest] += 1
+            digests[id(agent)] = digest_of([digest, seen[digest]])
+            return digest, is_checked
+
+        whole = cls._of(matches, known_by, game_digest)
+        cells = [digest_of([digests[id(one)] for one in (match.agent, *match.others)]) for match in matches]
+        return whole.model_copy(update={"agents": {}, "digest": digest_of(whole.facts)}), cells
 
     @classmethod
     def in_format_1(cls, matches: Sequence[Match]) -> Self:
@@ -74,6 +93,8 @@ class Provenance(Model):
     def differences(self, kept: Self) -> Iterator[str]:
         if kept.digest == self.digest:
             return
+        if bool(kept.agents) != bool(self.agents):
+            yield "only one of the two is a tournament"
         for name in self.facts | kept.facts:
             then, now = (one.facts.get(name, "the default") for one in (kept, self))
             if then != now:
@@ -84,6 +105,12 @@ class Provenance(Model):
             else:
                 yield f"they were played by {', '.join(map(quote, kept.agents.values()))}, not by {quote(name)}"
         yield "the agents sat otherwise, or others played too"
+
+
+def _known_by(agent: BaseAgent, match: Match) -> tuple[str, bool]:
+    lasting, is_checked = lasting_digest(agent, lambda deal: match.start(deal % match.deals, deal))
+    # A few games may miss an edit, so a user's whole file counts too.
+    return digest_of([lasting, agent.identity().source_sha256]), is_checked
 
 
 def _facts_of(match: Match, rules: str | None) -> dict[str, Any]:

@@ -27,6 +27,11 @@ class Column(NamedTuple):
         codes = [known.setdefault((type(cell), cell), len(known)) for cell in cells]
         return cls(np.array(codes, np.min_scalar_type(len(known))), [cell for _, cell in known])
 
+    def looked_up(self, values: list[Any]) -> Self:
+        """The column with each whole number replaced by that item of `values`."""
+        own = values if self.values is None else [None if one is None else values[one] for one in self.values]
+        return self._replace(values=own)
+
     def cells(self, rows: slice) -> list[Any]:
         codes: list[int] = self.codes[rows].tolist()
         return codes if self.values is None else [self.values[code] for code in codes]

@@ -19,11 +19,13 @@ from sellsword.engine.threads import MAX_THREADS
 from sellsword.support.checks import integer
 from sellsword.support.files import PathLike
 from sellsword.support.machine import available_cores
+from sellsword.support.wording import as_utf8
 from sellsword_training.cluster import Files, Task, on_cluster, pack, unpack
-from sellsword_training.evaluation.playing.games import Games
+from sellsword_training.evaluation.playing.games import PLAYER, Games, is_player
 from sellsword_training.evaluation.playing.kept_games import KeptGames, open_kept_games
 from sellsword_training.evaluation.playing.match import Match, Part
 from sellsword_training.evaluation.playing.progress import Progress
+from sellsword_training.evaluation.playing.provenance import Table
 from sellsword_training.evaluation.playing.rows import Columns, Rows, as_columns
 from sellsword_training.evaluation.playing.trial import announce_calls
 
@@ -36,8 +38,12 @@ def play_matches(
     ray: str | None = None,
     keep: PathLike | None = None,
     progress: bool = False,
+    table: Table | None = None,
 ) -> list[Rows]:
-    """The rows of each match. Built-in agents share `threads`; a user's own may not be thread-safe."""
+    """The rows of each match. Built-in agents share `threads`; a user's own may not be thread-safe.
+
+    If the matches are the cells of a `table`, the file `keep` may hold other cells too.
+    """
     if threads is not None:
         threads = integer(threads, "threads", 1, MAX_THREADS)
         if ray is not None:
@@ -50,7 +56,7 @@ def play_matches(
     is_built_in = all(match.is_built_in for match in matches)
     threads = (threads or available_cores()) if is_built_in else 1
     # A matrix product split over several threads may round differently.
-    with open_kept_games(keep, matches) as kept, threadpool_limits(1, "blas"):
+    with open_kept_games(keep, matches, table) as kept, threadpool_limits(1, "blas"):
         work = _Work(parts, kept, Progress(parts, progress))
         waiting = work.waiting()
         if is_built_in:  # The matches then advance together, and each one's pace is soon known.
@@ -66,18 +72,28 @@ def play_matches(
             else:
                 for number in waiting:
                     work.play(number)
-    played = (kept.finished[number] for number in range(len(parts)))
+    played = (_with_players(part, kept.finished[number]) for number, part in enumerate(parts))
     return [Rows(islice(played, len(own))) for own in parts_by_match]
 
 
 def _with_names(matches: Sequence[Match]) -> Sequence[Match]:
-    """The records call the agents what the result does. That lists each match's own agent first."""
-    if not any(match.records for match in matches):
-        return matches
+    """The rows and the records call the agents what the result does. That lists each match's own agent first."""
     whole = [*(match.agent for match in matches), *(other for match in matches for other in match.others)]
     agents = [*whole, *(part for match in matches for part in match.seated)]
-    names = (one.name for one in with_distinct_names([agent.identity() for agent in agents])[len(whole) :])
+    identities = {key: agent.identity() for key, agent in {id(agent): agent for agent in agents}.items()}
+    names = (
+        one.name for one in with_distinct_names([identities[id(agent)] for agent in agents])[len(whole) :]
+    )
     return [replace(match, names=tuple(islice(names, len(match.seated)))) for match in matches]
+
+
+def _with_players(part: Part, columns: Columns) -> Columns:
+    """The rows with names in the seats. They are kept with numbers there, as a checkpoint may move."""
+    if f"{PLAYER}0" not in columns:  # Format 1 kept none, but the seating follows from the part.
+        games = Games(part)
+        columns = columns | as_columns([*map(games.players_at, range(len(games)))])
+    names = [*map(as_utf8, part.match.names)]
+    return {name: column.looked_up(names) if is_player(name) else column for name, column in columns.items()}
 
 
 @dataclass(frozen=True)
