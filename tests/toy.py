@@ -112,6 +112,7 @@ def offer_hands(table):
 @rule
 def show_hand(table, hand):
     """Rock, paper and scissors go round. Otherwise the higher number wins. If both show the top, nobody does."""
+    kernel.report("shown", table.seat, hand)
     if table.seat == 0:
         table.first, table.seat = hand, 1
     elif hand == table.first:

@@ -57,6 +57,9 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self.__dict__.update(state)
         self._bring_spaces_to_life()
 
+    def __repr__(self) -> str:
+        return f"<AEC environment of {self._dealer}>"
+
     @property
     def game(self) -> State:
         return self._dealer.game

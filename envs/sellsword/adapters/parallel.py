@@ -39,6 +39,9 @@ class ParallelTableEnv(ParallelEnv):  # type: ignore[misc]
         self.__dict__.update(state)
         self._bring_spaces_to_life()
 
+    def __repr__(self) -> str:
+        return repr(self._table).replace("AEC", "Parallel", 1)
+
     @property
     def game(self) -> State:
         return self._table.game

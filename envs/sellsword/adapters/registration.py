@@ -1,8 +1,10 @@
 """Making a game known by name: to Sellsword, to PettingZoo, to Gymnasium and to OpenSpiel."""
 
+from __future__ import annotations
+
 import importlib.util
 import sys
-from typing import Any
+from typing import Unpack
 
 import gymnasium
 import pettingzoo
@@ -11,6 +13,8 @@ from sellsword.adapters.aec import TableEnv
 from sellsword.adapters.parallel import ParallelTableEnv
 from sellsword.engine.registry import GAMES, newest_games, register
 from sellsword.kernel.spec import GameSpec
+from sellsword.support.keywords import listing_keywords
+from sellsword.support.option_names import GameOptions
 
 
 def register_game(spec: GameSpec) -> GameSpec:
@@ -36,15 +40,26 @@ def gymnasium_id(spec: GameSpec) -> str:
     return f"sellsword/{spec.title.replace(' ', '')}-v{spec.version}"
 
 
-def env(game: str | GameSpec, **options: Any) -> TableEnv:
+@listing_keywords(GameOptions)
+def env(
+    game: str | GameSpec,
+    *,
+    render_mode: str | None = None,
+    on_illegal: str = "raise",
+    render_all_hands: bool = False,
+    max_cycles: int | None = None,
+    mask_in: str = "observation",
+    **options: Unpack[GameOptions],
+) -> TableEnv:
     """A game's PettingZoo AEC environment.
 
-    It takes `render_mode`, `render_all_hands`, `on_illegal`, `max_cycles`, `mask_in` and the game's options.
+    An illegal action raises, or with `on_illegal="forfeit"` loses the game. `mask_in` is "observation" or "info".
     """
-    return TableEnv(game, **options)
+    return TableEnv(game, render_mode, on_illegal, render_all_hands, max_cycles, mask_in, **options)
 
 
-def parallel_env(game: str | GameSpec, **options: Any) -> ParallelTableEnv:
+@listing_keywords(GameOptions)
+def parallel_env(game: str | GameSpec, **options: Unpack[GameOptions]) -> ParallelTableEnv:
     """A game's PettingZoo parallel environment. It takes the same as `env`."""
     return ParallelTableEnv(game, **options)
 

@@ -64,6 +64,9 @@ class SeatEnv(gymnasium.Env[Array, Any]):
         vars(self).update(state)
         self.action_space.legal = self._legal
 
+    def __repr__(self) -> str:
+        return f"<Gymnasium environment of {self._dealer}>"
+
     @property
     def game(self) -> State:
         return self._dealer.game

@@ -14,6 +14,7 @@ from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array, integers
 from sellsword.support.checks import InputError
 from sellsword.support.hashing import digest_of
+from sellsword.support.wording import shortened
 
 # It wraps a function that costs money. What a call returns is then kept, and is used again after a stop.
 Once = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -66,7 +67,7 @@ class BaseAgent(ABC):
     def act(self, turn: Turn, rng: np.random.Generator) -> int | str: ...
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {name_of(self)}>"
+        return f"<{type(self).__name__} {shortened(name_of(self))}>"
 
     def identity(self) -> Identity:
         """This default suits a built-in agent, whose name has its version and its settings."""

@@ -19,6 +19,7 @@ from sellsword.engine.state import Turn
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, is_list, quote
 from sellsword.support.files import PathLike, exists
+from sellsword.support.wording import shortened
 
 AgentLike = PathLike | Name | Agent | ActionFunction
 Others = AgentLike | Sequence[AgentLike] | None
@@ -59,7 +60,7 @@ class Pool(Name):
         self._loaded: dict[GameSpec, PoolAgent] = {}  # For `act`.
 
     def __repr__(self) -> str:
-        return f"<Pool {self.name}>"
+        return f"<Pool {shortened(self.name)}>"
 
     def load(self, spec: GameSpec | None, greedy: bool = False) -> PoolAgent:
         return PoolAgent([load_agent(member, spec, greedy) for member in self.members], self.weights)

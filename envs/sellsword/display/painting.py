@@ -1,6 +1,7 @@
 """A canvas as pixels, or as SVG. Only this module needs Pillow, so import it where it is used."""
 
 import html
+import io
 import json
 from functools import lru_cache
 from typing import cast
@@ -20,6 +21,11 @@ def paint(canvas: Canvas) -> Image.Image:
     for shape in canvas.shapes:
         _paint(pen, shape)
     return image.reduce(_SUPERSAMPLING)
+
+
+def as_png(canvas: Canvas) -> bytes:
+    paint(canvas).save(file := io.BytesIO(), "png")
+    return file.getvalue()
 
 
 def svg_element(shape: Shape | Spot) -> str:

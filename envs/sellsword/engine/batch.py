@@ -1,5 +1,7 @@
 """Many tables, stepped together in compiled code."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -51,6 +53,9 @@ class Batch(Tables):
         self._variants: list[Options] = []
         self.set_options(**options)
         self.reset(seed)
+
+    def __repr__(self) -> str:
+        return f"<Batch: {len(self):,} tables of {self.spec.id}>"
 
     @property
     def num_players(self) -> Array:

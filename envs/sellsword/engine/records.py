@@ -1,12 +1,13 @@
 """The format of a game record: where a game started, and its actions."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import Field, PlainSerializer
 
-from sellsword.support.checks import Model, Seed, between
-from sellsword.support.files import PathLike, data_or_file
+from sellsword.support.checks import InputError, Model, Seed, between
+from sellsword.support.files import PathLike, data_or_file, json_files
 from sellsword.support.wording import as_utf8
 
 FORMAT = 1
@@ -48,3 +49,16 @@ class Record(Model):
 
 def read_record(record: Record | Mapping[str, Any] | PathLike) -> Record:
     return Record.parse(data_or_file(record, "record"), "record")
+
+
+def read_records(folder: PathLike) -> dict[str, Record]:
+    """A file that holds no record, such as a result that was saved there, is left out with a warning."""
+    records = {}
+    for file in json_files(folder):
+        try:
+            records[as_utf8(file.name)] = read_record(file)
+        except InputError as error:
+            warnings.warn(f"{file.name} is left out: {error}", stacklevel=3)
+    if not records:
+        raise InputError(f"the folder {folder} holds no game records. `eval --records` makes some")
+    return records

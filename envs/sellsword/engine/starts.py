@@ -1,7 +1,9 @@
 """The ways to start a game: from a seed, a position or a record."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Unpack
 
 from sellsword.engine import loops
 from sellsword.engine.records import Record, read_record
@@ -13,9 +15,12 @@ from sellsword.kernel.spec import GameSpec
 from sellsword.kernel.table import NONE
 from sellsword.support.checks import InputError, check_format, quote, seed_or_random, whole
 from sellsword.support.files import PathLike, data_or_file
+from sellsword.support.keywords import listing_keywords
+from sellsword.support.option_names import GameOptions
 
 
-def new_game(game: str | GameSpec, seed: int | None = None, **options: Any) -> State:
+@listing_keywords(GameOptions)
+def new_game(game: str | GameSpec, seed: int | None = None, **options: Unpack[GameOptions]) -> State:
     """Deal a game. The same seed and options give the same game everywhere."""
     found = find_game(game)
     return State.deal(found, found.parse_options(options), seed_or_random(seed))
@@ -56,6 +61,19 @@ def set_up_position(game: GameSpec, data: Mapping[str, Any], defaults: Options |
 def from_record(record: Record | Mapping[str, Any] | PathLike) -> State:
     """Replay what `State.record` gives, or a JSON file of it."""
     parsed = read_record(record)
+    state = start_of(parsed)
+    for number, action in enumerate(parsed.actions, start=1):
+        try:
+            state.apply(action)
+        except InputError as error:
+            raise InputError(f"record: action {number}: {error}") from None
+    if parsed.forfeited and not state.is_over:
+        state.forfeit()
+    return state
+
+
+def start_of(parsed: Record) -> State:
+    """A record's game before its first action."""
     game = registered_game(parsed.game, parsed.version, "record")
     if (parsed.seed is None) == (parsed.position is None):
         raise InputError("record: must have either a seed or a position")
@@ -67,11 +85,4 @@ def from_record(record: Record | Mapping[str, Any] | PathLike) -> State:
             raise InputError("record: its position has other options")
     if len(parsed.players) not in (0, state.num_players):
         raise InputError(f"record: players has {len(parsed.players)} entries, for {state.num_players} seats")
-    for number, action in enumerate(parsed.actions, start=1):
-        try:
-            state.apply(action)
-        except InputError as error:
-            raise InputError(f"record: action {number}: {error}") from None
-    if parsed.forfeited and not state.is_over:
-        state.forfeit()
     return state

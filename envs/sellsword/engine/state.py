@@ -17,7 +17,7 @@ from sellsword.kernel.bits import listed
 from sellsword.kernel.canvas import Canvas
 from sellsword.kernel.options import Options
 from sellsword.kernel.position import FORMAT as POSITION_FORMAT
-from sellsword.kernel.reports import reports_of
+from sellsword.kernel.reports import Report, reports_of
 from sellsword.kernel.spec import Facts, GameSpec, Move
 from sellsword.kernel.table import NONE, Status
 from sellsword.support.arrays import Array
@@ -56,6 +56,10 @@ class State:
     def __repr__(self) -> str:
         moment = "over" if self.is_over else f"seat {self._seat} to act"
         return f"<State {self.spec.id}, {self.num_players} seats, {self.steps} steps, {moment}>"
+
+    def _repr_png_(self) -> bytes | None:
+        """What a notebook shows."""
+        return _as_png(self, self.current_seat or 0, all_hands=True)
 
     @property
     def num_players(self) -> int:
@@ -160,6 +164,24 @@ class State:
             lines.append(move_in_words(spec, before.view(seat), move, after.view(seat), reports))
             before = after
         return [*lines, f"{verdict(before.result, spec.cooperative)}."] if before.result else lines
+
+    def opening(self) -> Facts:
+        """What the game says of a table that has just been dealt."""
+        return self.spec.opening(self._tables[0]) if self.spec.opening else {}
+
+    def reports_of_deal(self) -> list[Report]:
+        """What the rules reported before the first decision. A position has no deal."""
+        if self._seed is None:
+            return []
+        return reports_of(flow.deal, copy_tables(_blank(self.spec, self.options))[0], np.uint64(self._seed))
+
+    def reports_of(self, action: int) -> list[Report]:
+        """What the rules would report of a legal action, and of the forced moves after it."""
+        tables, play, reports = copy_tables(self._tables), self.spec.compiled(loops.play_one_move), []
+        while action != NONE:
+            reports += reports_of(self.spec.apply, copy_tables(tables)[0], action)
+            action = play(tables, action)
+        return reports
 
     def refusal(self, action: int) -> IllegalActionError:
         legal = ", ".join(f"{self.spec.actions[number]!r} ({number})" for number in self.legal_actions())
@@ -285,6 +307,13 @@ class Turn:
         self.observation, self.mask = sample.observation_and_mask(seat)
         self._sample = sample
 
+    def __repr__(self) -> str:
+        return f"<Turn {self.spec.id}, seat {self.seat} of {self.options.num_players}, {self.mask.sum()} legal actions>"
+
+    def _repr_png_(self) -> bytes | None:
+        """What a notebook shows."""
+        return _as_png(self._sample, self.seat, all_hands=False)
+
     @cached_property
     def history(self) -> tuple[Move, ...]:
         """The decisions so far, as this seat saw them."""
@@ -327,6 +356,12 @@ class Turn:
 
     def _last_codes(self, rows: Array, length: int) -> Array:
         return last_codes(self.spec, self.history, length)[None]
+
+
+def _as_png(game: State, seat: int, all_hands: bool) -> bytes | None:
+    from sellsword.display.painting import as_png
+
+    return as_png(game.canvas(seat, all_hands)) if game.spec.draw else None
 
 
 def _seat_to_act(tables: Array) -> int:

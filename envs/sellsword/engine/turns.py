@@ -43,6 +43,9 @@ class Turns:
         self._lock = lock
         self._log = log
 
+    def __repr__(self) -> str:
+        return f"<Turns: {len(self):,} of {self.spec.id}>"
+
     def __len__(self) -> int:
         return len(self._rows)
 

@@ -8,7 +8,7 @@ from sellsword.kernel.jit.compiler import rule
 from sellsword.kernel.observation import Observation, one_if, piece, seat_piece, share, write_shares
 from sellsword.kernel.options import Options
 from sellsword.kernel.piles import Pile, pile
-from sellsword.kernel.reports import Report, report
+from sellsword.kernel.reports import Report, by_seat, report, seat_or_none
 from sellsword.kernel.spec import Facts, GameSpec, Move
 from sellsword.kernel.table import (
     NONE,
@@ -41,6 +41,7 @@ __all__ = [
     "all_seats",
     "between",
     "bit",
+    "by_seat",
     "clockwise",
     "count",
     "finish",
@@ -61,6 +62,7 @@ __all__ = [
     "random_below",
     "report",
     "rule",
+    "seat_or_none",
     "seat_piece",
     "share",
     "small_numbers",

@@ -33,7 +33,8 @@ def lowest(members: int) -> int:
 
 
 def listed(members: int) -> list[int]:
-    return [member for member in range(int(members).bit_length()) if has(members, member)]
+    bits = int(members)
+    return [member for member in range(bits.bit_length()) if bits >> member & 1] if bits else []
 
 
 def as_bits(members: Iterable[int]) -> int:

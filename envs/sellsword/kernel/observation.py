@@ -11,7 +11,7 @@ import numpy as np
 from sellsword.kernel.arrays import Row, lookup
 from sellsword.kernel.jit.compiler import RULE_OPTIONS, overload, rule
 from sellsword.kernel.jit.lanes import write_lanes as _write_lanes
-from sellsword.kernel.table import record_dtype
+from sellsword.kernel.record import record_dtype
 from sellsword.support.arrays import Array
 from sellsword.support.checks import unknown
 

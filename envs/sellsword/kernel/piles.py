@@ -119,7 +119,8 @@ def reshuffle(table: Table, cards: Pile) -> None:
 
 
 def bottom_first(cards: Pile) -> list[int]:
-    return [card_at(cards, place) for place in range(size(cards))]
+    slots = cards.tolist()
+    return slots[: slots[-1]]
 
 
 def top_first(cards: Pile) -> list[int]:

@@ -1,6 +1,6 @@
 """A table as plain data, to store it or to set it up by hand."""
 
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
@@ -56,10 +56,8 @@ class Position(Model):
         }
 
     @classmethod
-    def public(cls, table: Any, *hidden: str) -> dict[str, Any]:
-        """The game's own fields without the `hidden` ones: the start of a view."""
-        left_out = {*Position.model_fields, *hidden}
-        return {name: value for name, value in cls.read(table).items() if name not in left_out}
+    def in_order(cls, fields: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: fields[name] for name in cls.model_fields if name in fields}
 
     def write(self, table: Any) -> None:
         """Fill a blank table that has its options, or raise `InputError`."""

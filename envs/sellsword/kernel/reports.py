@@ -1,14 +1,17 @@
-"""How rules say what happened, for narration. Compiled code leaves the reports out, so they cost it nothing."""
+"""How rules say what happened, for narration and logs. Compiled code leaves the reports out."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from sellsword.kernel.jit.omitting import omit_when_compiled
+from sellsword.support.checks import InputError
 
 Report = tuple[Any, ...]  # An event's name, then its facts.
+# An event's facts in order: each one's name, and how to read its number.
+FactNames = Mapping[str, Callable[[Any], Any] | Sequence[str]]
 
 _LISTENER = threading.local()
 
@@ -31,3 +34,27 @@ def reports_of(function: Callable[..., None], *arguments: Any) -> list[Report]:
     finally:
         del _LISTENER.heard
     return heard
+
+
+def named_facts(facts: Sequence[Any], names: FactNames | None, seats: int) -> dict[str, Any]:
+    """A report's facts by name. A negative number means none, so it has no word."""
+    if names is None:
+        return {f"fact_{number}": fact for number, fact in enumerate(facts)}
+    if len(names) != len(facts):
+        raise InputError(f"a game's events name the facts {list(names)}, and its rules report {list(facts)}")
+    named = {}
+    for (name, reading), fact in zip(names.items(), facts, strict=True):
+        if reading is by_seat:
+            named[name] = fact[:seats]
+        else:
+            named[name] = reading(fact) if callable(reading) else reading[fact] if fact >= 0 else None
+    return named
+
+
+def by_seat(row: list[Any]) -> list[Any]:
+    """The reading of a row with an entry for each seat that the game can have. Absent seats are left out."""
+    return row
+
+
+def seat_or_none(seat: int) -> int | None:
+    return int(seat) if seat >= 0 else None

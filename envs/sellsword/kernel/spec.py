@@ -15,7 +15,8 @@ from sellsword.kernel.jit.compiler import Function, compile_loop, install_hooks,
 from sellsword.kernel.observation import Layout, Observation
 from sellsword.kernel.options import Options
 from sellsword.kernel.position import Position
-from sellsword.kernel.reports import Report
+from sellsword.kernel.record import layout_of
+from sellsword.kernel.reports import FactNames, Report
 from sellsword.kernel.table import Table, field_defaults, offer_at, table_dtype
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, choice, integer, unknown
@@ -71,6 +72,10 @@ class GameSpec:
     view: Callable[[Any, int], Facts] | None = None  # What a seat knows, as JSON-ready data.
     describe: Callable[[Facts], str] | None = None  # A view as text.
     outcome: Callable[[Any], Facts] | None = None  # What the game adds to a result.
+
+    # For `game_log`.
+    opening: Callable[[Any], Facts] | None = None  # What the deal gave the seats, hidden cards included.
+    events: Mapping[str, FactNames] = field(default_factory=dict)  # What the facts of each `report` are.
 
     # For people. These get views and never the table, so they can't show what is hidden.
     draw: Callable[[Facts, Sequence[Facts]], Canvas] | None = None  # A view; to show all hands, every seat's.
@@ -203,4 +208,4 @@ class GameSpec:
             "stage": self.stage or _one_stage,
         }
         shapes = table_dtype(self.table, len(self.actions), "marker"), self.layout.dtype
-        return install_hooks(self.name, hooks, str(shapes))
+        return install_hooks(self.name, hooks, str(tuple(map(layout_of, shapes))))

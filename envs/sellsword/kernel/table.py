@@ -12,6 +12,7 @@ import numpy as np
 from sellsword.kernel.arrays import Row, unsigned
 from sellsword.kernel.bits import bit
 from sellsword.kernel.jit.compiler import rule
+from sellsword.kernel.record import record_dtype
 
 NONE = -1  # No seat, card or place.
 
@@ -71,14 +72,6 @@ def table_dtype(table: type[Table], num_actions: int, marker: str) -> np.dtype[A
     }
     sized = {"offers": numbers(num_actions + 1), "is_offered": flags(num_actions), marker: np.uint8}
     return record_dtype([*(fields | sized).items()])
-
-
-def record_dtype(fields: Any) -> np.dtype[Any]:
-    """A structured type whose fields read as attributes, in Python as in compiled code."""
-    plain = np.dtype(fields, align=True)
-    if taken := [name for name in plain.names or () if hasattr(np.record, name)]:
-        raise TypeError(f"a field can't be called {taken[0]!r}: NumPy records have such an attribute")
-    return np.dtype((np.record, plain))
 
 
 @rule

@@ -39,6 +39,11 @@ class MoveLog:
         logged = self.codes[table, : self.notes["logged"][table]].tolist()
         return [moves[code // actions][code % actions] for code in logged]
 
+    def actions(self, table: int) -> Array:
+        """The numbers of those moves' actions."""
+        actions: Array = self.codes[table, : self.notes["logged"][table]] % self.tables.masks.shape[1]
+        return actions
+
     def game(self, table: int) -> State:
         return self.tables.game(table, self.moves(table))
 

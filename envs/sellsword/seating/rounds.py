@@ -16,7 +16,8 @@ from sellsword.engine import flow
 from sellsword.kernel.jit.compiler import borrowing_rule
 from sellsword.kernel.jit.generators import next_word
 from sellsword.kernel.jit.prefetch import prefetch
-from sellsword.kernel.table import Table, is_over, record_dtype
+from sellsword.kernel.record import record_dtype
+from sellsword.kernel.table import Table, is_over
 from sellsword.support.arrays import Array
 
 CALLER = -1  # In a line-up: a seat that the caller plays.

@@ -168,13 +168,13 @@ def refuse_to_replace(path: PathLike, remedy: str = "choose another name") -> No
         raise InputError(f"{path} already exists: {remedy}")
 
 
-def check_replaceable(path: PathLike, what: str, opening: bytes) -> None:
+def check_replaceable(path: PathLike, what: str, opening: bytes, within: int = _OPENING_BYTES) -> None:
     """An output may replace an earlier one like it, known by the pattern `opening`, but no other file."""
     check_writable(path)
     if as_path(path).is_file():
         try:
             with as_path(path).open("r+b") as file:  # On Windows this fails if a spreadsheet has it open.
-                start = file.read(_OPENING_BYTES)
+                start = file.read(within)
         except OSError as error:
             raise InputError(f"can't write {path}: {error.strerror}") from error
         if not start or re.match(opening, start, re.DOTALL):

@@ -14,6 +14,10 @@ def joined(words: Iterable[object]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
+def shortened(name: str, most: int = 80) -> str:
+    return name if len(name) <= most else f"{name[: most // 2 - 2]}...{name[1 - most // 2 :]}"
+
+
 def as_utf8(name: str) -> str:
     """A file's name may have bytes that no text has. They become escapes."""
     return name.encode(errors="backslashreplace").decode()

@@ -8,6 +8,7 @@ import numpy as np
 from sellsword.agents.scripted import HeuristicAgent, RandomAgent
 from sellsword.engine.batch import Batch
 from sellsword.kernel.bits import listed
+from sellsword.kernel.record import is_taken
 from sellsword.kernel.table import all_seats, is_over, withdraw_offers
 from sellsword.testing.blame import Line, at
 from sellsword.testing.guards import guarded
@@ -28,7 +29,7 @@ def check_declarations(trial: Trial) -> None:
     for name, kind in get_type_hints(table).items():
         if name in inspect.get_annotations(table):
             expect(
-                name not in _KERNELS_FIELDS and not hasattr(np.record, name),
+                name not in _KERNELS_FIELDS and not is_taken(name),
                 f"rename the field {name!r}: that name is taken",
             )
             expect(

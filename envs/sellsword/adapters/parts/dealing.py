@@ -32,6 +32,9 @@ class Dealer:
         self._game: State | None = None
         self._seed: int | None = None
 
+    def __str__(self) -> str:
+        return f"{self.spec.id}, {self.options.num_players} seats"
+
     @property
     def game(self) -> State:
         if self._game is None:

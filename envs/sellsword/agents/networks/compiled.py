@@ -13,7 +13,8 @@ import numpy as np
 from sellsword.agents.networks.architecture import ACTIVATIONS, NORM_EPSILON, Layer, Network, SeatEncoder
 from sellsword.kernel.jit.compiler import F, borrowing_rule
 from sellsword.kernel.jit.lanes import STRIP, add_rows
-from sellsword.kernel.table import NONE, record_dtype
+from sellsword.kernel.record import record_dtype
+from sellsword.kernel.table import NONE
 from sellsword.support.arrays import Array
 
 # BLAS reads each weight once for all rows. It wins soon if the weights don't fit in a core's cache, and else late.

@@ -16,7 +16,8 @@ from sellsword.engine import flow
 from sellsword.engine.turns import Turns
 from sellsword.kernel.chance import scramble
 from sellsword.kernel.jit.compiler import rule
-from sellsword.kernel.table import Table, is_over, offer_at, record_dtype
+from sellsword.kernel.record import record_dtype
+from sellsword.kernel.table import Table, is_over, offer_at
 from sellsword.support.arrays import Array
 from sellsword.support.checks import integer
 

@@ -10,8 +10,9 @@ from sellsword.engine.history import as_seen
 from sellsword.engine.turns import Turns
 from sellsword.kernel.chance import scramble
 from sellsword.kernel.jit.compiler import rule
+from sellsword.kernel.record import record_dtype
 from sellsword.kernel.spec import GameSpec
-from sellsword.kernel.table import NONE, Table, is_over, record_dtype
+from sellsword.kernel.table import NONE, Table, is_over
 from sellsword.support.arrays import Array
 
 # The `viewer` imagines the world, and the `payoff` is its own. `choices` counts the legal actions: 0 at the end.

@@ -1,5 +1,7 @@
 """`TextAgent`: a language model at the table."""
 
+from __future__ import annotations
+
 import copy
 import json
 import threading

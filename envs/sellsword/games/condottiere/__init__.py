@@ -3,6 +3,7 @@
 from sellsword.games.condottiere import (
     actions,
     drawing,
+    events,
     glossary,
     heuristic,
     knowledge,
@@ -36,6 +37,8 @@ SPEC = GameSpec(
     view=view.view,
     describe=view.describe,
     outcome=view.outcome,
+    opening=view.opening,
+    events=events.EVENTS,
     draw=drawing.draw,
     draw_narrow=drawing.draw_narrow,
     narrate=narration.narrate,

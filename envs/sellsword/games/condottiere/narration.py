@@ -49,14 +49,13 @@ def narrate_report(before: Facts, report: Report) -> str:
                 f"seat {seat} from {then[seat]} to {now[seat]}" for seat in seats if then[seat] != now[seat]
             ]
             return f"Strength: {', '.join(changes)}." if changes else ""
-        case "battle over", strengths:
-            battle = "final battle" if before["finalists"] else f"battle for {before['battle'].title()}"
-            scores = (f"seat {seat} has {strengths[seat]}" for seat in before["finalists"] or seats)
-            return f"The {battle} is over: {', '.join(scores)}."
-        case "battle won", seat if seat == NONE:
-            return "It is a tie, so nobody takes it."
-        case "battle won", seat:
-            return f"Seat {seat} takes {before['battle'].title()}."
+        case "battle over", _, strengths, winner:
+            scores = ", ".join(f"seat {seat} has {strengths[seat]}" for seat in before["finalists"] or seats)
+            if before["finalists"]:
+                return f"The final battle is over: {scores}."
+            region = before["battle"].title()
+            taken = "It is a tie, so nobody takes it" if winner == NONE else f"Seat {winner} takes {region}"
+            return f"The battle for {region} is over: {scores}. {taken}."
         case "token", seat, courted:
             reason = ", for the most Courtesans" if courted else ""
             return f"Seat {seat} {'keeps' if seat == before['token'] else 'gets'} the token{reason}."

@@ -1,6 +1,5 @@
 """A table of Condottiere as plain data."""
 
-from collections.abc import Iterable
 from typing import Annotated, ClassVar
 
 from sellsword.games.condottiere import conquest, derived, hands, rules
@@ -20,8 +19,37 @@ MercenaryName = Annotated[str, one_of("Mercenary", CARD_NAMES[:MERCENARIES])]
 RegionName = Annotated[str, one_of("region", REGION_NAMES)]
 
 
-def spell_out_counts(counts: Iterable[int]) -> list[str]:
-    return [name for name, copies in zip(CARD_NAMES, counts, strict=False) for _ in range(copies)]
+def spell_out_counts(counts: Row[int]) -> list[str]:
+    names: list[str] = []
+    for card in counts.nonzero()[0].tolist():
+        names += [CARD_NAMES[card]] * counts.item(card)
+    return names
+
+
+def hands_of(table: Table) -> list[list[str]]:
+    return [spell_out_counts(table.hand[seat]) for seat in range(table.num_players)]
+
+
+def seen_by_all(table: Table) -> Facts:
+    """The fields of a position that a view has too."""
+    seats = range(table.num_players)
+    regions: list[list[str]] = [[] for _ in seats]
+    for name, owner in zip(REGION_NAMES, table.owner.tolist(), strict=True):
+        if owner != NONE:
+            regions[owner].append(name)
+    return {
+        "phase": PHASES[table.phase],
+        "token": int(table.token),
+        "battle": name_or_none(REGION_NAMES, table.battle),
+        "pope": name_or_none(REGION_NAMES, table.pope),
+        "regions": regions,
+        "known": [spell_out_counts(table.known[seat]) for seat in seats],
+        "lines": [spell_out_counts(table.line[seat]) for seat in seats],
+        "passed": listed(table.passed),
+        "finalists": listed(table.finalists),
+        "refill_due": bool(table.refill_due),
+        "discards": spell_out_counts(table.discards),
+    }
 
 
 def _count_into(counts: Row[int], names: tuple[str, ...]) -> None:
@@ -50,26 +78,13 @@ class Position(position.Position):
 
     @classmethod
     def read(cls, table: Table) -> Facts:
-        seats = range(table.num_players)
-        owners = dict(zip(REGION_NAMES, table.owner, strict=True))
-        return {
-            **super().read(table),
-            "phase": PHASES[table.phase],
-            "token": int(table.token),
-            "battle": name_or_none(REGION_NAMES, table.battle),
-            "pope": name_or_none(REGION_NAMES, table.pope),
-            "regions": [[name for name, owner in owners.items() if owner == seat] for seat in seats],
-            "hands": [spell_out_counts(table.hand[seat]) for seat in seats],
-            "known": [spell_out_counts(table.known[seat]) for seat in seats],
-            "lines": [spell_out_counts(table.line[seat]) for seat in seats],
-            "passed": listed(table.passed),
-            "finalists": listed(table.finalists),
-            "refill_due": bool(table.refill_due),
+        secrets = {
+            "hands": hands_of(table),
             "kept": name_or_none(CARD_NAMES, table.kept),
-            "discards": spell_out_counts(table.discards),
             "draw_pile": [CARD_NAMES[card] for card in piles.top_first(table.draw_pile)],
             "ending": name_or_none(ENDINGS, table.ending),
         }
+        return cls.in_order(super().read(table) | seen_by_all(table) | secrets)
 
     def write(self, table: Table) -> None:
         super().write(table)

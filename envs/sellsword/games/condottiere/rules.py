@@ -164,12 +164,12 @@ def ask_next_to_play(table: Table, seat: int) -> None:
 
 @rule
 def end_battle(table: Table) -> None:
-    report("battle over", table.strength)
+    strongest = lines.leaders(table.strength, table.finalists if table.finalists else all_seats(table))
+    winner = lines.sole(strongest)
+    report("battle over", table.battle, table.strength, winner)
     if table.finalists:
-        win(table, lines.leaders(table.strength, table.finalists), Ending.FINAL_BATTLE)
+        win(table, strongest, Ending.FINAL_BATTLE)
         return
-    winner = lines.sole(lines.leaders(table.strength, all_seats(table)))
-    report("battle won", winner)
     decisive = winner != NONE and conquest.would_win(table, winner, table.battle)
     if winner != NONE:
         conquer(table, winner, table.battle)

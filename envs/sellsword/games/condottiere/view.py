@@ -1,40 +1,45 @@
 """What a seat knows, as plain data and as text."""
 
 from collections import Counter
+from itertools import compress
+from typing import Any
 
 from sellsword.games.condottiere.cards import CARD_NAMES
-from sellsword.games.condottiere.conquest import would_win
 from sellsword.games.condottiere.italy import REGION_NAMES
 from sellsword.games.condottiere.knowledge import unseen
-from sellsword.games.condottiere.position import ENDINGS, Position, spell_out_counts
+from sellsword.games.condottiere.position import ENDINGS, hands_of, seen_by_all, spell_out_counts
 from sellsword.games.condottiere.table import Season, Table
 from sellsword.kernel import NONE, Facts, piles
 from sellsword.kernel.position import name_or_none, names_of
+from sellsword.kernel.record import frozen
 
 SEASONS = names_of(Season)
 
 
 def view(table: Table, seat: int) -> Facts:
-    seats = range(table.num_players)
+    table = frozen(table)
+    seats = table.num_players
+    unseen_copies: Any = unseen(table, seat, slice(None))  # type: ignore[arg-type]  # All cards at once.
     return {
-        **Position.public(table, "hands", "kept", "draw_pile", "ending"),
+        **seen_by_all(table),
         "hand": spell_out_counts(table.hand[seat]),
-        "hand_sizes": [int(table.hand_size[other]) for other in seats],
+        "hand_sizes": table.hand_size.tolist()[:seats],
         "keeping": bool(table.kept != NONE),
         "kept": name_or_none(CARD_NAMES, table.kept) if seat == table.seat else None,
         "draw_pile_size": piles.size(table.draw_pile),
-        "unseen": {name: int(unseen(table, seat, card)) for card, name in enumerate(CARD_NAMES)},
+        "unseen": dict(zip(CARD_NAMES, unseen_copies.tolist(), strict=True)),
         "season": SEASONS[table.season] if table.season != Season.NEITHER else None,
-        "strengths": [int(table.strength[other]) for other in seats],
-        "wins_with": [
-            [name for region, name in enumerate(REGION_NAMES) if would_win(table, other, region)]
-            for other in seats
-        ],
+        "strengths": table.strength.tolist()[:seats],
+        "wins_with": [[*compress(REGION_NAMES, wins)] for wins in table.wins_with.tolist()[:seats]],
     }
 
 
+def opening(table: Table) -> Facts:
+    return {"hands": hands_of(table)}
+
+
 def outcome(table: Table) -> Facts:
-    regions = [int(table.regions[seat]) for seat in range(table.num_players)]
+    regions = table.regions.tolist()[: table.num_players]
     return {"ending": name_or_none(ENDINGS, table.ending), "regions": regions}
 
 

@@ -27,6 +27,13 @@ _PROMPTS = {
     "sink": "Pick the revealed raider that is to come last of those still to order.",
 }
 
+_WOUNDS = (
+    "is wounded.",
+    "is wounded again, and turns into his animal.",
+    "is wounded. One more wound loses the game.",
+    "has taken his last wound.",
+)
+
 
 def prompt(view: Facts) -> str:
     return _PROMPTS[view["phase"]].format(card=view["card"])
@@ -71,19 +78,17 @@ def _of_the_village(view: Facts, report: Report) -> str:
             return f"A barricade falls, which leaves {left}."
         case ("no barricade",):
             return "No barricade is left to fall."
+        case "farm lost", 0, _:
+            return "The last farm is gone."
+        case "family lost", 0, _:
+            return "The last family is gone."
         case "farm lost", left, back:
             shown = "" if back == Back.BLANK else f" Its back shows a {BACKS[back]}."
             return f"A farm is lost, which leaves {left}.{shown}"
         case "family lost", left, family:
             return f"A family is lost, which leaves {left}. With it goes the {FAMILY_NAMES[family]} bonus."
-        case "wounded", seat, animal:
-            return f"{_name(view, seat)} is wounded.{' One more wound loses the game.' if animal else ''}"
-        case "animal", seat:
-            return f"{_name(view, seat)} is wounded again, and turns into his animal."
-        case "last wound", seat:
-            return f"{_name(view, seat)} has taken his last wound."
-        case "last gone", what:
-            return f"The last {what} is gone."
+        case "wounded", seat, wounds:
+            return f"{_name(view, seat)} {_WOUNDS[wounds - 1]}"
     return ""
 
 

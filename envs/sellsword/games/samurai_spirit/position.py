@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import compress
 from typing import Annotated, ClassVar
 
 from sellsword.games.samurai_spirit import boards, derived, kiai, penalties, rules, village
@@ -27,6 +28,7 @@ from sellsword.games.samurai_spirit.table import (
 from sellsword.kernel import NONE, Facts, Pile, all_seats, between, one_of, piles, position
 from sellsword.kernel.bits import as_bits, listed
 from sellsword.kernel.position import Seat, name_or_none, names_of, number_or_none, require, require_seats
+from sellsword.kernel.reports import seat_or_none
 
 PHASES = names_of(Phase)
 THENS = names_of(Then)
@@ -43,8 +45,37 @@ def spell_out(cards: Iterable[int], names: tuple[str, ...] = CARD_NAMES) -> list
     return [names[card] for card in cards]
 
 
-def _seat_or_none(seat: int) -> int | None:
-    return None if seat == NONE else int(seat)
+def seen_by_all(table: Table) -> Facts:
+    """The fields of a position that a view has too."""
+    seats = range(table.num_players)
+    return {
+        "round": int(table.round_number),
+        "phase": PHASES[table.phase],
+        "owner": int(table.owner),
+        "then": THENS[table.then],
+        "borrowed": spell_out(listed(table.borrowed), SAMURAI_NAMES),
+        "restrictions": spell_out(listed(table.restrictions), PENALTY_NAMES),
+        "next_penalty": name_or_none(PENALTY_NAMES, table.next_penalty),
+        "card": name_or_none(CARD_NAMES, table.card),
+        "held_by": listed(table.held_by),
+        "redrawn": bool(table.redrawn),
+        "kiai": seat_or_none(table.kiai),
+        "next_power": name_or_none(PHASES, table.next_power),
+        "lender": seat_or_none(table.lender),
+        "unordered": int(table.unordered),
+        "samurai": spell_out(piles.bottom_first(table.samurai), SAMURAI_NAMES),
+        "passed": listed(table.passed),
+        "animal": [*compress(seats, table.animal.tolist())],
+        "wounded": [*compress(seats, table.wounded.tolist())],
+        "token_at": table.token_at.tolist()[: len(seats)],
+        "spare": spell_out(listed(table.spare), SAMURAI_NAMES),
+        "lines": [spell_out(piles.bottom_first(table.line[seat])) for seat in seats],
+        "defences": [
+            [CARD_NAMES[card] for card in own if card != NONE] for own in table.defence.tolist()[: len(seats)]
+        ],
+        "barricades": int(table.barricades),
+        "discards": spell_out(piles.top_first(table.discards)),
+    }
 
 
 class Position(position.Position):
@@ -89,42 +120,17 @@ class Position(position.Position):
 
     @classmethod
     def read(cls, table: Table) -> Facts:
-        seats = range(table.num_players)
         stacked = sorted(piles.top_first(table.raiders) + piles.top_first(table.intruders))
-        return {
-            **super().read(table),
-            "round": int(table.round_number),
-            "phase": PHASES[table.phase],
-            "owner": int(table.owner),
-            "then": THENS[table.then],
-            "borrowed": spell_out(listed(table.borrowed), SAMURAI_NAMES),
-            "restrictions": spell_out(listed(table.restrictions), PENALTY_NAMES),
-            "next_penalty": name_or_none(PENALTY_NAMES, table.next_penalty),
-            "card": name_or_none(CARD_NAMES, table.card),
-            "held_by": listed(table.held_by),
-            "redrawn": bool(table.redrawn),
-            "kiai": _seat_or_none(table.kiai),
-            "next_power": name_or_none(PHASES, table.next_power),
-            "lender": _seat_or_none(table.lender),
-            "unordered": int(table.unordered),
-            "samurai": spell_out(piles.bottom_first(table.samurai), SAMURAI_NAMES),
-            "passed": listed(table.passed),
-            "animal": [seat for seat in seats if table.animal[seat]],
-            "wounded": [seat for seat in seats if table.wounded[seat]],
-            "token_at": [int(table.token_at[seat]) for seat in seats],
-            "spare": spell_out(listed(table.spare), SAMURAI_NAMES),
-            "lines": [spell_out(piles.bottom_first(table.line[seat])) for seat in seats],
-            "defences": [spell_out(card for card in table.defence[seat] if card != NONE) for seat in seats],
-            "barricades": int(table.barricades),
+        secrets = {
             "farms": spell_out(piles.top_first(table.farms), BACKS),
             "families": spell_out(piles.top_first(table.families), FAMILY_NAMES),
             "raiders": spell_out(piles.top_first(table.raiders)),
             "intruders": spell_out(piles.top_first(table.intruders)),
-            "discards": spell_out(piles.top_first(table.discards)),
             "face_up": spell_out(card for card in stacked if table.face_up[card]),
             "unseen": spell_out(card for card in stacked if not table.seen[card]),
             "cause": name_or_none(CAUSES, table.cause),
         }
+        return cls.in_order(super().read(table) | seen_by_all(table) | secrets)
 
     def write(self, table: Table) -> None:
         super().write(table)

@@ -2,32 +2,42 @@
 
 from sellsword.games.samurai_spirit import boards, village
 from sellsword.games.samurai_spirit.cards import CARD_NAMES
-from sellsword.games.samurai_spirit.position import BACKS, CAUSES, FAMILY_NAMES, Position, spell_out
+from sellsword.games.samurai_spirit.position import BACKS, CAUSES, FAMILY_NAMES, seen_by_all, spell_out
 from sellsword.games.samurai_spirit.progress import rounds_survived
+from sellsword.games.samurai_spirit.samurai import SAMURAI_NAMES
 from sellsword.games.samurai_spirit.table import ROUNDS, Table
-from sellsword.kernel import Facts, Pile, piles
+from sellsword.kernel import Facts, piles
 from sellsword.kernel.position import name_or_none
+from sellsword.kernel.record import frozen
 
 
 def view(table: Table, seat: int) -> Facts:
+    table = frozen(table)
     seats = range(table.num_players)
-    stacked = sorted(piles.top_first(table.raiders) + piles.top_first(table.intruders))
+    raiders, intruders = piles.top_first(table.raiders), piles.top_first(table.intruders)
+    face_up, seen = table.face_up.tolist(), table.seen.tolist()
     return {
-        **Position.public(table, "face_up", "unseen", "cause"),
+        **seen_by_all(table),
         "farms": spell_out(sorted(piles.top_first(table.farms)), BACKS),
         "families": spell_out(sorted(piles.top_first(table.families)), FAMILY_NAMES),
-        "raiders": _as_seen(table, table.raiders),
-        "intruders": _as_seen(table, table.intruders),
-        "seen_face_down": spell_out(card for card in stacked if table.seen[card] and not table.face_up[card]),
+        "raiders": _as_seen(raiders, face_up),
+        "intruders": _as_seen(intruders, face_up),
+        "seen_face_down": spell_out(
+            sorted(card for card in raiders + intruders if seen[card] and not face_up[card])
+        ),
         "unseen_count": int(table.unseen),
         "most_barricades": int(village.most_barricades(table)),
-        "totals": [int(table.total[other]) for other in seats],
+        "totals": table.total.tolist()[: len(seats)],
         "kiai_values": [int(boards.kiai_value(table, other)) for other in seats],
     }
 
 
-def _as_seen(table: Table, stack: Pile) -> list[str | None]:
-    return [CARD_NAMES[card] if table.face_up[card] else None for card in piles.top_first(stack)]
+def _as_seen(stack: list[int], face_up: list[bool]) -> list[str | None]:
+    return [CARD_NAMES[card] if face_up[card] else None for card in stack]
+
+
+def opening(table: Table) -> Facts:
+    return {"samurai": spell_out(piles.bottom_first(table.samurai), SAMURAI_NAMES)}
 
 
 def outcome(table: Table) -> Facts:

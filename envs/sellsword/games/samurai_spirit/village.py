@@ -65,11 +65,10 @@ def lose_farm(table: Table) -> None:
     another = True
     while another:
         back = piles.pop(table.farms)
+        report("farm lost", piles.size(table.farms), back)
         if piles.size(table.farms) == 0:
-            report("last gone", "farm")
             lose_game(table, Cause.FARMS)
             return
-        report("farm lost", piles.size(table.farms), back)
         if back == Back.FAMILY:
             lose_family(table)
         elif back == Back.WOUND:
@@ -80,23 +79,19 @@ def lose_farm(table: Table) -> None:
 @rule
 def lose_family(table: Table) -> None:
     family = piles.pop(table.families)
+    report("family lost", piles.size(table.families), family)
     if piles.size(table.families) == 0:
-        report("last gone", "family")
         lose_game(table, Cause.FAMILIES)
-    else:
-        report("family lost", piles.size(table.families), family)
 
 
 @rule
 def wound(table: Table, seat: int) -> None:
+    report("wounded", seat, 1 + table.wounded[seat] + 2 * table.animal[seat])
     if not table.wounded[seat]:
         table.wounded[seat] = True
-        report("wounded", seat, table.animal[seat])
     elif not table.animal[seat]:
         table.wounded[seat], table.animal[seat] = False, True
-        report("animal", seat)
     else:
-        report("last wound", seat)
         lose_game(table, Cause.WOUNDS)
 
 
