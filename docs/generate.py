@@ -1,15 +1,22 @@
-"""Rewrite the rules and tables in these pages that come from the code: python -m docs.generate"""
+"""Rewrite what comes from the code: these pages' rules and tables, and the keywords that editors complete.
+
+python -m docs.generate
+"""
 
 import itertools
 import json
 import re
+import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+from pydantic.fields import FieldInfo
 
 from sellsword import rules_text
 from sellsword.engine.registry import newest_games
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import Model
+from sellsword.support.importing import is_ours
 from sellsword_training.recipes.recipe import Recipe
 
 FOLDER = Path(__file__).parent
@@ -48,6 +55,47 @@ def observation(spec: GameSpec) -> str:
     return f"It has {layout.size} numbers.\n\n" + table(("Start", "Piece", "Shape", "Meaning"), rows)
 
 
+def keywords(name: str, what: str, groups: dict[str, dict[str, FieldInfo]], more: Iterable[str] = ()) -> str:
+    """A module with a `TypedDict` of the fields, whose docstring lists them under each group's heading.
+
+    Their types are open, since a count may be written 1e6, an agent has many forms, and a sweep takes lists.
+    """
+    lines, keys = [], dict.fromkeys([*(key for fields in groups.values() for key in fields), *more])
+    for heading, fields in groups.items():
+        lines += ["", heading]
+        for key, field in fields.items():
+            meaning = re.sub(r"\[(.*?)\]\(.*?\)", r"\1", field.description or "")
+            default = "" if field.is_required() else f"={field.default!r}"
+            lines += textwrap.wrap(f"- {key}{default}: {meaning}", 104, subsequent_indent="  ")
+    docstring = textwrap.indent("\n".join(lines[1:]), "    ").lstrip()
+    return (
+        f'"""{what}, for editors and `help`. `python -m docs.generate` writes this file."""\n\n'
+        "from typing import Any\n\nfrom typing_extensions import TypedDict\n\n\n"
+        f"class {name}(TypedDict, total=False, extra_items=Any):  # type: ignore[call-arg]\n"
+        f'    """{docstring}\n    """\n\n' + "".join(f"    {key}: Any\n" for key in keys)
+    )
+
+
+def modules() -> dict[Path, str]:
+    games = {
+        f"The options of {name}:": spec.options.model_fields
+        for name, spec in newest_games().items()
+        if is_ours(spec.module)
+    }
+    settings = {
+        "The game's options may be given too. The settings, with their defaults:": Recipe.model_fields
+    }
+    options = [key for fields in games.values() for key in fields]
+    return {
+        FOLDER.parent / "envs/sellsword/support/option_names.py": keywords(
+            "GameOptions", "The games' options", games
+        ),
+        FOLDER.parent / "training/sellsword_training/recipes/setting_names.py": keywords(
+            "Settings", "A recipe's settings", settings, options
+        ),
+    }
+
+
 def pages() -> dict[Path, str]:
     """Each page as it should be. A table stands between `<!-- NAME -->` and `<!-- end -->`."""
     tables = {"training": {"settings": settings(Recipe)}}
@@ -58,7 +106,7 @@ def pages() -> dict[Path, str]:
             "actions": actions(spec),
             "observation": observation(spec),
         }
-    rewritten = {}
+    rewritten = modules()
     for page in (FOLDER / f"{name}.md" for name in tables if (FOLDER / f"{name}.md").exists()):
         own = tables[page.stem]
         rewritten[page] = re.sub(

@@ -92,11 +92,16 @@ def test_kept_games_count_only_for_the_agent_that_played_them(name, form, tmp_pa
         run(False)
 
 
-@pytest.mark.parametrize("command", [compare, lambda name, *agents, **how: tournament(name, agents, **how)])
-def test_in_every_command_that_keeps_them(name, command, tmp_path):
-    command(name, "random", Nth([0]), keep=tmp_path / "kept", **SMALL)
+def test_a_comparison_refuses_a_changed_agent_and_a_tournament_plays_it_anew(name, tmp_path):
+    compare(name, "random", Nth([0]), keep=tmp_path / "kept", **SMALL)
     with pytest.raises(InputError, match="has changed since"):
-        command(name, "random", Nth([-1]), keep=tmp_path / "kept", **SMALL)
+        compare(name, "random", Nth([-1]), keep=tmp_path / "kept", **SMALL)
+    sizes = []
+    for place in (0, -1):
+        agents = ["random", Nth([place])]
+        assert tournament(name, agents, keep=tmp_path / "table", **SMALL) == tournament(name, agents, **SMALL)
+        sizes.append((tmp_path / "table").stat().st_size)
+    assert sizes[1] > sizes[0]
 
 
 def test_a_resume_says_how_many_games_it_could_not_check(tmp_path, capsys):

@@ -154,8 +154,13 @@ def test_calls_for_all_tables_run_at_once_and_change_no_result():
             first_round.wait()
         return model(messages)
 
-    together = evaluate("condottiere", TextAgent(complete, on_failure="random", concurrency=6), **DUEL)
-    assert together.rows == evaluate("condottiere", TextAgent(Model(), on_failure="random"), **DUEL).rows
+    together = evaluate(
+        "condottiere", TextAgent(complete, on_failure="random", concurrency=6, name="m"), **DUEL
+    )
+    assert (
+        together.rows
+        == evaluate("condottiere", TextAgent(Model(), on_failure="random", name="m"), **DUEL).rows
+    )
 
 
 class WithExamples(TextAgent):

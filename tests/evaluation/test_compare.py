@@ -8,13 +8,12 @@ import sellsword
 from sellsword_training import compare, evaluate, report
 from sellsword_training.cli import main
 from sellsword_training.evaluation.results import read_result
-from sellsword_training.reports.tables import tables_of
 from tests.evaluation.helpers import beside
 from tests.helpers import first_legal
 
 
 def verdict(result):
-    return dict(tables_of(result)[0].rows)["verdict"]
+    return dict(result.tables()[0].rows)["verdict"]
 
 
 def test_each_side_is_that_agents_own_evaluation(name):

@@ -176,7 +176,10 @@ def test_the_file_of_another_evaluation_is_refused_with_the_difference(keep, cha
 def test_a_checkpoint_may_move_but_not_change(name, checkpoint, keep):
     whole = evaluate(name, checkpoint, games=4, keep=keep)
     moved = shutil.copy(checkpoint, checkpoint.with_name("moved.safetensors"))
-    assert evaluate(name, moved, games=4, keep=keep).rows == whole.rows
+    assert evaluate(name, moved, games=4, keep=keep).rows == tuple(
+        {column: str(moved) if cell == str(checkpoint) else cell for column, cell in row.items()}
+        for row in whole.rows
+    )
     assert "greedy" in refusal(keep, lambda: evaluate(name, checkpoint, games=4, greedy=True, keep=keep))
     write_random_checkpoint(checkpoint, sellsword.new_game(name).spec, seed=1)
     assert "has changed since" in refusal(keep, lambda: evaluate(name, checkpoint, games=4, keep=keep))
@@ -298,7 +301,7 @@ def test_no_line_follows_one_that_a_full_disk_has_torn():
             super().write(line[:5])
             raise OSError("the disk is full")
 
-    once = KeptGames(file := FullOnce()).receipts_for(0).at(0, [])
+    once = KeptGames(file := FullOnce(), keys=[0]).receipts_for(0).at(0, [])
     for reply in ("first", "second"):
         with pytest.raises(OSError, match="the disk is full"):
             once(str)(reply)

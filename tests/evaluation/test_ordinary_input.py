@@ -66,7 +66,8 @@ def test_names_that_are_not_utf8_work_in_every_output(name, checkpoint, capsys):
     agent = shutil.copy(checkpoint, f"{LATIN}.safetensors")
     words = ["eval", name, agent, "--positions", LATIN, "--games", 1, "--quiet"]
     assert ESCAPED in output(*words, "--csv", "games.csv", "--records", "games", "--keep", "kept")
-    assert Path("games.csv").read_text("utf-8").count(ESCAPED) == 2
+    seats = 1 if name == "condottiere" else 2
+    assert Path("games.csv").read_text("utf-8").count(ESCAPED) == 2 + seats
     Path(f"{LATIN}.json").write_text(output(*words, "--json"))
     assert [*read_result(f"{LATIN}.json").positions.rates] == [f"{ESCAPED}.json"]
     Path("pairs.json").write_text(tournament(name, [agent], games=1, max_steps=4).model_dump_json(), "utf-8")

@@ -1,6 +1,7 @@
 """A tournament as a payoff table: labels, columns of its own, growth, and what it says as a whole."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from sellsword_training.cli import main
 from sellsword_training.evaluation import payoffs
 from sellsword_training.evaluation.playing import workers
 from sellsword_training.evaluation.results import read_result
-from tests.helpers import first_legal, write_random_checkpoint
+from tests.helpers import ROOT, first_legal, write_random_checkpoint
 from tests.toy import ROCK_PAPER_SCISSORS
 
 DUEL = {"games": 8, "num_players": 2}
@@ -180,6 +181,15 @@ def test_two_models_that_cant_be_tried_keep_their_own_cells(tmp_path):
     table = tournament(ROCK_PAPER_SCISSORS, {"c": model("scissors"), **agents}, **kept)
     assert table.win_rates.tolist() == [[0.5, 0, 1], [1, 0.5, 0], [0, 1, 0.5]]
     assert sorted(calls) == ["paper"] * 2 + ["rock"] * 2 + ["scissors"] * 4
+
+
+def test_a_table_that_an_earlier_release_kept_goes_on_but_does_not_grow(played, tmp_path):
+    kept = shutil.copy(ROOT / "tests/releases/dfc0f67/files/kept/duels.kept", tmp_path)
+    agents = ["heuristic-v0", "ppo-v0", "ppo-v1"]
+    table = tournament("condottiere", agents, keep=kept, **DUEL)
+    assert not played and table == tournament("condottiere", agents, **DUEL)
+    with pytest.raises(InputError, match="not by 'search-v0:1'"):
+        tournament("condottiere", [*agents, "search:1"], keep=kept, **DUEL)
 
 
 def test_a_kept_table_refuses_other_deals_and_other_evaluations(tmp_path):

@@ -9,7 +9,6 @@ from sellsword_training import evaluate, report, score_suite
 from sellsword_training.cli import main
 from sellsword_training.evaluation.results import read_result
 from sellsword_training.evaluation.suite import load_suite, suite_names
-from sellsword_training.reports.tables import tables_of
 from tests.evaluation.helpers import shorten_suites
 from tests.helpers import ROOT
 
@@ -41,14 +40,14 @@ def test_v1_plays_the_games_that_it_was_released_with_and_gives_an_overall_score
 
 def test_an_agent_for_one_game_gets_no_overall_score(checkpoint, monkeypatch):
     shorten_suites(monkeypatch)
-    assert tables_of(score_suite(checkpoint))[0].rows[-1][0] == "mean of 4 tasks only"
+    assert score_suite(checkpoint).tables()[0].rows[-1][0] == "mean of 4 tasks only"
 
 
 def test_results_of_format_1_show_what_they_have():
     files = ROOT / "tests" / "releases" / "1d9a1a1" / "files"
     suite, played = (read_result(files / f"{kind}-result.json") for kind in ("suite", "tournament"))
     assert (suite.format, suite.mean_win_rate_ci, played.differences) == (1, None, ())
-    assert tables_of(suite)[0].rows[-1][2] == f"{suite.mean_win_rate:.1%}" and len(tables_of(played)) == 3
+    assert suite.tables()[0].rows[-1][2] == f"{suite.mean_win_rate:.1%}" and len(played.tables()) == 3
 
 
 def test_a_mean_over_only_some_games_says_so():
@@ -57,10 +56,10 @@ def test_a_mean_over_only_some_games_says_so():
     scores = [row["score"] for row in result.rows if row["win"]]
     assert 0 < len(scores) < 40 and result.means["score"] == pytest.approx(fmean(scores))
     assert result.games_in_means == {"steps": 40, "rounds_survived": 40, "score": len(scores)}
-    rows = dict(tables_of(result)[0].rows)
+    rows = dict(result.tables()[0].rows)
     assert (
         rows["mean score"] == f"{fmean(scores):.2f}, only over the games that have one: {len(scores)} of 40"
     )
     assert rows["mean steps"] == f"{result.means['steps']:.2f}"
     older = read_result(ROOT / "tests/releases/dfc0f67/files/results/samurai_spirit-eval.json")
-    assert older.format == 2 and dict(tables_of(older)[0].rows)["mean score"].endswith("games that have one")
+    assert older.format == 2 and dict(older.tables()[0].rows)["mean score"].endswith("games that have one")

@@ -1,6 +1,7 @@
 """The games as OpenSpiel's."""
 
 import pickle
+import re
 
 import numpy as np
 import pyspiel
@@ -11,7 +12,7 @@ from open_spiel.python.algorithms import generate_playthrough, ismcts, mcts
 import sellsword
 from sellsword.adapters.open_spiel import SEED_BYTES
 from sellsword.engine.registry import find_game
-from sellsword_training import evaluate
+from sellsword_training import evaluate, tournament
 from tests.helpers import GAMES, ROOT
 
 SEED = [211, 223, 227, 229, 233, 239]  # No action has such a number.
@@ -164,3 +165,11 @@ def test_open_spiels_information_set_search_beats_random_as_an_agent():
             return bot.step(game.state_from(turn.sample_state(seed=0)))
 
     assert evaluate("bounty", Searcher(), against="random", games=50, num_players=2).win_rate_ci[0] > 0.5
+
+
+def test_a_payoff_table_goes_to_alpha_rank_as_the_manual_says():
+    agents = {"random": "random", "ppo": "ppo", "heuristic": "heuristic"}
+    names = {"table": tournament("condottiere", agents, 100, num_players=2)}
+    for line in re.findall(r"^>>> (.*)", (ROOT / "docs" / "leagues.md").read_text("utf-8"), re.MULTILINE):
+        exec(line, names)
+    assert names["weights"] == pytest.approx([0, 1, 0], abs=0.01)

@@ -232,7 +232,7 @@ def test_a_snapshot_leaves_memory_once_it_has_left_the_pool_and_the_tables(name)
         taken.append(weakref.ref(pool.line_up.agents[-1]))
         assert all(pool.line_up.agents[place] for place in set(pool.line_up.by_seat.flat) - {CALLER})
     gc.collect()
-    assert 2 < sum(snapshot() is not None for snapshot in taken) == len(pool.snapshots) < 8
+    assert 2 < sum(snapshot() is not None for snapshot in taken) == len(pool.league.snapshots) < 8
 
 
 def test_tables_share_out_the_mix_and_follow_the_curriculum():

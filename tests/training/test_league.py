@@ -84,7 +84,9 @@ def test_a_pool_may_weigh_the_snapshots(pool):
 
 
 def test_a_recipes_pool_may_weigh_the_snapshots_too(tmp_path):
-    run = train(tmp_path, opponents="pool:snapshots@3,random", opponent_share=1, total_steps=2048, options=SHORT)
+    run = train(
+        tmp_path, opponents="pool:snapshots@3,random", opponent_share=1, total_steps=2048, options=SHORT
+    )
     assert {"wins/snapshots", "wins/random"} <= {column for row in read_log(run.folder) for column in row}
 
 
@@ -232,7 +234,18 @@ def test_a_run_that_changes_its_opponents_resumes_to_the_same_weights(
     name, checkpoint, sampling, stop_at, tmp_path
 ):
     def agents():
-        return [Nth(-1), checkpoint, first_legal, "population-v0", load_agent("ppo", name, greedy=True)]
+        class Local(Nth):
+            def __init__(self):
+                super().__init__(0)
+
+        return [
+            Nth(-1),
+            Local,
+            checkpoint,
+            first_legal,
+            "population-v0",
+            load_agent("ppo", name, greedy=True),
+        ]
 
     settings = {"game": name, "opponent_sampling": sampling, "learner_seats": 2}
     whole = run_with(Changing(agents()), tmp_path / "whole", **settings)

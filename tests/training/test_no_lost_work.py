@@ -172,7 +172,8 @@ def test_a_save_does_not_grow_with_the_run(tmp_path):
     def header_bytes():
         return int.from_bytes((tmp_path / "state.safetensors").read_bytes()[:8], "little")
 
-    runs.train(tmp_path, total_steps=320, tables=4, snapshot_every=64, pool_snapshots=1, opponent_share=0)
+    settings = {"snapshot_every": 64, "pool_snapshots": 1, "opponent_share": 0, "options": {"max_steps": 20}}
+    runs.train(tmp_path, total_steps=320, tables=4, **settings)
     header, log = header_bytes(), (tmp_path / "progress.csv").stat().st_size
     os.link(tmp_path / "progress.csv", tmp_path / "same.csv")
     runs.resume(tmp_path, total_steps=1600)

@@ -46,12 +46,12 @@ def test_the_same_snapshots_are_taken_however_often_learn_is_called(name, calls)
 @pytest.mark.parametrize(
     ("change", "advice"),
     [
-        (lambda model: model.set_env(SB3VecEnv(model.spec, 32)), "opponents="),
-        (lambda model: setattr(model, "env", VecNormalize(model.env)), "opponents="),
-        (lambda model: SelfPlayPPO.load("model", model.env), "opponents="),
-        (lambda model: model.env.set_opponents("random"), "opponents="),
-        (lambda model: model.get_env().env_method("set_opponents", "random"), "opponents="),
-        (lambda model: model.env.get_attr("set_opponents")[0]("random"), "opponents="),
+        (lambda model: model.set_env(SB3VecEnv(model.spec, 32)), "own set_opponents"),
+        (lambda model: setattr(model, "env", VecNormalize(model.env)), "own set_opponents"),
+        (lambda model: SelfPlayPPO.load("model", model.env), "own set_opponents"),
+        (lambda model: model.env.set_opponents("random"), "own set_opponents"),
+        (lambda model: model.get_env().env_method("set_opponents", "random"), "own set_opponents"),
+        (lambda model: model.env.get_attr("set_opponents")[0]("random"), "own set_opponents"),
         (lambda model: model.env.set_options({"num_players": 3}), "the game's options"),
         (lambda model: model.set_random_seed(7), "seed="),
         (lambda model: setattr(model, "seed", 7), "seed="),

@@ -45,14 +45,14 @@ def test_a_run_leaves_its_agent_snapshots_and_logs_and_can_be_the_next_runs_oppo
     assert torch.equal(generator, torch.get_rng_state())
     assert len(snapshots_of(first.folder)) == 3
     log = read_log(first.folder)
-    assert [row["steps"] for row in log] == list(range(256, 2049, 256))
-    assert sum(any(column.startswith("win_rate/") for column in row) for row in log) == 2
+    assert [row["steps"] for row in log] == list(range(0, 2049, 256))
+    assert sum(any(column.startswith("win_rate/") for column in row) for row in log) == 3
     assert len(EventAccumulator(str(first.folder / "tensorboard")).Reload().Scalars("train/value_loss")) == 8
 
     second = train(
         f"{name}-quick", tmp_path / "2", quiet=True, opponents=first.checkpoint, opponent_share=1, **TINY
     )
-    assert sum(row["rollout/learnt"] for row in read_log(second.folder)) < 0.7 * second.steps
+    assert sum(row["rollout/learnt"] for row in read_log(second.folder)[1:]) < 0.7 * second.steps
 
 
 def test_the_default_folder_is_a_new_one_each_time(tmp_path, monkeypatch):

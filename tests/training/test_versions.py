@@ -62,7 +62,7 @@ def test_a_run_of_format_1_means_v0(release_v1):
     assert (run.recipe.game, run.recipe.spec.id) == ("condottiere", "condottiere-v0")
     assert run.evaluations[0].others[0].name == "ppo-v0"
     for stored in (config_of("after"), read_tensors(run.checkpoint, "checkpoint", 2**20)[1]["config"]):
-        assert (stored["format"], stored["version"]) == (2, 0)
+        assert (stored["format"], stored["version"]) == (3, 0)
         assert (stored["opponents"], stored["baselines"]) == (["ppo-v0", "heuristic-v0"], ["ppo-v0"])
 
 

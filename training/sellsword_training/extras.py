@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 _EXTRAS = {
     "ray": ("ray",),
+    "tables": ("pandas",),
     "train": (
         "cloudpickle",
         "matplotlib",

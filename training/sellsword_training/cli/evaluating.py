@@ -128,9 +128,8 @@ def tournament(
     seed: Seed = 0,
     option: GameOptions = None,
     snapshots: Annotated[
-        int | None,
-        count_option("How many earlier snapshots each run folder enters. [default: 4, or with labels 0]"),
-    ] = None,
+        int, count_option("How many earlier snapshots each run folder without a label enters.")
+    ] = 4,
     against: Annotated[
         list[str] | None,
         Option(
@@ -165,9 +164,20 @@ def report(
         Path | None,
         Option(metavar="FILE", help="Also write win rates by run and task: a .csv, or for rliable a .npz."),
     ] = None,
+    label: Annotated[
+        list[str] | None, Option(metavar="NAME", help="What to call each source, in their order; repeatable.")
+    ] = None,
+    by: Annotated[
+        str, Option(metavar="AXIS", help="Draw the curves by steps, or by time spent training.")
+    ] = "steps",
+    figures: Annotated[
+        Path | None, Option(metavar="DIR", help="Also save each chart in this folder.")
+    ] = None,
+    figure_format: Annotated[str | None, Option(metavar="FORMAT", help="pdf or svg. [default: pdf]")] = None,
 ) -> None:
     """Write one self-contained HTML page of learning curves, matrices and ratings."""
-    print(f"Wrote {library.report(sources, out, scores)}" + (f" and {scores}" if scores else ""))
+    page = library.report(labelled(sources, label), out, scores, by, figures, figure_format)
+    print("Wrote " + " and ".join(str(path) for path in (page, scores, figures) if path))
 
 
 @contextmanager

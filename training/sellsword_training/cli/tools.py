@@ -22,7 +22,7 @@ def list_all() -> None:
     from sellsword.engine.registry import GAMES, newest_games
     from sellsword_training.evaluation.suite import suite_names
     from sellsword_training.recipes.request import recipe_names
-    from sellsword_training.reports.tables import TextTable
+    from sellsword_training.tabulating.tables import TextTable
 
     tables = []
     for spec in sorted(GAMES.values(), key=lambda spec: (spec.name, spec.version)):

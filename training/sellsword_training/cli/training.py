@@ -31,7 +31,7 @@ from sellsword_training.cli.output import show
 from sellsword_training.extras import needing_extra
 
 if TYPE_CHECKING:
-    from sellsword_training.runs.job import Run
+    from sellsword_training.studies.run import Run
 
 
 def train(
@@ -116,11 +116,9 @@ def import_sb3(
 
 
 def _sum_up(run: "Run") -> None:
-    from sellsword_training.reports.tables import line_up, percent
-
     print(f"Trained {run.steps:,} steps in {run.seconds / 60:.1f} minutes: {run.checkpoint}")
     for result in run.evaluations:
-        print(f"  wins {percent(result)} {line_up(result)}, over {result.games:,} games")
+        print(f"  wins {result.rate} {result.line_up}, over {result.games:,} games")
 
 
 def _conclude(run: "Run") -> None:

@@ -117,6 +117,9 @@ class Collector:
         self._player: tuple[PolicyLike, LogitsPolicy | BaseAgent] | None = None
         self._reader: weakref.ref[Decisions] | None = None  # Of the columns.
 
+    def __repr__(self) -> str:
+        return f"<Collector: {len(self.batch):,} tables of {self.spec.id}, {self.steps:,} steps>"
+
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_columns": self._new_columns(0), "_reader": None, "_player": None}
 
@@ -188,7 +191,8 @@ class Collector:
                     trajectories.pay(advanced := (stages != before) & ~over, np.array(self.stage_reward))
                     self._extra_rewards[advanced] += self.stage_reward
                 trajectories.end_games(batch.terminated, batch.truncated)
-                returns += (fmean(one.rewards) + self._extra_rewards[one.table] for one in self.endings)
+                extras = zip(self.endings, self._extra_rewards[ended].tolist(), strict=True)
+                returns += [sum(one.rewards) / len(one.rewards) + extra for one, extra in extras]
                 self._extra_rewards[ended] = 0
                 self.learner_steps += int(np.count_nonzero(own))
                 self.steps, self.games = self.steps + len(batch), self.games + len(ended)

@@ -210,6 +210,8 @@ class Opponents:
     def _score(self, table: int, by_seat: list[int], size: int, winners: int, rewards: list[float]) -> Ending:
         """A game counts once for each agent that sat at its table."""
         seated = by_seat[:size]
+        if seated.count(CALLER) == size:  # Most games, so it is worth the shortcut.
+            return Ending(table, (LEARNER,) * size, rewards[:size])
         own = [seat for seat, index in enumerate(seated) if index == CALLER]
         won = sum(winners >> seat & 1 for seat in own)
         win = min(won, 1) if self.batch.spec.cooperative else won / max(winners.bit_count(), 1)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import Unpack
 
 from sellsword.agents.loading import AgentLike, Others, load_agent
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.files import PathLike
+from sellsword.support.keywords import listing_keywords
+from sellsword.support.option_names import GameOptions
 from sellsword_training.evaluation.evaluate import (
     check_greedy,
     folder_for_records,
@@ -22,6 +24,7 @@ from sellsword_training.evaluation.results import Comparison
 from sellsword_training.evaluation.statistics import deals_to_settle, paired_difference
 
 
+@listing_keywords(GameOptions)
 def compare(
     game: str | GameSpec,
     a: AgentLike,
@@ -37,7 +40,7 @@ def compare(
     positions: PathLike | None = None,
     keep: PathLike | None = None,
     progress: bool = False,
-    **options: Any,
+    **options: Unpack[GameOptions],
 ) -> Comparison:
     """Evaluate `a` and `b` in the same seats of the same deals, and take the difference deal by deal.
 

@@ -34,10 +34,8 @@ class Entrant(NamedTuple):
         return self.label or self.agent.name
 
 
-def load_entrants(
-    agents: Agents | AgentLike, spec: GameSpec, greedy: bool, snapshots: int | None
-) -> list[Entrant]:
-    """A label stands for one agent, so a run that has one enters its snapshots only if those are asked for."""
+def load_entrants(agents: Agents | AgentLike, spec: GameSpec, greedy: bool, snapshots: int) -> list[Entrant]:
+    """A label stands for one agent, so a run that has one enters no snapshots."""
     if isinstance(agents, Mapping):
         for key in agents:
             if not isinstance(key, str) or not key.strip():
@@ -45,25 +43,25 @@ def load_entrants(
         given: list[tuple[str | None, AgentLike]] = list(agents.items())
     else:
         given = [(None, agent) for agent in as_list(agents)]
-    default = 0 if isinstance(agents, Mapping) else DEFAULT_SNAPSHOTS
-    count = default if snapshots is None else integer(snapshots, "snapshots", 0, MAX_AGENTS)
+    count = integer(snapshots, "snapshots", 0, MAX_AGENTS)
     entrants: list[Entrant] = []
     for label, agent in (one for pair in given for one in _runs_if_a_sweep(*pair)):
         newest = load_agent(agent, spec, greedy)
-        found = RunFolder(path).snapshots() if (path := _path_of(agent)) else []
+        found = RunFolder(path).snapshots() if not label and (path := _path_of(agent)) else []
         evenly = np.linspace(0, len(found), min(count, len(found)), endpoint=False).astype(int)
         if len(entrants) + len(evenly) >= MAX_AGENTS:
             raise InputError(f"a tournament has at most {MAX_AGENTS} agents, snapshots included")
-        for file in (found[index] for index in evenly):
-            entrants.append(Entrant(load_agent(file, spec, greedy), label and f"{label}/{file.stem}", True))
+        entrants += (Entrant(load_agent(found[index], spec, greedy), is_snapshot=True) for index in evenly)
         is_whole_population = not label and isinstance(agent, str) and parse(agent, spec).is_population
         entrants += (Entrant(one, label) for one in (newest.parts() if is_whole_population else [newest]))
     return entrants
 
 
-def warn_if_no_snapshots(entrants: Sequence[Entrant], snapshots: int | None) -> None:
-    if snapshots not in (None, 0, DEFAULT_SNAPSHOTS) and not any(one.is_snapshot for one in entrants):
-        warnings.warn("snapshots has no effect: no agent is a run folder that has any", stacklevel=3)
+def warn_if_no_snapshots(entrants: Sequence[Entrant], snapshots: int) -> None:
+    if snapshots not in (0, DEFAULT_SNAPSHOTS) and not any(one.is_snapshot for one in entrants):
+        warnings.warn(
+            "snapshots has no effect: no agent is a run folder that has any, and no label", stacklevel=3
+        )
 
 
 def _runs_if_a_sweep(label: str | None, agent: AgentLike) -> Iterator[tuple[str | None, AgentLike]]:

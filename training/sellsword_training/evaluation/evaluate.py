@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
@@ -24,13 +24,16 @@ from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import MAX_SEED, InputError, integer, is_list, whole
 from sellsword.support.files import PathLike, as_path, check_writable, exists, reserved
+from sellsword.support.keywords import listing_keywords
+from sellsword.support.option_names import GameOptions
 from sellsword_training.evaluation.playing.games import OTHERS_USAGE, OWN_USAGE, is_player
 from sellsword_training.evaluation.playing.kept_games import has_games
 from sellsword_training.evaluation.playing.match import Match
 from sellsword_training.evaluation.playing.positions import read_positions
-from sellsword_training.evaluation.playing.rows import Row
+from sellsword_training.evaluation.playing.rows import Row, Rows
 from sellsword_training.evaluation.playing.workers import play_matches
-from sellsword_training.evaluation.results import Evaluation, PositionRates, Rate, Usage
+from sellsword_training.evaluation.results.base import Rate, Usage
+from sellsword_training.evaluation.results.evaluation import Evaluation, Played, PositionRates
 from sellsword_training.evaluation.statistics import interval
 
 MAX_GAMES = 10_000_000
@@ -38,6 +41,7 @@ _MOST_ROWS_AS_DICTS = 1_000_000  # About half a gigabyte.
 _NOT_TALLIED = frozenset(["deal", "seed", "seat", "win"])
 
 
+@listing_keywords(GameOptions)
 def evaluate(
     game: str | GameSpec,
     agent: AgentLike,
@@ -52,7 +56,7 @@ def evaluate(
     positions: PathLike | None = None,
     keep: PathLike | None = None,
     progress: bool = False,
-    **options: Any,
+    **options: Unpack[GameOptions],
 ) -> Evaluation:
     """Play `agent` in every seat of a fixed list of deals. `games` is rounded up to whole deals.
 
@@ -94,7 +98,7 @@ def make_match(
     games: int,
     seed: int,
     greedy: bool,
-    options: dict[str, Any],
+    options: Mapping[str, Any],
     positions: PathLike | None = None,
 ) -> Match:
     spec = find_game(game)
@@ -122,14 +126,14 @@ def make_match(
     )
 
 
-def summarise(match: Match, rows: Sequence[Row], greedy: bool, players: Sequence[Player] = ()) -> Evaluation:
+def summarise(match: Match, rows: Rows, greedy: bool, players: Sequence[Player] = ()) -> Evaluation:
     """`players` are what the result calls the agent and the others, if they were named among more."""
     wins, tallies = wins_by_deal(match, rows), _tallies(rows)
     truncated, returns = tallies.pop("truncated"), tallies.pop("return")
-    by_position = None
+    by_position, starts = None, match.positions.starts if match.positions else ()
     if match.positions:
         del tallies["position"]
-        rates = {start.name: rate(own) for start, own in zip(match.positions.starts, wins, strict=True)}
+        rates = {start.name: rate(own) for start, own in zip(starts, wins, strict=True)}
         by_position = PositionRates(source=match.positions.source, sha256=match.positions.sha256, rates=rates)
     usage = _take_usage(tallies, OWN_USAGE) if match.agent.makes_calls else None
     others_usage = (
@@ -156,6 +160,7 @@ def summarise(match: Match, rows: Sequence[Row], greedy: bool, players: Sequence
         usage=usage,
         others_usage=others_usage,
         rows=tuple(rows) if len(rows) <= _MOST_ROWS_AS_DICTS else rows,
+        played=Played(rows.moves(), [start.game.position() for start in starts], match.spec),
     )
 
 

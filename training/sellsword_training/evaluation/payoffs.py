@@ -5,7 +5,7 @@ from scipy import optimize, special
 from threadpoolctl import threadpool_limits
 
 from sellsword.support.arrays import Array
-from sellsword_training.evaluation.results import Interval
+from sellsword_training.evaluation.results.base import Interval
 from sellsword_training.evaluation.statistics import TAILS, logistic_fit, paired_difference
 
 RESAMPLES = 200

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -17,8 +17,11 @@ from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, integer, is_list
 from sellsword.support.files import PathLike
+from sellsword.support.keywords import listing_keywords
+from sellsword.support.option_names import GameOptions
 from sellsword_training.evaluation import payoffs
 from sellsword_training.evaluation.entrants import (
+    DEFAULT_SNAPSHOTS,
     MAX_AGENTS,
     Agents,
     Entrant,
@@ -31,7 +34,8 @@ from sellsword_training.evaluation.playing.match import Match
 from sellsword_training.evaluation.playing.provenance import Table
 from sellsword_training.evaluation.playing.rows import Rows
 from sellsword_training.evaluation.playing.workers import play_matches
-from sellsword_training.evaluation.results import Difference, Rating, Tournament, Usage, packed
+from sellsword_training.evaluation.results.base import Difference, Usage
+from sellsword_training.evaluation.results.tournament import Rating, Tournament, packed
 from sellsword_training.evaluation.statistics import fit_ratings
 
 MAX_TOTAL_GAMES = 50_000_000  # All cells together. 200 agents play 40,000,000 at the default.
@@ -39,24 +43,25 @@ MAX_TOTAL_GAMES = 50_000_000  # All cells together. 200 agents play 40,000,000 a
 Pair = tuple[int, int]  # The entrant in one seat, and the one in all the others.
 
 
+@listing_keywords(GameOptions)
 def tournament(
     game: str | GameSpec,
     agents: Agents,
     games: int = 1000,
     seed: int = 0,
     greedy: bool = False,
-    snapshots: int | None = None,
+    snapshots: int = DEFAULT_SNAPSHOTS,
     threads: int | None = None,
     ray: str | None = None,
     keep: PathLike | None = None,
     progress: bool = False,
     against: Agents | AgentLike | None = None,
-    **options: Any,
+    **options: Unpack[GameOptions],
 ) -> Tournament:
     """Play `games` for each pair of `agents`, or for each of them with each of `against`.
 
     Each is a list, or a dict by label. In a list, a run folder also enters up to `snapshots` of its earlier agents,
-    by default 4, and a square table of rivals gets `random` as the anchor of its ratings. A sweep's folder enters
+    and a square table of rivals gets `random` as the anchor of its ratings. A sweep's folder enters
     each of its runs, and a population each of its agents. With `keep`, a cell that the file has is not played again.
     `progress` is as in `evaluate`.
     """
@@ -76,7 +81,7 @@ def tournament(
     warn_if_no_snapshots(entrants, snapshots)
 
     players = [one.agent for one in entrants]
-    first = make_match(spec, players[0], None, None, games, seed, greedy, options)
+    first = replace(make_match(spec, players[0], None, None, games, seed, greedy, options), keeps_moves=False)
     seats = first.options.num_players
     cells = {
         (row, column): replace(first, agent=players[row], others=(players[column],) * (seats - 1))

@@ -1,5 +1,7 @@
 """The glue under `SelfPlayPPO`: sb3-contrib's MaskablePPO, built from a recipe and fed by a `Collector`."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -140,6 +142,9 @@ class SelfPlayBase(MaskablePPO):
         self.seed = recipe.seed  # Given any earlier, SB3 would seed the caller's global generators.
         self.lr_schedule = self._learning_rate_at
         self._freezer, self._is_built = Freezer(self.policy, recipe), True
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.spec.id}, {self.steps:,} steps>"
 
     def __setattr__(self, name: str, value: Any) -> None:
         if self._is_built and name in _FIXED and value != getattr(self, name):

@@ -25,8 +25,8 @@ from sellsword_training.ppo.network import ActorCritic
 from sellsword_training.ppo.policy import NetworkPolicy, to_device
 from sellsword_training.recipes.recipe import Recipe
 from sellsword_training.recipes.warm_start import network_settings
+from sellsword_training.storage.run_folder import OWN_WEIGHTS
 
-_WEIGHTS = "network."  # In an ONNX file, the start of the name of each entry of the module's `state_dict`.
 _TOLERANCE = 0.02  # Of the outputs' size. GPUs may round to ten bits.
 
 
@@ -106,7 +106,7 @@ class Freezer:
 
     def _as_onnx(self, steps: int) -> bytes:
         """The graph with the present weights. It holds those that it doesn't use too, for `start_from`."""
-        recipe, weights = self._recipe, self._policy.network.state_dict(prefix=_WEIGHTS)
+        recipe, weights = self._recipe, self._policy.network.state_dict(prefix=OWN_WEIGHTS)
         if (names := tuple(weights)) not in self._graphs:  # An export takes seconds.
             self._graphs = {names: self._export()}
         model = copy.deepcopy(self._graphs[names])
@@ -121,9 +121,9 @@ class Freezer:
 def weights_of(agent: OnnxAgent) -> dict[str, Tensor]:
     """The `state_dict` of the module that a run saved as this agent."""
     return {
-        one.name.removeprefix(_WEIGHTS): torch.tensor(numpy_helper.to_array(one))
+        one.name.removeprefix(OWN_WEIGHTS): torch.tensor(numpy_helper.to_array(one))
         for one in onnx.load_from_string(agent.content).graph.initializer
-        if one.name.startswith(_WEIGHTS)
+        if one.name.startswith(OWN_WEIGHTS)
     }
 
 

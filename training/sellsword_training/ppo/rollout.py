@@ -45,6 +45,9 @@ class Minibatch:
         # The same, as SB3 calls them.
         self.action_masks, self.old_log_prob, self.old_values = self.masks, self.log_probs, self.values
 
+    def __repr__(self) -> str:
+        return f"<Minibatch of {len(self):,} decisions>"
+
     def __len__(self) -> int:
         return len(self._indices)
 

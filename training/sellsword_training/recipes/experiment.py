@@ -10,7 +10,7 @@ from sellsword.support.checks import InputError
 from sellsword.support.hashing import digest_of
 from sellsword.support.importing import Reference, is_ours
 from sellsword_training.recipes.opponents import SNAPSHOTS
-from sellsword_training.recipes.recipe import BUILT_IN_NETWORK, Recipe
+from sellsword_training.recipes.recipe import BUILT_IN_NETWORK, Recipe, parse_stored
 from sellsword_training.storage.log import read_log
 from sellsword_training.storage.manifest import SET_OPPONENTS, Manifest
 from sellsword_training.storage.migrations import first_manifest, upgraded_recipe
@@ -32,7 +32,8 @@ class RunIdentity:
             settings = upgraded_recipe(settings)
         self.folder, self._manifest = folder, manifest or Manifest()
         self._recipe = recipe = Recipe.model_construct(**{"game": "", **settings})
-        self.seed, self.total_steps, self.log = recipe.seed, recipe.total_steps, read_log(folder.log)
+        self.seed, self.total_steps = recipe.seed, recipe.total_steps
+        self.log = read_log(folder.log) if folder.log.is_file() else []
         self.steps = int(self.log[-1].get("steps", 0)) if self.log else 0
         self.is_finished = self.steps >= self.total_steps
         # The recipe's name for each baseline, by the log's.
@@ -53,6 +54,12 @@ class RunIdentity:
         return str(self.folder) + f" (at {self.steps:,} of {self.total_steps:,} steps)" * (
             not self.is_finished
         )
+
+    def recipe(self) -> Recipe:
+        """It can be checked only if its game is known, and a user's may not have been imported."""
+        with suppress(InputError):
+            return parse_stored(self.folder.settings() or {}, "recipe")
+        return self._recipe
 
     @cached_property
     def experiment(self) -> str:

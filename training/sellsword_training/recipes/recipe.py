@@ -207,6 +207,11 @@ class Recipe(Model):
     final_eval_games: Annotated[int, between(0, 10**6)] = Field(2000, description="games in the last one")
     save_seconds: Annotated[float, Field(ge=0)] = Field(30, description="time between saves")
 
+    def __repr_args__(self) -> list[tuple[str | None, Any]]:
+        """Only the settings that are not at their defaults."""
+        fields = type(self).model_fields.items()
+        return [(key, value) for key, field in fields if (value := getattr(self, key)) != field.default]
+
     @cached_property
     def spec(self) -> GameSpec:
         return registered_game(Reference.parse(self.game).name, self.version, "the recipe")

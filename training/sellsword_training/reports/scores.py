@@ -4,8 +4,7 @@ import re
 import struct
 import zipfile
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,49 +18,41 @@ from sellsword.support.checks import InputError
 from sellsword.support.files import PathLike, check_replaceable, whole_file, write_csv
 from sellsword.support.hashing import digest_of
 from sellsword.support.wording import as_utf8
-from sellsword_training.evaluation.results import Evaluation, Result, SuiteScore
+from sellsword_training.evaluation.results import Evaluation, SuiteScore
 from sellsword_training.evaluation.suite import load_suite, suite_names
 from sellsword_training.recipes.experiment import RunIdentity
-from sellsword_training.reports.tables import line_up, setting
 from sellsword_training.storage.run_folder import RunFolder
+from sellsword_training.studies.experiments import check_seeds_differ, final_scores, without_seed
+from sellsword_training.studies.sources import Sources
+from sellsword_training.studies.tasks import Task, in_common_columns
+from sellsword_training.tabulating.tables import Tabulated
 
 _ZIP_MARK = struct.pack("<2sH9s", b"Sw", 9, b"Sellsword")  # An extra field, which readers of a zip skip.
-_SEED_IN_A_SWEEP = re.compile(r"[/\\+]seed=\d+(?=$|[/\\])|(?<=[/\\+])seed=\d+\+")
-
-
-@dataclass(frozen=True)
-class Task:
-    label: str = field(compare=False)
-    table: Hashable  # All that a result says of it.
-    code: Hashable = None  # What only a run knows: the hashes of a user's rules and of a user's baseline.
-
-    @classmethod
-    def of(cls, result: Evaluation, in_suite: str = "", code: Hashable = None) -> "Task":
-        facts = [in_suite, _game_of(result), result.options, result.positions and result.positions.sha256]
-        label = in_suite or f"{setting(result)} {line_up(result)}"
-        return cls(label, (digest_of(facts), *map(key_of, result.others)), code)
 
 
 class Row(NamedTuple):
     name: str
     results: dict[Task, Evaluation]
     experiment: str | None = None  # A run folder's.
+    label: str | None = None
 
     def agents(self) -> dict[str, Player]:
         """By game."""
-        return {_game_of(result): result.agent for result in self.results.values()}
+        return {result.game_id: result.agent for result in self.results.values()}
 
     def algorithm(self) -> tuple[str, Hashable]:
         """Its name, and what its rows have in common."""
+        if self.label:
+            return self.label, self.label
         if self.experiment:
-            return _SEED_IN_A_SWEEP.sub("", self.name), self.experiment
+            return without_seed(self.name), self.experiment
         agents = [agent for _, agent in sorted(self.agents().items())]
-        names = dict.fromkeys(_SEED_IN_A_SWEEP.sub("", agent.name) for agent in agents)
+        names = dict.fromkeys(without_seed(agent.name) for agent in agents)
         return ", ".join(names), tuple(map(_algorithm_of, agents))
 
     def lacks(self, result: Evaluation) -> bool:
         """Whether `result` is this row's agent in a new task. One name, such as `ppo-v0`, may span games."""
-        if own := self.agents().get(_game_of(result)):
+        if own := self.agents().get(result.game_id):
             return key_of(own) == key_of(result.agent) and Task.of(result) not in self.results
         return any(agent.name == result.agent.name for agent in self.agents().values())
 
@@ -69,25 +60,17 @@ class Row(NamedTuple):
 class ScoreMatrix:
     """A row for each run, and a column for each task. rliable needs every cell, so a gap is refused."""
 
-    def __init__(self, runs: Mapping[RunIdentity, Sequence[Result]], files: Mapping[str, Result]) -> None:
-        self._rows = [*_rows_of_runs(runs), *_rows_of_files(files)]
+    def __init__(self, sources: Sources) -> None:
+        self._rows = [*_rows_of_runs(sources.runs), *_rows_of_files(sources.results, sources.labels)]
         if not self._rows:
             raise InputError("a score matrix needs finished runs, or results of eval or suite")
-        codes = defaultdict(set)
-        for task in (task for row in self._rows for task in row.results if task.code):
-            codes[task.table].add(task.code)
-
-        def column(task: Task) -> Task:
-            """Where the runs agree on the code, a result that can't say is of the same task."""
-            return task if len(codes[task.table]) > 1 else replace(task, code=None)
-
-        by_task = [{column(task): one.win_rate for task, one in row.results.items()} for row in self._rows]
+        by_task = in_common_columns([row.results for row in self._rows])
         tasks = list(dict.fromkeys(task for own in by_task for task in own))
         self._labels = told_apart((task.label, task) for task in tasks)
         for row, own in zip(self._rows, by_task, strict=True):
             if gaps := [label for task, label in zip(tasks, self._labels, strict=True) if task not in own]:
                 raise InputError(f"the score matrix would have a gap: {row.name} has no result for {gaps[0]}")
-        self._win_rates = [[own[task] for task in tasks] for own in by_task]
+        self._win_rates = [[own[task].win_rate for task in tasks] for own in by_task]
 
     def write(self, path: PathLike) -> None:
         (self._write_arrays if Path(path).suffix.lower() == ".npz" else self._write_csv)(path)
@@ -119,45 +102,32 @@ def check_scores_file(path: PathLike) -> None:
     check_replaceable(path, "a score matrix", header + b"|PK.*" + re.escape(_ZIP_MARK))
 
 
-def _rows_of_runs(runs: Mapping[RunIdentity, Sequence[Result]]) -> Iterator[Row]:
-    seeds: dict[tuple[str, int], RunIdentity] = {}
-    for run, results in runs.items():
-        if not run.is_finished or not (own := [one for one in results if isinstance(one, Evaluation)]):
-            continue
-        if (twin := seeds.setdefault((run.experiment, run.seed), run)) is not run:
-            raise InputError(
-                f"{twin.folder} and {run.folder} have one recipe and one seed, so they are not two seeds of "
-                "an algorithm, and nothing tells them apart as two algorithms: leave one out"
-            )
-        yield Row(str(run.folder), dict(_tasks_of(run, own)), run.experiment)
+def _rows_of_runs(runs: Mapping[RunIdentity, str | None]) -> Iterator[Row]:
+    scored = {run: own for run in runs if (own := final_scores(run))}
+    check_seeds_differ({run: runs[run] for run in scored})
+    for run, own in scored.items():
+        yield Row(str(run.folder), own, run.experiment, runs[run])
 
 
-def _tasks_of(run: RunIdentity, results: Sequence[Evaluation]) -> Iterator[tuple[Task, Evaluation]]:
-    """A run wrote a result for each baseline, in their order. Some may have been deleted since."""
-    is_whole = sum(bool(one.others) for one in results) == len(run.baselines)
-    baselines = (run.hash_of(name) or name for name in run.baselines.values() if is_whole)
-    for result in results:
-        baseline = next(baselines, None) if result.others else None
-        is_network = all(one.sha256 and not one.source_sha256 for one in result.others)
-        yield Task.of(result, code=(run.rules_hash, None if is_network else baseline)), result
-
-
-def _rows_of_files(files: Mapping[str, Result]) -> list[Row]:
+def _rows_of_files(files: Mapping[str, Tabulated], labels: Mapping[str, str]) -> list[Row]:
     """A suite's result is a row. An agent's evaluations share one, until a task is measured again."""
     rows, of_agents = list[Row](), list[Row]()
     for file, result, tasks in _without_repeats(files):
+        label = labels.get(file)
         if not isinstance(result, Evaluation):
-            rows.append(Row(file, tasks))
-        elif row := next((row for row in of_agents if row.lacks(result)), None):
+            rows.append(Row(file, tasks, label=label))
+        elif row := next((row for row in of_agents if row.label == label and row.lacks(result)), None):
             row.results.update(tasks)
         else:
             is_taken = any(row.name == result.agent.name for row in of_agents)
-            of_agents.append(Row(file if is_taken else result.agent.name, tasks))
+            of_agents.append(Row(file if is_taken or label else result.agent.name, tasks, label=label))
             rows.append(of_agents[-1])
     return rows
 
 
-def _without_repeats(files: Mapping[str, Result]) -> Iterator[tuple[str, Result, dict[Task, Evaluation]]]:
+def _without_repeats(
+    files: Mapping[str, Tabulated],
+) -> Iterator[tuple[str, Tabulated, dict[Task, Evaluation]]]:
     """The results that have scores. The same games count once, wherever their checkpoints lay."""
     earlier: dict[Hashable, tuple[str, str]] = {}
     for file, result in files.items():
@@ -178,12 +148,8 @@ def _without_repeats(files: Mapping[str, Result]) -> Iterator[tuple[str, Result,
 
 def _algorithm_of(agent: Player) -> Hashable:
     """The agents of a sweep over seeds share it. Their runs are asked, if they are still there."""
-    if not agent.sha256 or (name := _SEED_IN_A_SWEEP.sub("", agent.name)) == agent.name:
+    if not agent.sha256 or (name := without_seed(agent.name)) == agent.name:
         return key_of(agent)
     folders = [RunFolder(file.parent) for part in parse(agent.name).parts() if (file := part.file())]
     runs = [RunIdentity(one) for one in folders if one.log.is_file() and one.agent_sha256() == agent.sha256]
     return name, agent.greedy, *((run.experiment, run.steps) for run in runs)
-
-
-def _game_of(result: Evaluation) -> str:
-    return f"{result.game}-v{result.version}"

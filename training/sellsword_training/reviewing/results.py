@@ -1,16 +1,23 @@
 """What `review` returns. Each result is also a JSON file with a `kind` and a `format`."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
-from typing import Literal
+from typing import Any, Literal
 
 from sellsword.engine.records import Player
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import Model
+from sellsword.support.wording import counted
+from sellsword_training.evaluation.results.base import hash_rows
+from sellsword_training.tabulating.frames import with_bounds
+from sellsword_training.tabulating.tables import Tabulated, TextTable
 
 FORMAT = 1
 UNNAMED = "unnamed"  # The player of a record that names none.
+
+_KINDS_SHOWN = 10
+_NO_MISTAKE = "no move cost more than the noise"
 
 
 class ReviewedMove(Model):
@@ -24,7 +31,7 @@ class ReviewedMove(Model):
     win_chance: float  # The mover's, with the move that it played, as far as it could see.
 
 
-class ReviewResult(Model):
+class ReviewResult(Tabulated):
     format: int = FORMAT
     sellsword: str
     game: str
@@ -34,6 +41,8 @@ class ReviewResult(Model):
 
 
 class Review(ReviewResult):
+    """What each move of a game cost. `to_frame` gives a row for each move that was judged."""
+
     kind: Literal["review"] = "review"
     players: tuple[Player, ...]  # By seat, if the record names them.
     moves: Sequence[ReviewedMove]
@@ -41,6 +50,22 @@ class Review(ReviewResult):
 
     def player_of(self, move: ReviewedMove) -> str:
         return self.players[move.seat].name if self.players else UNNAMED
+
+    def tables(self) -> list[TextTable]:
+        columns = ("move", "seat", "played", "chance to win", "better", "cost")
+        return [
+            _table_or("none to judge", "Moves", [*map(_move_row, self.moves)], columns),
+            _table_or(_NO_MISTAKE, "Turning points", [*map(_move_row, self.turning_points)], columns),
+            _review_notes(self, "with a 95% interval", self.players),
+        ]
+
+    def _headline(self) -> str:
+        return f"{counted(len(self.moves), 'move')} of {self.game}-v{self.version}"
+
+    def _frame_rows(self) -> Iterator[dict[str, Any]]:
+        for move in self.moves:
+            facts = move.model_dump(exclude={"cost", "cost_ci"})
+            yield {"player": self.player_of(move), **facts, **with_bounds("cost", move.cost, move.cost_ci)}
 
 
 class MistakeKind(Model):
@@ -61,9 +86,37 @@ class PlayerSummary(Model):
 
 
 class FolderReview(ReviewResult):
+    """The reviews of a folder of records. `to_frame` gives a row for each move that was judged."""
+
     kind: Literal["folder review"] = "folder review"
     players: dict[str, PlayerSummary]  # By name.
     games: dict[str, Review]  # By file name.
+
+    def tables(self) -> list[TextTable]:
+        tables, columns = [], ("played", "better", "times", "cost a game", "the worst")
+        for name, player in self.players.items():
+            rows = [
+                (
+                    kind.played,
+                    f"another {kind.best}" if kind.best == kind.played else kind.best,
+                    f"{kind.count:,}",
+                    f"{100 * kind.cost_per_game:.1f}",
+                    f"{kind.worst_record}, move {kind.worst.number}",
+                )
+                for kind in player.kinds[:_KINDS_SHOWN]
+            ]
+            extent = f"{counted(player.moves, 'move')} of {counted(player.games, 'game')}"
+            tables.append(
+                _table_or(_NO_MISTAKE, f"Costliest kinds of move of {name}, in {extent}", rows, columns)
+            )
+        players = [one for game in self.games.values() for one in game.players]
+        return [*tables, _review_notes(self, "of the moves that cost more than the noise", players)]
+
+    def _headline(self) -> str:
+        return f"{counted(len(self.games), 'game')} of {self.game}-v{self.version}"
+
+    def _frame_rows(self) -> Iterator[dict[str, Any]]:
+        return ({"record": name, **row} for name, game in self.games.items() for row in game._frame_rows())
 
 
 def summarise(reviews: Mapping[str, Review], spec: GameSpec) -> dict[str, PlayerSummary]:
@@ -111,3 +164,23 @@ def _sorts_of(actions: Sequence[str]) -> dict[str, str]:
 def _shared_start(phrases: Sequence[Sequence[str]]) -> str:
     alike = takewhile(lambda words: len(set(words)) == 1, zip(*phrases, strict=False))
     return " ".join(words[0] for words in alike)
+
+
+def _move_row(move: ReviewedMove) -> list[str]:
+    row = [str(move.number), str(move.seat), move.played, f"{move.win_chance:.0%}"]
+    cost = "{:.1f} ({:.1f} to {:.1f})".format(*(100 * figure for figure in (move.cost, *move.cost_ci)))
+    cost += ", within the noise" * move.within_noise
+    return row + (["", ""] if move.best == move.played else [move.best, cost])
+
+
+def _review_notes(result: Review | FolderReview, of_costs: str, players: Sequence[Player]) -> TextTable:
+    notes = [
+        ("cost", f"points of the mover's chance of winning, from what it could see, {of_costs}"),
+        ("judge", f"{result.agent.name}, seed {result.seed}, Sellsword {result.sellsword}"),
+        *hash_rows(players),
+    ]
+    return TextTable(f"Review of {result.game}-v{result.version}", notes)
+
+
+def _table_or(empty: str, title: str, rows: Sequence[Sequence[str]], columns: Sequence[str]) -> TextTable:
+    return TextTable(title, rows, columns) if rows else TextTable(title, [[empty]])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -17,13 +16,13 @@ from sellsword.agents.loading import AgentLike, load_agent, load_recorded
 from sellsword.agents.players import with_one_name_each
 from sellsword.agents.search.lookahead import MAX_BUDGET, LookaheadAgent
 from sellsword.agents.versions import built_in_agents
-from sellsword.engine.records import Player, Record, read_record
+from sellsword.engine.records import Player, Record, read_record, read_records
 from sellsword.engine.registry import find_game
 from sellsword.engine.starts import from_record
 from sellsword.engine.state import Turn
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import MAX_SEED, InputError, as_list, integer, quote, whole
-from sellsword.support.files import PathLike, as_path, json_files
+from sellsword.support.files import PathLike, as_path
 from sellsword.support.wording import as_utf8, joined
 from sellsword_training.reviewing.move_costs import move_costs
 from sellsword_training.reviewing.results import FolderReview, Review, ReviewedMove, summarise
@@ -57,7 +56,7 @@ def review(
     """
     named = None if game is None else find_game(game)
     folder = record if isinstance(record, str | os.PathLike) and record and as_path(record).is_dir() else None
-    records = _read_folder(folder) if folder else {"": read_record(record)}
+    records = read_records(folder) if folder else {"": read_record(record)}
     by_record = with_one_name_each({name: one.players for name, one in records.items()})
     player = player and _name_among(as_utf8(str(player)), records, by_record)
     to_judge, spec = _moves_to_judge(records, by_record, seats, player)
@@ -84,19 +83,6 @@ def review(
         turning_points = sorted(costliest[:TURNING_POINTS], key=lambda move: move.number)
         reviews[name] = Review(**heading, players=by_record[name], moves=moves, turning_points=turning_points)
     return FolderReview(**heading, games=reviews, players=summarise(reviews, spec)) if folder else reviews[""]
-
-
-def _read_folder(folder: PathLike) -> dict[str, Record]:
-    """A file that holds no record, such as a result that was saved there, is left out with a warning."""
-    records = {}
-    for file in json_files(folder):
-        try:
-            records[as_utf8(file.name)] = read_record(file)
-        except InputError as error:
-            warnings.warn(f"{file.name} is left out: {error}", stacklevel=3)
-    if not records:
-        raise InputError(f"the folder {folder} holds no game records. `eval --records` makes some")
-    return records
 
 
 def _name_among(player: str, records: Mapping[str, Record], players: Players) -> str:

@@ -16,7 +16,6 @@ from sellsword.support.checks import InputError
 from sellsword.support.files import exists
 from sellsword.support.importing import Reference
 from sellsword.support.wording import as_utf8, joined
-from sellsword_training.evaluation.results import Evaluation
 from sellsword_training.ppo.algorithm import SelfPlayPPO
 from sellsword_training.ppo.callbacks import as_callbacks, callback_digests
 from sellsword_training.ppo.plan import Plan, load_plan
@@ -56,25 +55,6 @@ class Job(Plan):
             **code,
             "callbacks": tuple(map(ByValue, self.callbacks)),
         }
-
-
-@dataclass(frozen=True)
-class Run:
-    """A finished job."""
-
-    folder: Path
-    recipe: Recipe
-    steps: int
-    seconds: float
-    evaluations: tuple[Evaluation, ...]
-
-    @property
-    def checkpoint(self) -> Path:
-        return RunFolder(self.folder).agent_file()
-
-    def __fspath__(self) -> str:
-        """A run names its agent wherever a path does."""
-        return str(self.folder)
 
 
 class Stored(NamedTuple):

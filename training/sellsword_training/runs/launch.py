@@ -18,8 +18,9 @@ import cloudpickle
 
 from sellsword.support.checks import InputError
 from sellsword_training.cluster import Files, Task, connected, on_cluster, pack, unpack
-from sellsword_training.runs.job import Job, Run
+from sellsword_training.runs.job import Job
 from sellsword_training.storage.run_folder import RunFolder
+from sellsword_training.studies.run import Run
 
 Runner = Callable[..., Run]  # `train.run`
 

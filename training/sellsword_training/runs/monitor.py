@@ -70,14 +70,12 @@ class Monitor:
 
     def log(self, figures: Mapping[str, float]) -> Row:
         """Log the figures, and return them as a row, with the numbers that the logger has been given since the last."""
-        steps, speed = int(figures["steps"]), figures["steps_per_second"]
+        steps, speed = int(figures["steps"]), figures.get("steps_per_second", 0)
         for name, value in figures.items():
             self.logger.record(name, value)
         self.logger.dump(steps)
-        row, self._numbers.row = (
-            {"steps": steps, "seconds": 0.0, "steps_per_second": speed, **self._numbers.row},
-            {},
-        )
+        first = {name: figures[name] for name in ("steps", "seconds", "steps_per_second") if name in figures}
+        row, self._numbers.row = first | self._numbers.row, {}
         self._bar.update(self._task, completed=steps, speed=speed, refresh=True)
         rates = [
             f"{rate:.1%} {name.removeprefix(WIN_RATE)}"
@@ -85,8 +83,7 @@ class Monitor:
             if name.startswith(WIN_RATE)
         ]
         if rates:
-            minutes = max(self._total_steps - steps, 0) / speed / 60
-            self.say(
-                f"{steps:>13,} steps, {speed:,.0f} a second, {minutes:.1f} min left: wins {', '.join(rates)}"
-            )
+            left = max(self._total_steps - steps, 0)
+            pace = f", {speed:,.0f} a second, {left / speed / 60:.1f} min left" if speed else ""
+            self.say(f"{steps:>13,} steps{pace}: wins {', '.join(rates)}")
         return row

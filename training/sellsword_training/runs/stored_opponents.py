@@ -1,12 +1,11 @@
 """The agents that `set_opponents` gave a run, as its saves hold them and as resuming finds them again."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
-from sellsword.agents.adapted import is_agent_object, original_of
+from sellsword.agents.adapted import adapted, original_of
 from sellsword.agents.base import BaseAgent, name_of
 from sellsword.agents.identity import Identity
 from sellsword.agents.loading import Pool, load_agent
@@ -103,9 +102,9 @@ class StoredOpponents:
             return
         holders = [self._model.collector.opponents.agents(), self._job.callbacks, vars(self._model)]
         for held in _agents_in(holders, set()):
-            with suppress(InputError):  # Most functions are not agents.
-                if name_of(load_agent(held, spec)) == stored["name"]:
-                    yield held
+            agent = adapted(held, held.__name__) if isinstance(held, type) else held
+            if stored["name"] in (name_of(agent), type(agent).__name__):
+                yield held
 
     def _digest(self, agent: BaseAgent) -> str:
         spec = self._job.spec
@@ -123,7 +122,7 @@ def _agents_in(value: Any, seen: set[int]) -> Iterator[Any]:
         inner = list(value.values() if isinstance(value, Mapping) else value)
     else:
         inner = []
-        if not isinstance(value, type) and (callable(value) or is_agent_object(value)):
+        if hasattr(value, "act") or (callable(value) and not isinstance(value, type)):
             yield from value.parts() if isinstance(value, BaseAgent) else [value]
     for one in inner:
         yield from _agents_in(one, seen)

@@ -1,5 +1,7 @@
 """`sweep`: a run for each combination of settings."""
 
+from __future__ import annotations
+
 import itertools
 import os
 import sys
@@ -8,12 +10,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from stable_baselines3.common.type_aliases import MaybeCallback
 
 from sellsword.support.checks import InputError, integer, is_list
 from sellsword.support.files import PathLike, as_path, exists
+from sellsword.support.keywords import listing_keywords
 from sellsword.support.machine import available_cores, memory_limit
 from sellsword.support.wording import joined
 from sellsword_training.cluster import connected
@@ -22,10 +25,10 @@ from sellsword_training.recipes.combinations import MAX_RUNS, combinations, vari
 from sellsword_training.recipes.recipe import Recipe
 from sellsword_training.recipes.request import RecipeLike, Request, read_request
 from sellsword_training.recipes.resolve import resolve
+from sellsword_training.recipes.setting_names import Settings
 from sellsword_training.runs import memory
 from sellsword_training.runs.job import (
     Job,
-    Run,
     Stored,
     as_stored_run,
     make_job,
@@ -36,8 +39,10 @@ from sellsword_training.runs.train import Interrupted, how_to_resume, run
 from sellsword_training.storage.manifest import Manifest
 from sellsword_training.storage.run_folder import RunFolder, default_folder
 from sellsword_training.storage.sweep_folder import SweepFolder
+from sellsword_training.studies.run import Run
 
 
+@listing_keywords(Settings)
 def sweep(
     config: RecipeLike,
     out: PathLike | None = None,
@@ -48,7 +53,7 @@ def sweep(
     processes: int | None = None,
     callback: MaybeCallback = None,
     accept_changes: bool = False,
-    **settings: Any,
+    **settings: Unpack[Settings],
 ) -> dict[str, Run]:
     """Like `train`, with lists such as `seed=[0, 1, 2]`. Returns the runs by the names of their subfolders.
 

@@ -1,5 +1,7 @@
 """`train`: a run from start to end, with its evaluations, saves and stops."""
 
+from __future__ import annotations
+
 import os
 import signal
 import sys
@@ -10,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Unpack, cast
 
 from stable_baselines3.common.type_aliases import MaybeCallback
 
@@ -18,6 +20,7 @@ from sellsword.agents.loading import AgentLike
 from sellsword.agents.names import parse
 from sellsword.support.checks import InputError
 from sellsword.support.files import PathLike, as_path, exists
+from sellsword.support.keywords import listing_keywords
 from sellsword.support.shell import command_line
 from sellsword_training.evaluation.evaluate import evaluate
 from sellsword_training.evaluation.results import Evaluation
@@ -26,13 +29,15 @@ from sellsword_training.ppo.building import find_device, seeded_torch
 from sellsword_training.ppo.callbacks import StoppingLate
 from sellsword_training.recipes.request import RecipeLike, read_request
 from sellsword_training.recipes.resolve import resolve
+from sellsword_training.recipes.setting_names import Settings
 from sellsword_training.runs import memory
-from sellsword_training.runs.job import Job, Run, make_job, read_stored
+from sellsword_training.runs.job import Job, make_job, read_stored
 from sellsword_training.runs.launch import handling, run_on_cluster
 from sellsword_training.runs.monitor import Monitor
 from sellsword_training.runs.saves import Saves
 from sellsword_training.storage.log import WIN_RATE
 from sellsword_training.storage.run_folder import RunFolder, default_folder
+from sellsword_training.studies.run import Run
 
 # Regular evaluations use other deals than the last one, which therefore chose nothing.
 _REGULAR_SEED, _FINAL_SEED = 1, 0
@@ -42,6 +47,7 @@ class Interrupted(KeyboardInterrupt):
     """Ctrl-C stopped a run, which was saved first."""
 
 
+@listing_keywords(Settings)
 def train(
     config: RecipeLike,
     out: PathLike | None = None,
@@ -51,7 +57,7 @@ def train(
     ray: str | None = None,
     callback: MaybeCallback = None,
     accept_changes: bool = False,
-    **settings: Any,
+    **settings: Unpack[Settings],
 ) -> Run:
     """Train an agent. `config` is a recipe's name, file or settings, or with `resume` a run folder.
 
@@ -127,7 +133,16 @@ def run(job: Job, quiet: bool = True, signals: Sequence[int] = (signal.SIGINT, s
 
 def _learn(job: Job, model: SelfPlayPPO, saves: Saves, monitor: Monitor, stop: threading.Event) -> None:
     recipe, callbacks = job.recipe, StoppingLate(list(job.callbacks))
+
+    def win_rates() -> dict[str, float]:
+        results = _evaluate(job, model.agent(), recipe.eval_games, _REGULAR_SEED)
+        return {WIN_RATE + name: result.win_rate for name, result in results.items()}
+
     saves.save()
+    started = time.perf_counter()
+    if not model.steps and (first := win_rates()):
+        saves.seconds = time.perf_counter() - started
+        saves.note_update(monitor.log({"steps": 0, "seconds": round(saves.seconds, 2), **first}))
     before, started, last_save = model.steps, time.perf_counter(), time.monotonic()
 
     def after_update() -> bool:
@@ -138,8 +153,7 @@ def _learn(job: Job, model: SelfPlayPPO, saves: Saves, monitor: Monitor, stop: t
             "steps_per_second": (model.steps - before) / (time.perf_counter() - started),
         }
         if passes_a_multiple(before, model.steps, recipe.eval_every) or is_finished:
-            results = _evaluate(job, model.agent(), recipe.eval_games, _REGULAR_SEED)
-            figures |= {WIN_RATE + name: result.win_rate for name, result in results.items()}
+            figures |= win_rates()
         saves.seconds += time.perf_counter() - started
         saves.note_update(monitor.log({**figures, "seconds": round(saves.seconds, 2)}))
 

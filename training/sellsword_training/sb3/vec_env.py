@@ -1,5 +1,7 @@
 """A Stable-Baselines3 vector environment on one `Batch`, for a stock `MaskablePPO`."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,6 +30,9 @@ class SB3VecEnv(VecEnv):
         self._lengths = np.zeros(self.num_envs, np.int64)
         if seed is not None:
             self.seed(seed)
+
+    def __repr__(self) -> str:
+        return f"<SB3VecEnv: {self.num_envs:,} tables>"
 
     def seed(self, seed: int | None = None) -> Sequence[None]:
         """One seed serves the whole batch, so no table has a seed of its own to report."""

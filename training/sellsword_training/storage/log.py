@@ -1,4 +1,4 @@
-"""A run's log: a CSV file with a row for each update."""
+"""A run's log: a CSV file with a row for each update, after one for the evaluation at step 0."""
 
 import csv
 import io
@@ -7,6 +7,7 @@ import re
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 from sellsword.support.checks import InputError
@@ -26,6 +27,18 @@ def read_log(log: Path) -> list[Row]:
         return [{name: float(value) for name, value in row.items() if value} for row in rows]
     except (TypeError, ValueError, csv.Error) as error:
         raise InputError(f"log {log} is damaged in line {rows.line_num}: {error}") from error
+
+
+def with_times_apart(rows: Sequence[Row]) -> list[Row]:
+    """The rows with `seconds` split in two. An evaluation took what `steps_per_second` leaves of its row's time."""
+    split, evaluating = [], 0.0
+    for before, row in pairwise([{"steps": 0.0, "seconds": 0.0}, *rows]):
+        if any(column.startswith(WIN_RATE) for column in row):
+            speed, steps = row.get("steps_per_second"), row["steps"] - before["steps"]
+            evaluating += max(row["seconds"] - before["seconds"] - (steps / speed if speed else 0), 0)
+        times = {"training_seconds": row["seconds"] - evaluating, "evaluation_seconds": evaluating}
+        split.append(row | {name: round(seconds, 2) + 0.0 for name, seconds in times.items()})
+    return split
 
 
 def extend_log(log: Path, rows: Sequence[Mapping[str, float]]) -> None:

@@ -32,6 +32,9 @@ from sellsword_training.storage.manifest import Manifest
 from sellsword_training.storage.migrations import unlisted_results
 
 RUNS = Path("runs")  # Where a run goes unless the user says otherwise.
+OWN_WEIGHTS = (
+    "network."  # In its ONNX file, the start of the name of each entry of the module's `state_dict`.
+)
 _CONFIG, _LOCK = "config.toml", ".lock"
 
 

@@ -13,8 +13,8 @@ from sellsword.seating.line_up import CALLER, LineUp
 from sellsword.seating.receipts import Receipts
 from sellsword.support.arrays import Array
 from sellsword.support.files import write_json
-from sellsword_training.evaluation.playing.match import EvaluationError, Part
-from sellsword_training.evaluation.playing.rows import Row
+from sellsword_training.evaluation.playing.match import MOST_GAMES_WITH_MOVES, EvaluationError, Part
+from sellsword_training.evaluation.playing.rows import MOVES, Row
 
 # Columns of a game's row.
 OWN_USAGE = Usage._fields
@@ -129,6 +129,8 @@ class Games:
                 **self._usage(table, seat),
                 **self.players_at(table),
             }
+            if match.keeps_moves and match.size <= MOST_GAMES_WITH_MOVES:
+                self.rows[table][MOVES] = "".join(map(chr, self._line_up.log.actions(table).tolist()))
             if file := match.record_of(self._part.games[table]):
                 players = [self._players[number] for number in self.players_at(table).values()]
                 write_json(file, {**self._replayed(table).record(), "players": players})

@@ -20,6 +20,7 @@ from sellsword_training.evaluation.playing.positions import Positions
 _DEAL_STREAM, _AGENT_STREAM = 0xDEA1, 0xA6E7
 _MOST_TABLES_PER_PART = 1024
 _FEWEST_PARTS = 4
+MOST_GAMES_WITH_MOVES = 200_000
 
 
 class EvaluationError(InputError):
@@ -49,6 +50,7 @@ class Match:
     records: Path | None = None  # A folder for a record of each game.
     positions: Positions | None = None
     names: tuple[str, ...] = ()  # What the rows and the records call each of `seated`.
+    keeps_moves: bool = True  # For `game_log`, up to `MOST_GAMES_WITH_MOVES`.
 
     @property
     def rotations(self) -> int:

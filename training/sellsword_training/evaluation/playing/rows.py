@@ -11,6 +11,7 @@ import numpy as np
 from sellsword.support.arrays import Array
 
 Row = dict[str, Any]
+MOVES = "/moves"  # A game's actions travel with its row, a character for each, but are no part of it.
 
 
 class Column(NamedTuple):
@@ -54,8 +55,18 @@ class Rows(Sequence[Row]):
     """It reads as a tuple of dicts would."""
 
     def __init__(self, parts: Iterable[Columns]) -> None:
-        self._parts = list(parts)
+        self._parts = [dict(part) for part in parts]
+        self._moves = [part.pop(MOVES, None) for part in self._parts]
         self._starts = [0, *accumulate(len(part["win"].codes) for part in self._parts)]
+
+    def moves(self) -> list[str] | None:
+        """Those of each game, if all were kept."""
+        kept = [column for column in self._moves if column]
+        return (
+            [game for column in kept for game in column.cells(slice(None))]
+            if len(kept) == len(self._moves)
+            else None
+        )
 
     def __len__(self) -> int:
         return self._starts[-1]

@@ -1,0 +1,1 @@
+"""Tables for a terminal, a page, a notebook and pandas. This package knows no kind of result."""
