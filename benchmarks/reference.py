@@ -1,4 +1,7 @@
-"""The model card's tables of the shipped agents: python -m benchmarks.reference [rivals] [villages] [cost]"""
+"""The model card's tables of the shipped agents: python -m benchmarks.reference [PART...]
+
+The parts are rivals, villages, cost, population and strangers.
+"""
 
 import statistics
 import sys
@@ -11,9 +14,10 @@ from benchmarks.timing import rates_by_round
 from sellsword import Batch, load_agent
 from sellsword.agents.base import BatchAgent
 from sellsword.engine.turns import Turns
-from sellsword_training import evaluate
+from sellsword_training import evaluate, tournament
 
 NEWEST, OLDER, HEURISTIC = "ppo-v1", "ppo-v0", "heuristic-v0"
+STRANGERS = "population-v0"
 RULES = ("house", "rulebook")
 DIFFICULTIES = ("easy", "normal", "hard", "heroic")
 GAMES, SEED = 4000, 8
@@ -57,6 +61,25 @@ def villages() -> None:
             print_row(seats, rules, *cells)
 
 
+def population() -> None:
+    """What the two games are like, as the tournaments of `population-v0` show them."""
+    for game, seats in (("condottiere", 2), ("samurai_spirit", 2), ("samurai_spirit", 4)):
+        members = {str(number): f"{STRANGERS}:{number}" for number in range(6)}
+        print(tournament(game, members, games=GAMES, seed=SEED, num_players=seats), end="\n\n", flush=True)
+
+
+def strangers() -> None:
+    """One seat among agents that are drawn from `population-v0`. Search is slow, so it plays fewer games."""
+    agents = {NEWEST: GAMES, HEURISTIC: GAMES, "search-v0:100": GAMES // 10, STRANGERS: GAMES}
+    print_head("Game, seats", *(f"`{agent}`" for agent in agents))
+    for game, role in (("condottiere", "against"), ("samurai_spirit", "teammates")):
+        for seats in (2, 4):
+            table: dict[str, Any] = {role: STRANGERS, "seed": SEED, "num_players": seats}
+            print_row(
+                f"{game}, {seats}", *(evaluate(game, one, games=n, **table).rate for one, n in agents.items())
+            )
+
+
 def cost() -> None:
     """The time of a move beside the older agent's, by the number of tables that are asked at once."""
     sizes, rng = (1, 16, 64, 1024), np.random.default_rng(SEED)
@@ -79,7 +102,7 @@ def cost() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (rivals, villages, cost)}
+    parts = {part.__name__: part for part in (rivals, villages, cost, population, strangers)}
     for name in sys.argv[1:] or parts:
         parts[name]()
         print()
