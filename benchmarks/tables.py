@@ -1,6 +1,5 @@
 """The speed of `view()` and of `game_log`, and how the log grows with the games: python -m benchmarks.tables"""
 
-import time
 import tracemalloc
 from functools import partial
 
@@ -9,7 +8,7 @@ from sellsword import State, load_agent, new_game
 from sellsword_training import Evaluation, evaluate, game_log
 
 GAMES = ("condottiere", "samurai_spirit")
-FEW, MANY = 10, 100
+FEW, MANY = 5, 50
 
 
 def tables_of_a_game(game: str) -> list[State]:
@@ -21,7 +20,9 @@ def tables_of_a_game(game: str) -> list[State]:
 
 
 def views(tables: list[State]) -> int:
-    return len([table.view(0) for table in tables])
+    for table in tables:
+        table.view(0)
+    return len(tables)
 
 
 def logged(result: Evaluation, table: str, pieces: tuple[str, ...] = ()) -> int:
@@ -30,17 +31,18 @@ def logged(result: Evaluation, table: str, pieces: tuple[str, ...] = ()) -> int:
     return sum(row["steps"] for row in result.rows)
 
 
-def cost_of_a_move(result: Evaluation) -> tuple[float, float]:
-    """The seconds and the peak bytes of all three tables."""
-    started = time.process_time()
-    moves, *_ = [logged(result, table) for table in ("games", "moves", "events")]
-    seconds = time.process_time() - started
-    tracemalloc.start()
+def all_tables(result: Evaluation) -> int:
     log = game_log(result)
-    _ = log.games, log.moves, log.events
+    _ = log.games, log.events
+    return len(log.moves)
+
+
+def bytes_a_move(result: Evaluation) -> float:
+    tracemalloc.start()
+    moves = all_tables(result)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return seconds / moves, peak / moves
+    return peak / moves
 
 
 if __name__ == "__main__":
@@ -50,11 +52,12 @@ if __name__ == "__main__":
             "view()": partial(views, tables_of_a_game(game)),
             "moves": partial(logged, many, "moves"),
             "moves with a piece": partial(logged, many, "moves", ("phase",)),
-            "moves, for events": partial(logged, few, "events"),
+            "moves, for events": partial(logged, many, "events"),
         }
         for what, rate in median_rates(workloads, rounds=3).items():
             show(f"{game}: {what}", rate)
-        seconds, peak = (MANY / FEW * b / a for a, b in zip(*map(cost_of_a_move, (few, many)), strict=True))
+        rates = median_rates({"few": partial(all_tables, few), "many": partial(all_tables, many)}, rounds=3)
+        seconds, peak = 10 * rates["few"] / rates["many"], 10 * bytes_a_move(many) / bytes_a_move(few)
         print(
             f"{game}: ten times the moves take {seconds:.1f} times the time and {peak:.1f} times the memory"
         )

@@ -41,10 +41,11 @@ def play_one(tables: Array, action: int) -> int:
 
 
 @holding_the_gil
-def play_one_move(tables: Array, action: int) -> int:
+def play_one_move(tables: Array, action: int, is_a_decision: bool) -> int:
     """Play a legal action and no more. Returns the action that the rules would take next, or `NONE`."""
     table = tables[0]
     flow.apply(table, action)
+    table.steps += 1 if is_a_decision else 0
     flow.refresh_offers(table)
     return int(table.offers[0]) if flow.is_forced(table) else NONE
 

@@ -1,7 +1,7 @@
 """One table: whole as a `State`, and as one seat knows it as a `Turn`."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
@@ -150,7 +150,7 @@ class State:
         last.apply(action)
         move, tables, steps = last._moves[-1], copy_tables(self._tables), []
         play = self.spec.compiled(loops.play_one_move)
-        while (forced := play(tables, self.spec.action_number(move.action))) != NONE:
+        while (forced := play(tables, self.spec.action_number(move.action), not steps)) != NONE:
             steps.append((move, State(self.spec, self.options, copy_tables(tables), None)))
             move = Move(int(tables["seat"][0]), self.spec.actions[forced])
         return [*steps, (move, last)]
@@ -175,13 +175,18 @@ class State:
             return []
         return reports_of(flow.deal, copy_tables(_blank(self.spec, self.options))[0], np.uint64(self._seed))
 
-    def reports_of(self, action: int) -> list[Report]:
-        """What the rules would report of a legal action, and of the forced moves after it."""
-        tables, play, reports = copy_tables(self._tables), self.spec.compiled(loops.play_one_move), []
-        while action != NONE:
-            reports += reports_of(self.spec.apply, copy_tables(tables)[0], action)
-            action = play(tables, action)
-        return reports
+    def reports_of(self, actions: Iterable[int]) -> Iterator[list[Report]]:
+        """What the rules would report of each of these legal actions in turn, with the forced moves after it."""
+        tables, play = copy_tables(self._tables), self.spec.compiled(loops.play_one_move)
+        # Compiled code plays the game, and each move is played again in Python on this one copy.
+        table = np.ndarray(1, tables.dtype, memory := bytearray(tables.nbytes))[0]
+        for action in actions:
+            reports, is_a_decision = [], True
+            while action != NONE:
+                memory[:] = tables.tobytes()
+                reports += reports_of(self.spec.apply, table, action)
+                action, is_a_decision = play(tables, action, is_a_decision), False
+            yield reports
 
     def refusal(self, action: int) -> IllegalActionError:
         legal = ", ".join(f"{self.spec.actions[number]!r} ({number})" for number in self.legal_actions())

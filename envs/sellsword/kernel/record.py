@@ -11,17 +11,21 @@ import numpy as np
 class Record(np.void):  # type: ignore[misc]
     """`np.record` does the same, but takes many times as long over each field."""
 
-    __slots__ = ()
-
     def __getattr__(self, name: str) -> Any:
-        """Only the first read of a name comes here. After that it is a property, which runs no Python."""
+        """Only a first read comes here. After it an array's view is kept, and a number has a property in C."""
         _check(self, name)
-        setattr(Record, name, property(itemgetter(name)))
-        return self[name]
+        if isinstance(value := self[name], np.ndarray):
+            vars(self)[name] = value
+        else:
+            setattr(Record, name, property(itemgetter(name)))
+        return value
 
     def __setattr__(self, name: str, value: Any) -> None:
-        _check(self, name)
-        self[name] = value
+        try:
+            self[name] = value
+        except (ValueError, KeyError, IndexError):
+            _check(self, name)
+            raise
 
 
 def _check(record: Record, name: str) -> None:

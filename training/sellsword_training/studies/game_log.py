@@ -126,7 +126,7 @@ class GameLog:
         for number, game in enumerate(self._games):
             spec, seats = game.start.spec, game.start.num_players
             reported = [(_AT_THE_DEAL, game.start.reports_of_deal())]
-            reported += ((table.steps, table.reports_of(action)) for table, action in game.replay())
+            reported += enumerate(game.start.reports_of(map(ord, game.actions)), game.start.steps)
             rows += [
                 beside(
                     {"game": number, "step": step, "event": event},
