@@ -1,5 +1,6 @@
 """`game_log`: its tables are those of the games, and its events those of the second implementations."""
 
+import gc
 import json
 import pickle
 import re
@@ -139,6 +140,18 @@ def test_a_folder_may_hold_any_records_and_no_seed_loses_a_digit(tmp_path):
         "step",
         "event",
     }
+
+
+def test_tables_that_python_has_read_are_freed(name):
+    def alive():
+        gc.collect()
+        return sum(isinstance(one, np.void) for one in gc.get_objects())
+
+    before = alive()
+    log = game_log(evaluate(name, "random", **SMALL))
+    assert len(log.events) and len(log.games) and played(name, 5).position()
+    del log
+    assert alive() <= before
 
 
 def test_what_has_no_moves_is_refused(tmp_path):

@@ -7,6 +7,7 @@ import re
 
 import gymnasium
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
@@ -70,6 +71,13 @@ def test_the_frames_have_the_results_figures(name, monkeypatch):
     suite = training.score_suite("random")
     assert suite.to_frame().win_rate.mean() == pytest.approx(suite.mean_win_rate)
     assert list(suite.to_frame().task) == list(suite.tasks)
+
+
+def test_stacked_frames_keep_every_setting():
+    results = [training.evaluate("condottiere", "random", games=4, hand_size=size) for size in (8, 10)]
+    results += [training.evaluate("condottiere", "ppo", games=4, greedy=True, deck={"bishop": 0})]
+    stacked = pd.concat(one.to_frame() for one in results)
+    assert list(stacked.groupby(["hand_size", "deck", "play", "others"]).size()) == [1, 1, 1]
 
 
 def test_a_review_has_a_row_for_each_move(tmp_path):

@@ -132,16 +132,32 @@ def test_doubtful_groups_are_refused(study):
         ({"a": []}, "has no runs"),
         ({"": one}, "a label must be some text"),
         ([one.evaluations[0]], "is a result"),
+        ("runs/typo", "no run folder or result at"),
         ([3], "a source is a run"),
     ]:
         with pytest.raises(InputError, match=complaint):
             compare_runs(sources)
 
 
+def test_a_label_may_span_tables_and_each_figure_says_which_is_its_own(study, tmp_path):
+    runs = [study[1]["trunk=16+seed=0"], train(SETTINGS, tmp_path / "three", quiet=True, num_players=3)]
+    result = compare_runs({"mine": runs})
+    assert len(result.scores) == 2 and not result.notes
+    report({"mine": runs}, tmp_path / "page.html", figures=tmp_path / "figures")
+    assert [file.name[-26:] for file in sorted((tmp_path / "figures").iterdir())] == [
+        f"num-players-{seats}-by-steps.pdf" for seats in (2, 3)
+    ]
+
+
+def test_seeds_that_were_never_measured_at_one_time_still_have_a_point():
+    at, mean, _ = mean_curve([[(1, 0.2)], [(3, 0.4)]])
+    assert (at, mean) == ([2], pytest.approx([0.3]))
+
+
 def test_an_unfinished_run_is_no_seed(study, tmp_path):
     stopped = train(SETTINGS, tmp_path, quiet=True, seed=7, callback=lambda *_: False)
     assert not stopped.is_finished and not load_runs(tmp_path)[tmp_path.name].is_finished
-    with pytest.warns(UserWarning, match="is left out"):
+    with pytest.warns(UserWarning, match="is left out: it is unfinished"):
         result = compare_runs({"wide": [*of_width(study[1], 16), stopped]})
     assert list(result.scores[0].win_rates) == [0, 1, 2] and "is left out" in str(result)
 

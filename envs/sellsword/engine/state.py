@@ -17,6 +17,7 @@ from sellsword.kernel.bits import listed
 from sellsword.kernel.canvas import Canvas
 from sellsword.kernel.options import Options
 from sellsword.kernel.position import FORMAT as POSITION_FORMAT
+from sellsword.kernel.record import scratch_record
 from sellsword.kernel.reports import Report, reports_of
 from sellsword.kernel.spec import Facts, GameSpec, Move
 from sellsword.kernel.table import NONE, Status
@@ -148,7 +149,7 @@ class State:
         """An action and the forced moves that would follow it, each with the table that it leaves."""
         last = self.clone()
         last.apply(action)
-        move, tables, steps = last._moves[-1], copy_tables(self._tables), []
+        move, tables, steps = last._moves[-1], copy_tables(self._tables), list[tuple[Move, State]]()
         play = self.spec.compiled(loops.play_one_move)
         while (forced := play(tables, self.spec.action_number(move.action), not steps)) != NONE:
             steps.append((move, State(self.spec, self.options, copy_tables(tables), None)))
@@ -179,7 +180,7 @@ class State:
         """What the rules would report of each of these legal actions in turn, with the forced moves after it."""
         tables, play = copy_tables(self._tables), self.spec.compiled(loops.play_one_move)
         # Compiled code plays the game, and each move is played again in Python on this one copy.
-        table = np.ndarray(1, tables.dtype, memory := bytearray(tables.nbytes))[0]
+        table = scratch_record(tables.dtype, memory := bytearray(tables.nbytes))
         for action in actions:
             reports, is_a_decision = [], True
             while action != NONE:

@@ -8,17 +8,12 @@ from typing import Any
 import numpy as np
 
 
-class Record(np.void):  # type: ignore[misc]
-    """`np.record` does the same, but takes many times as long over each field."""
-
+class _Attributes(np.void):  # type: ignore[misc]
     def __getattr__(self, name: str) -> Any:
-        """Only a first read comes here. After it an array's view is kept, and a number has a property in C."""
+        """Only the first read of a name comes here. After that it is a property, which runs no Python."""
         _check(self, name)
-        if isinstance(value := self[name], np.ndarray):
-            vars(self)[name] = value
-        else:
-            setattr(Record, name, property(itemgetter(name)))
-        return value
+        setattr(type(self), name, property(itemgetter(name)))
+        return self[name]
 
     def __setattr__(self, name: str, value: Any) -> None:
         try:
@@ -28,7 +23,23 @@ class Record(np.void):  # type: ignore[misc]
             raise
 
 
-def _check(record: Record, name: str) -> None:
+class Record(_Attributes):  # type: ignore[misc]
+    """`np.record` does the same, but takes many times as long over each field."""
+
+
+class _Scratch(_Attributes):  # type: ignore[misc]
+    """It holds views of its arrays. They come from its memory and not from itself, or it could never be freed."""
+
+
+def scratch_record(dtype: np.dtype[Any], memory: bytearray) -> Any:
+    """A record on `memory`, which is faster than any other if it is used again and again."""
+    records = np.ndarray(1, np.dtype((_Scratch, dtype)), memory)
+    arrays = (name for name in dtype.names or () if dtype[name].shape)
+    vars(record := records[0]).update({name: records[name][0] for name in arrays})
+    return record
+
+
+def _check(record: _Attributes, name: str) -> None:
     if name not in (record.dtype.fields or ()):
         raise AttributeError(f"there is no field {name!r}")
 

@@ -87,6 +87,11 @@ class RunIdentity:
         return self.game_id if self._has_our_game else self.mark_of(self._recipe.game)
 
     @property
+    def table(self) -> tuple[str, str]:
+        """Where it is evaluated."""
+        return self.game, digest_of(self.options)
+
+    @property
     def rules_hash(self) -> str | None:
         """That of a user's own game, if the run stored one."""
         return None if self._has_our_game else self.hash_of(self._recipe.game)

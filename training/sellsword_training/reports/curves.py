@@ -3,9 +3,10 @@
 import io
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from statistics import fmean
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import rc_context
@@ -14,7 +15,6 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from sellsword.agents.identity import told_apart
 from sellsword.support.arrays import Array
-from sellsword.support.hashing import digest_of
 from sellsword.support.wording import as_utf8, shortened
 from sellsword_training.evaluation.results.base import in_brackets
 from sellsword_training.recipes.experiment import RunIdentity
@@ -45,11 +45,13 @@ class Chart:
     title: str
     measure: str
     by: str
+    options: Mapping[str, Any]
+    marks: str = ""  # Those of its options in which other charts differ.
     lines: list[Line] = field(default_factory=list)
 
     def file_name(self, number: int, suffix: str) -> str:
-        words = re.findall(r"[a-z0-9]+", self.title.partition(" (")[0].lower())
-        return f"{number}-{'-'.join(words)[:80]}-by-{self.by}.{suffix}"
+        words = re.findall(r"[a-z0-9]+", f"{self.title.partition(' (')[0]} {self.marks}".lower())
+        return f"{number}-{'-'.join(words)[:150]}-by-{self.by}.{suffix}"
 
     def svg(self) -> str:
         """For the page, which has the legend itself. It holds no user's text."""
@@ -95,7 +97,7 @@ def charts_of(experiments: Sequence[Experiment], by: str) -> list[Chart]:
         for run in experiment.runs:
             for measure, task, point in _points(run, _AXES[by][0]):
                 title = f"{run.game_id}: {measure} {in_brackets(run.options)}".removesuffix(" ()")
-                charts.setdefault(task, Chart(title, measure, by))
+                charts.setdefault(task, Chart(title, measure, by, run.options))
                 curves[task][run].append(point)
         style = COLOURS[number % len(COLOURS)], DASHES[number % len(DASHES)]
         for task, own in curves.items():
@@ -103,7 +105,11 @@ def charts_of(experiments: Sequence[Experiment], by: str) -> list[Chart]:
     for chart, title in zip(
         charts.values(), told_apart((one.title, task) for task, one in charts.items()), strict=True
     ):
-        chart.title = title
+        others = [one.options for one in charts.values()]
+        differing = (
+            key for key, value in chart.options.items() if any(one.get(key) != value for one in others)
+        )
+        chart.title, chart.marks = title, " ".join(f"{key} {chart.options[key]}" for key in differing)
     return list(charts.values())
 
 
@@ -111,6 +117,8 @@ def mean_curve(curves: Sequence[Curve]) -> tuple[list[float], Array, Array]:
     """The mean and its margin, only where every seed has been measured, so that the band never stands for fewer."""
     first, last = max(curve[0][0] for curve in curves), min(curve[-1][0] for curve in curves)
     at = sorted({place for curve in curves for place, _ in curve if first <= place <= last})
+    if not at:  # As with one evaluation each, at different times.
+        at, curves = [fmean(curve[-1][0] for curve in curves)], [curve[-1:] for curve in curves]
     rates = np.array([np.interp(at, *np.array(curve).T) for curve in curves])
     return at, rates.mean(axis=0), margin_over_seeds(rates) if len(curves) > 1 else np.zeros(len(at))
 
@@ -121,5 +129,5 @@ def _points(run: RunIdentity, axis: str) -> Iterator[tuple[str, Hashable, tuple[
         for column in (column for column in row if column.startswith(WIN_RATE)):
             relation, _, word = column.removeprefix(WIN_RATE).partition(" ")
             name = run.baselines.get(word)
-            task = run.game, digest_of(run.options), run.mark_of(name, row["steps"]) if name else word
+            task = run.table, run.mark_of(name, row["steps"]) if name else word
             yield f"win rate {relation} {name or word}", task, (row[axis], row[column])

@@ -54,7 +54,9 @@ def report(
     if matrix and (
         left_out := [str(run) for run in found.runs if not (run.is_finished and run.folder.results())]
     ):
-        warnings.warn(f"the scores leave out {', '.join(left_out)}: no final evaluation", stacklevel=2)
+        warnings.warn(
+            f"the scores leave out {', '.join(left_out)}: unfinished, or no final evaluation", stacklevel=2
+        )
 
     charts = []
     if found.runs:

@@ -18,7 +18,12 @@ from sellsword_training.evaluation.results.base import Interval, Rate
 from sellsword_training.evaluation.results.seeds import RunComparison, SeedDifference, SeedScore
 from sellsword_training.evaluation.statistics import interval_of_mean
 from sellsword_training.recipes.experiment import RunIdentity
-from sellsword_training.studies.experiments import check_seeds_differ, experiments_of, final_scores
+from sellsword_training.studies.experiments import (
+    check_seeds_differ,
+    experiments_of,
+    final_scores,
+    without_scores,
+)
 from sellsword_training.studies.seed_statistics import (
     margin_of_difference,
     margin_over_seeds,
@@ -40,7 +45,7 @@ def compare_runs(runs: SourcesLike) -> RunComparison:
             f"compare_runs takes runs and folders of them, and {next(iter(sources.results))} is a result"
         )
     scored = {run: own for run in sources.runs if (own := final_scores(run))}
-    notes = [f"{run} is left out: it has no final evaluation" for run in sources.runs if run not in scored]
+    notes = list(without_scores(sources.runs))
     if not scored:
         raise InputError("none of the runs has finished with a final evaluation")
     for note in notes:
@@ -67,7 +72,11 @@ def compared(
             difference_over_seeds(label, a, b, [*own[a].values()], [*own[b].values()])
             for a, b in combinations(own, 2)
         ]
-    mixed = [one.name for one in experiments if len({run.experiment for run in one.runs}) > 1]
+    mixed = [
+        one.name
+        for one in experiments
+        if len({run.experiment for run in one.runs}) > len({run.table for run in one.runs})
+    ]
     return RunComparison(
         sellsword=sellsword.__version__,
         play="sampled",

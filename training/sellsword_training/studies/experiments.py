@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,7 +49,7 @@ def experiments_of(runs: Mapping[RunIdentity, str | None]) -> list[Experiment]:
 def check_seeds_differ(runs: Mapping[RunIdentity, str | None]) -> None:
     first: dict[Hashable, RunIdentity] = {}
     for run, label in runs.items():
-        if (twin := first.setdefault((label or run.experiment, run.seed), run)) is not run:
+        if (twin := first.setdefault((label or run.experiment, run.table, run.seed), run)) is not run:
             problem = (
                 f"are both under {quote(label)} with seed {run.seed}, so they are not two seeds of it: "
                 "give each experiment a label of its own"
@@ -58,6 +58,13 @@ def check_seeds_differ(runs: Mapping[RunIdentity, str | None]) -> None:
                 "them apart as two algorithms: leave one out"
             )
             raise InputError(f"{twin.folder} and {run.folder} {problem}")
+
+
+def without_scores(runs: Iterable[RunIdentity]) -> Iterator[str]:
+    """A sentence for each run that has no `final_scores`."""
+    for run in runs:
+        if not final_scores(run):
+            yield f"{run} is left out: it {'has no final evaluation' if run.is_finished else 'is unfinished'}"
 
 
 def final_scores(run: RunIdentity) -> dict[Task, Evaluation]:

@@ -22,7 +22,8 @@ from sellsword.support.wording import counted
 from sellsword_training.evaluation.playing.games import is_player
 from sellsword_training.evaluation.playing.match import MOST_GAMES_WITH_MOVES
 from sellsword_training.evaluation.results import Evaluation
-from sellsword_training.tabulating.frames import DataFrame, beside, pandas
+from sellsword_training.studies.run import Run
+from sellsword_training.tabulating.frames import DataFrame, beside, options_as_columns, pandas
 from sellsword_training.tabulating.tables import Tabulated
 
 _AT_THE_DEAL = -1  # The step of what happens before the first decision.
@@ -50,6 +51,8 @@ def game_log(
 
     `pieces` names pieces of the observation, which `moves` then has as the mover saw them.
     """
+    if isinstance(source, Run):
+        raise InputError("a run keeps no games: evaluate it, and give that result")
     if isinstance(source, Tabulated) and not isinstance(source, Evaluation):
         raise InputError(
             f"game_log takes the result of one evaluation, not a {type(source).__name__}. "
@@ -162,7 +165,7 @@ def _row_of(number: int, game: _Game) -> dict[str, Any]:
     if start.spec.cooperative:
         ours["win"] = float(bool(end.winners)) if end.is_over else None
     ending = end.result or {"winners": None, "steps": end.steps}
-    return beside(beside(beside(ours, ending), start.opening()), start.options.plain())
+    return beside(beside(beside(ours, ending), start.opening()), options_as_columns(start.options))
 
 
 def _evaluated(result: Evaluation) -> Iterator[_Game]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from sellsword.agents.identity import told_apart
 from sellsword.support.checks import InputError, quote
-from sellsword.support.files import PathLike, as_path
+from sellsword.support.files import PathLike, as_path, exists
 from sellsword.support.hashing import digest_of
 from sellsword_training.evaluation.results import read_result
 from sellsword_training.recipes.experiment import RunIdentity
@@ -58,6 +58,8 @@ def _under_label(label: object, group: object) -> list[tuple[Path | Tabulated, s
 
 def _each(given: object) -> Iterator[Path | Tabulated]:
     if isinstance(given, str | os.PathLike | Tabulated):
+        if not (isinstance(given, Tabulated) or exists(given)):
+            raise InputError(f"there is no run folder or result at {given}")
         yield given if isinstance(given, Tabulated) else as_path(given)
     elif isinstance(given, Iterable) and not isinstance(given, bytes):
         for one in given.values() if isinstance(given, Mapping) else given:

@@ -1,11 +1,13 @@
 """What all results share, and the words for it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 from sellsword.engine.records import Player
-from sellsword.support.checks import Model, between
-from sellsword_training.tabulating.frames import beside
+from sellsword.engine.registry import registered_game
+from sellsword.support.checks import InputError, Model, between
+from sellsword_training.tabulating.frames import beside, options_as_columns
 from sellsword_training.tabulating.tables import Tabulated
 
 FORMAT = 3  # The fields that were added since format 1 have defaults, so older results read as they are.
@@ -45,7 +47,11 @@ class GameResult(Result):
 
     def _with_setting(self, figures: Mapping[str, Any]) -> dict[str, Any]:
         """A row of `to_frame`, which says at which table it was measured."""
-        return beside({**figures, "game": self.game_id, "seed": self.seed}, self.options)
+        options = self.options  # Without the dials at their defaults, and any that positions don't share.
+        if not figures.get("positions"):
+            with suppress(InputError):  # A user's game may not have been imported.
+                options = options_as_columns(registered_game(self.game, self.version).parse_options(options))
+        return beside({**figures, "game": self.game_id, "seed": self.seed, "play": self.play}, options)
 
 
 class Usage(Model):

@@ -48,6 +48,7 @@ class Comparison(Difference, GameResult):
             {
                 "a": self.a.agent.name,
                 "b": self.b.agent.name,
+                **self.a._company(),
                 **with_bounds("difference", self.difference, self.difference_ci),
                 "is_settled": self.is_settled,
                 **with_bounds("a_win_rate", self.a.win_rate, self.a.win_rate_ci),

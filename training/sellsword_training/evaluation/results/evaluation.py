@@ -90,6 +90,11 @@ class Evaluation(GameResult):
         ]
         return [TextTable(f"{self.agent.name} {self.line_up}", rows), *by_position({"win rate": self})]
 
+    def _company(self) -> dict[str, str]:
+        """The columns that say with whom it played, and from which positions."""
+        positions = {"positions": self.positions.source} if self.positions else {}
+        return {"others": self._others_in_words() or "itself", **positions}
+
     def _others_in_words(self) -> str:
         names = [other.name for other in self.others]
         return listing(names[:1] if len(set(names)) == 1 else names)
@@ -100,7 +105,7 @@ class Evaluation(GameResult):
     def _frame_rows(self) -> Iterator[dict[str, Any]]:
         figures = {
             "agent": self.agent.name,
-            "others": self._others_in_words() or None,
+            **self._company(),
             **with_bounds("win_rate", self.win_rate, self.win_rate_ci),
             "par": self.par,
             "games": self.games,
