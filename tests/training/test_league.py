@@ -309,3 +309,37 @@ def test_setting_the_same_league_again_on_resuming_changes_nothing(checkpoint, n
     run_with(AtTheStart(agents, 512), tmp_path / "broken", game=name)
     assert weights(run_with(AtTheStart(agents), tmp_path / "broken", True, name)) == weights(whole)
     assert not any("wins/random" in row for row in read_log(whole.folder))
+
+
+class Stateful(Nth):
+    def __init__(self):
+        super().__init__(0)
+
+
+def test_a_callback_that_builds_on_the_league_resumes_exactly(tmp_path):
+    unnamed = Nth(-1)
+
+    class Growing(BaseCallback):
+        stop_at = None
+
+        def _on_rollout_end(self):
+            (copy := self.model.agent()).name = "PPO"  # It is not the shipped agent.
+            self.model.set_opponents([*self.model.get_opponents(), copy, Stateful, unnamed], 1)
+
+        def _on_step(self):
+            return self.num_timesteps != self.stop_at
+
+    stopping = Growing()
+    stopping.stop_at = 768
+    whole = run_with(Growing(), tmp_path / "whole", opponent_sampling="hardest")
+    run_with(stopping, tmp_path / "broken", opponent_sampling="hardest")
+    resumed = run_with(Growing(), tmp_path / "broken", resume=True, opponent_sampling="hardest")
+    assert weights(resumed) == weights(whole)
+    assert list(resumed.progress.filter(like="wins/Stateful")) == ["wins/Stateful"]
+
+
+def test_a_pool_may_be_a_snapshot():
+    collector = Collector("condottiere", 8, 0, ["snapshots"], 1, pool_snapshots=1, **SHORT)
+    for snapshot in ("pool:heuristic,random,ppo", "random"):
+        collector.add_snapshot(snapshot)
+        assert shares_in(tables_of(collector)) == {"snapshots": 1}

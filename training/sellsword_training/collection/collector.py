@@ -13,6 +13,7 @@ import numpy as np
 from sellsword.agents.base import BaseAgent
 from sellsword.agents.identity import Identity
 from sellsword.agents.loading import AgentLike, Others, load_agent
+from sellsword.agents.names import Code
 from sellsword.agents.networks.agent import log_probs, sample
 from sellsword.engine.batch import Batch
 from sellsword.engine.hidden import others_observations
@@ -132,7 +133,7 @@ class Collector:
         self.origins = {
             key: self.origins.get(key) for key in (one.identity() for one in self.opponents.agents())
         }
-        entries = self._load(agents)
+        entries = self._load(agents, self.opponents.agents())
         if agents is None:
             raise InputError("name the new opponents. For self-play alone, give an empty list")
         if share is None and entries and not self.opponents.share:
@@ -238,10 +239,15 @@ class Collector:
         for name, values in arrays.get("carried_tables", {}).items():
             as_tables(self.spec, self._carried["states"])[name] = values
 
-    def _load(self, opponents: Others) -> list[BaseAgent]:
+    def _load(self, opponents: Others, present: Sequence[BaseAgent] = ()) -> list[BaseAgent]:
         def load(given: AgentLike, spec: GameSpec) -> BaseAgent:
+            if kind := _class_of(given):  # Another instance would count as another opponent.
+                for agent in present:
+                    if _class_of(self.origins.get(agent.identity())) is kind:
+                        return agent
             agent = self.prepare(load_agent(given, spec))
-            self.origins[agent.identity()] = given
+            if not isinstance(given, BaseAgent):
+                self.origins[agent.identity()] = given
             return agent
 
         return [load_opponent(one, self.spec, load) for one in as_list(opponents) if one is not None]
@@ -322,6 +328,11 @@ class Collector:
 
     def _rows(self, indices: slice) -> Columns:
         return {name: column[indices] for name, column in self._columns.items()}
+
+
+def _class_of(origin: object) -> type | None:
+    found = origin.reference.load("agent") if isinstance(origin, Code) else origin
+    return found if isinstance(found, type) else None
 
 
 def _as_it_is(agent: BaseAgent) -> BaseAgent:

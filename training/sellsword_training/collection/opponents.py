@@ -88,12 +88,15 @@ class Opponents:
         """Take its games into account, and let go of the agents that will play no more."""
         league, line_up = self.league, self.line_up
         self.win_rates = {name: wins / games for name, (wins, games) in self._latest_by_name.items()}
-        self._recent = faded(self._recent, self._latest, sorted(set(self._keys) - {LEARNER}))
+        idle = (LEARNER,) if league.has_snapshots else (LEARNER, SNAPSHOTS)
+        keys = {key for name, key in zip(self._names, self._keys, strict=True) if name not in idle}
+        self._recent = faded(self._recent, self._latest, sorted(keys))
         self._latest, self._latest_by_name = {}, {}
         league.snapshots = {
             steps: agent
             for steps, agent in league.snapshots.items()
-            if steps in league.newest or line_up.index_of(agent) in line_up.by_seat
+            if steps in league.newest
+            or any(line_up.index_of(part) in line_up.by_seat for part in agent.parts())
         }
         self._arrange()
 
@@ -168,7 +171,9 @@ class Opponents:
         self._replaced = [agent for agent in line_up.agents[staying:] if agent is not None]
         agents = self.agents()
         known = {
-            line_up.index_of(one): (SNAPSHOTS, f"{SNAPSHOTS} {at}") for at, one in league.snapshots.items()
+            line_up.index_of(agent): (SNAPSHOTS, f"{SNAPSHOTS} {steps}")
+            for steps, snapshot in league.snapshots.items()
+            for agent in (snapshot, *snapshot.parts())
         }
         for agent, number in zip(agents, self._roster.numbers_of(agents), strict=True):
             known[line_up.index_of(agent)] = self._roster.names[number], f"agent {number}"

@@ -161,6 +161,10 @@ class SelfPlayBase(MaskablePPO):
         """A frozen copy of the policy, which plays without torch."""
         return self._freezer.agent(self.steps)
 
+    def get_opponents(self) -> list[BaseAgent]:
+        """The entries of the league as it is now, in a form that `set_opponents` takes."""
+        return list(self.collector.opponents.league.entries)
+
     def set_opponents(self, agents: Others, share: float | None = None) -> None:
         """Replace the recipe's `opponents`, and with `share` its `opponent_share`, from each table's next game on."""
         self.collector.set_opponents(agents, share)

@@ -132,7 +132,7 @@ def _run_in_scratch(job: Job, sent: Files, run: Runner) -> tuple[Run, Files]:
     with tempfile.TemporaryDirectory(prefix="sellsword-") as scratch:
         unpack(folder := Path(scratch), sent)
         finished = run(replace(job, folder=(own := RunFolder(folder))))
-        files = [*own.files_to_resume(), *own.tensorboard.iterdir()]
+        files = [own.manifest_file, *own.files_to_resume(), *own.tensorboard.iterdir()]
         packed, names = pack(folder), (file.relative_to(folder).as_posix() for file in files)
         return finished, {name: packed[name] for name in names if packed[name] != sent.get(name)}
 

@@ -42,6 +42,7 @@ class Saves:
     def note_update(self, row: Row) -> None:
         """Keep its row for the log, and write the snapshot that it may have taken."""
         self._unsaved_rows.append(row)
+        self._opponents.note_update()
         steps, in_use = self._model.steps, self._model.collector.opponents.league.snapshots
         if steps in in_use:
             file = self._folder.new_snapshot(steps, self.agent_file.suffix)

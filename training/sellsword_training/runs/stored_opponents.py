@@ -1,6 +1,8 @@
 """The agents that `set_opponents` gave a run, as its saves hold them and as resuming finds them again."""
 
+import inspect
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
@@ -32,6 +34,12 @@ class StoredOpponents:
         self._job, self._model, self._folder = job, model, job.folder
         self._stored: dict[Identity, tuple[BaseAgent, Stored]] = {}  # A digest may take trial games.
 
+    def note_update(self) -> None:
+        """A trial draws on an agent's own generator, so the clock of the saves must not decide when it comes."""
+        for agent in self._model.collector.opponents.agents_to_store():
+            if not agent.built_in and (key := agent.identity()) not in self._stored:
+                self._stored[key] = agent, self._store(agent)
+
     def store(self) -> list[Stored]:
         agents = [(one.identity(), one) for one in self._model.collector.opponents.agents_to_store()]
         self._stored = {key: self._stored.get(key) or (one, self._store(one)) for key, one in agents}
@@ -46,7 +54,8 @@ class StoredOpponents:
             origin = original_of(origin)
         name = str(origin) if isinstance(origin, Name) else as_name(UserCode().name_of(origin))
         written = parse(name, self._job.spec).pinned(self._job.spec)
-        if (network := agent.as_network()) and not written.is_built_in:
+        network = agent.as_network()  # A user may have given it a built-in agent's name.
+        if network and not (written.is_built_in and self._loads(written, network)):
             return self._copy(network)
         found = {str(part): source_of(str(part), self._folder.path) for part in written.parts()}
         sources = {part: source.model_dump(mode="json") for part, source in found.items() if source}
@@ -56,6 +65,11 @@ class StoredOpponents:
             "sources": sources,
             "digest": self._digest(agent),
         }
+
+    def _loads(self, name: Name, agent: BaseAgent) -> bool:
+        with suppress(InputError):
+            return name.load(self._job.spec).identity() == agent.identity()
+        return False
 
     def _copy(self, network: NetworkAgent) -> Stored:
         file = self._folder.opponent_file(network.identity().digest, suffix_of(network))
@@ -101,23 +115,26 @@ class StoredOpponents:
             )
             return
         holders = [self._model.collector.opponents.agents(), self._job.callbacks, vars(self._model)]
-        for held in _agents_in(holders, set()):
-            agent = adapted(held, held.__name__) if isinstance(held, type) else held
-            if stored["name"] in (name_of(agent), type(agent).__name__):
-                yield held
+        for held in _agents_in(holders, {}):
+            with suppress(InputError):  # A class that needs arguments is not an agent.
+                agent = adapted(held, held.__name__) if isinstance(held, type) else held
+                if stored["name"] in (name_of(agent), type(agent).__name__):
+                    yield held
 
     def _digest(self, agent: BaseAgent) -> str:
         spec = self._job.spec
         return UserCode().digest(agent, spec, spec.parse_options(self._job.recipe.options))
 
 
-def _agents_in(value: Any, seen: set[int]) -> Iterator[Any]:
-    """The objects that may be agents, in containers, pools and callbacks at any depth."""
+def _agents_in(value: Any, seen: dict[int, Any]) -> Iterator[Any]:
+    """The objects that may be agents, in containers, pools, callbacks and what their code names, at any depth."""
     if id(value) in seen:
         return
-    seen.add(id(value))
+    seen[id(value)] = value  # Held, so that no other object gets its id.
     if isinstance(value, BaseCallback | Pool):
         inner = [one for name, one in vars(value).items() if name not in ("locals", "globals")]
+        for function in filter(inspect.isfunction, [*inner, *vars(type(value)).values()]):
+            inner += inspect.getclosurevars(function)[:2]
     elif isinstance(value, Mapping | list | tuple):
         inner = list(value.values() if isinstance(value, Mapping) else value)
     else:

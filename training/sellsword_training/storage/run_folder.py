@@ -52,7 +52,7 @@ class RunFolder:
         self.config, self.state, self.log = path / _CONFIG, path / "state.safetensors", path / "progress.csv"
         self.tensorboard, self.snapshot_folder = path / "tensorboard", path / "snapshots"
         self.opponent_folder = path / "opponents"
-        self._manifest = path / "sellsword.json"
+        self.manifest_file = path / "sellsword.json"
 
     def __str__(self) -> str:
         return str(self.path)
@@ -74,9 +74,9 @@ class RunFolder:
 
     def manifest(self) -> Manifest | None:
         """A run of format 1 has none."""
-        if not exists(self._manifest):
+        if not exists(self.manifest_file):
             return None
-        return Manifest.parse(read_json(self._manifest, "run file"), f"run file {self._manifest}")
+        return Manifest.parse(read_json(self.manifest_file, "run file"), f"run file {self.manifest_file}")
 
     def agent_sha256(self) -> str | None:
         """None before its first save."""
@@ -147,7 +147,7 @@ class RunFolder:
         self._remove_results()
         if self.settings() != settings:
             write_whole(self.config, tomli_w.dumps(settings))
-        write_json(self._manifest, manifest.model_dump(mode="json"))
+        write_json(self.manifest_file, manifest.model_dump(mode="json"))
 
     def write_results(self, results: Iterable[BaseModel]) -> None:
         """Write eval-1.json, eval-2.json and so on, passing over any such name that a user's file has."""
@@ -156,7 +156,7 @@ class RunFolder:
         contents = {next(free): result.model_dump_json(indent=1).encode() for result in results}
         own = {file.name: hashlib.sha256(content).hexdigest() for file, content in contents.items()}
         write_json(
-            self._manifest, {**(self.manifest() or Manifest()).model_dump(mode="json"), "results": own}
+            self.manifest_file, {**(self.manifest() or Manifest()).model_dump(mode="json"), "results": own}
         )
         for file, content in contents.items():
             write_whole(file, content)
