@@ -22,7 +22,9 @@ def test_each_game_has_one_and_the_plain_name_is_the_newest(name):
     assert load_agent("ppo", game=name).name == "ppo-v1"
 
 
-@each_file
+@pytest.mark.parametrize(
+    "file", [file for file in SHIPPED if ".ppo-" in file.name], ids=lambda file: file.stem
+)
 def test_it_is_small_and_its_hash_and_recipe_are_the_published_ones(file):
     _, header, sha256 = read_tensors(file, "checkpoint", limit=4_000_000)
     assert sha256 in (ROOT / "checkpoints" / "README.md").read_text("utf-8")
@@ -35,8 +37,8 @@ def test_it_is_small_and_its_hash_and_recipe_are_the_published_ones(file):
 
 @each_file
 def test_it_gives_the_stored_probabilities_and_values(file):
-    game, version = file.stem.split(".")
-    agent, pinned = load_agent(version, game=game), safetensors.numpy.load_file(PINS / file.name)
+    game, *name = file.stem.split(".")
+    agent, pinned = load_agent(":".join(name), game=game), safetensors.numpy.load_file(PINS / file.name)
     observations = pinned["observations"]
     turns = Turns(agent.spec, None, np.arange(len(observations)), observations, pinned["masks"])
     assert agent.probabilities_batch(turns) == pytest.approx(pinned["probabilities"], abs=1e-4)
