@@ -94,7 +94,7 @@ def test_list_names_games_agents_and_recipes(run):
         ("eval condottiere random --players 2 --option num_players=3", "differ"),
         ("exploit condottiere random --set opponents=heuristic", "can't be set"),
         ("suite heuristic random", "no task is left"),
-        ("report ~nobody.json", "not a file"),
+        ("report ~nobody.json", "no run folder or result at ~nobody.json"),
         ("evaluate", "No such command"),
         ("train condotiere-quick", "Did you mean 'condottiere-quick'"),
         ("train missing.toml", "not a file"),

@@ -145,7 +145,7 @@ def test_a_folder_may_hold_any_records_and_no_seed_loses_a_digit(tmp_path):
 def test_tables_that_python_has_read_are_freed(name):
     def alive():
         gc.collect()
-        return sum(isinstance(one, np.void) for one in gc.get_objects())
+        return sum(issubclass(type(one), np.void) for one in gc.get_objects())  # A dead proxy has no class.
 
     before = alive()
     log = game_log(evaluate(name, "random", **SMALL))
