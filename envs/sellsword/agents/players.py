@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from sellsword.agents.identity import one_name_each, told_apart, without_number
 from sellsword.agents.names import parse
-from sellsword.engine.records import Player
+from sellsword.engine.records import Player, Record
 from sellsword.support.checks import InputError
 from sellsword.support.wording import as_utf8
 
@@ -19,14 +19,22 @@ def key_of(player: Player) -> Hashable:
     return name, player.sha256, player.greedy, player.source_sha256
 
 
-def with_one_name_each(tables: Mapping[str, Sequence[Player]]) -> dict[str, tuple[Player, ...]]:
-    """The players of several games, renamed so that two share a name only if they are the same."""
-    keys = [(as_utf8(one.name), _key_at(table, one)) for table in tables.values() for one in table]
-    names = iter(one_name_each(keys))
-    return {
-        game: tuple(one.model_copy(update={"name": next(names)}) for one in table)
-        for game, table in tables.items()
-    }
+def with_one_name_each(records: Mapping[str, Record]) -> dict[str, Record]:
+    """Several games, with their players renamed so that two share a name only if they are the same."""
+    tables = [record.all_players for record in records.values()]
+    names = iter(
+        one_name_each([(as_utf8(one.name), _key_at(table, one)) for table in tables for one in table])
+    )
+
+    def renamed(player: Player) -> Player:
+        return player.model_copy(update={"name": next(names)})
+
+    def with_new_names(record: Record) -> Record:
+        players = tuple(map(renamed, record.players))
+        replaced = tuple(one.model_copy(update={"player": renamed(one.player)}) for one in record.replaced)
+        return record.model_copy(update={"players": players, "replaced": replaced})
+
+    return {game: with_new_names(record) for game, record in records.items()}
 
 
 def _key_at(table: Sequence[Player], player: Player) -> Hashable:

@@ -1,7 +1,7 @@
 """The format of a game record: where a game started, and its actions."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import Field, PlainSerializer
@@ -11,6 +11,7 @@ from sellsword.support.files import PathLike, data_or_file, json_files
 from sellsword.support.wording import as_utf8
 
 FORMAT = 1
+FORMAT_WITH_REPLACED = 2  # Only a record that needs it has it, so that earlier releases open all others.
 
 ActionIndex = Annotated[int, between(0, 10**9)]
 
@@ -24,10 +25,24 @@ class Player(Model):
     source_sha256: str | None = None  # Of the code of a user's agent.
 
 
-class Record(Model):
-    newest_format = FORMAT
+class Stint(Model):
+    """A player that has left its seat. It made that seat's moves before the action at `until`."""
 
-    format: Annotated[int, between(1, FORMAT)] = FORMAT
+    seat: ActionIndex
+    until: ActionIndex
+    player: Player
+
+
+def player_at(players: Sequence[Player], replaced: Sequence[Stint], index: int, seat: int) -> Player | None:
+    """Who had `seat` for the action at `index`, if that is known."""
+    stints = [stint for stint in replaced if stint.seat == seat and index < stint.until]
+    return min(stints, key=lambda stint: stint.until).player if stints else players[seat] if players else None
+
+
+class Record(Model):
+    newest_format = FORMAT_WITH_REPLACED
+
+    format: Annotated[int, between(1, FORMAT_WITH_REPLACED)] = FORMAT
     game: str
     version: Annotated[int, between(0, 10**6)] | None = None
     options: dict[str, Any] = Field(default_factory=dict)
@@ -36,11 +51,19 @@ class Record(Model):
     actions: tuple[str, ...]
     forfeited: bool = False
     players: tuple[Player, ...] = ()  # By seat, if known.
+    replaced: tuple[Stint, ...] = ()  # Those who had the seats before them.
 
     # What a game in the browser notes. An index in `actions` counts from 0.
     seconds: tuple[Annotated[float, Field(ge=0)] | None, ...] | None = None  # How long each action took.
     hints: tuple[ActionIndex, ...] = ()  # The actions before which a hint was asked for.
     retried_at: ActionIndex | None = None  # The first action of a second try at a finished game.
+
+    @property
+    def all_players(self) -> tuple[Player, ...]:
+        return (*self.players, *(stint.player for stint in self.replaced))
+
+    def player_at(self, index: int, seat: int) -> Player | None:
+        return player_at(self.players, self.replaced, index, seat)
 
     def before(self, index: int) -> Self:
         """The same game, cut off before the action at `index`."""

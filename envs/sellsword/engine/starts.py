@@ -85,4 +85,6 @@ def start_of(parsed: Record) -> State:
             raise InputError("record: its position has other options")
     if len(parsed.players) not in (0, state.num_players):
         raise InputError(f"record: players has {len(parsed.players)} entries, for {state.num_players} seats")
+    if any(stint.seat >= len(parsed.players) for stint in parsed.replaced):
+        raise InputError("record: replaced has a seat that players lacks")
     return state

@@ -198,7 +198,7 @@ def locked(lock_file: Path, refusal: str) -> Iterator[None]:
 
     lock_file.parent.mkdir(parents=True, exist_ok=True)
     try:
-        held = filelock.FileLock(lock_file).acquire(timeout=0)
+        held = filelock.FileLock(lock_file, thread_local=False).acquire(timeout=0)
     except filelock.Timeout:
         raise InputError(refusal) from None
     with held:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import Any, Literal
 
-from sellsword.engine.records import Player
+from sellsword.engine.records import Player, Stint, player_at
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import Model
 from sellsword.support.wording import counted
@@ -13,7 +13,7 @@ from sellsword_training.evaluation.results.base import hash_rows
 from sellsword_training.tabulating.frames import with_bounds
 from sellsword_training.tabulating.tables import Tabulated, TextTable
 
-FORMAT = 1
+FORMAT = 2
 UNNAMED = "unnamed"  # The player of a record that names none.
 
 _KINDS_SHOWN = 10
@@ -45,11 +45,13 @@ class Review(ReviewResult):
 
     kind: Literal["review"] = "review"
     players: tuple[Player, ...]  # By seat, if the record names them.
+    replaced: tuple[Stint, ...] = ()  # As in the record.
     moves: Sequence[ReviewedMove]
     turning_points: Sequence[ReviewedMove]  # The few costliest moves beyond the noise, in the order of play.
 
     def player_of(self, move: ReviewedMove) -> str:
-        return self.players[move.seat].name if self.players else UNNAMED
+        player = player_at(self.players, self.replaced, move.number - 1, move.seat)
+        return player.name if player else UNNAMED
 
     def tables(self) -> list[TextTable]:
         columns = ("move", "seat", "played", "chance to win", "better", "cost")

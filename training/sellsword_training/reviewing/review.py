@@ -16,7 +16,7 @@ from sellsword.agents.loading import AgentLike, load_agent, load_recorded
 from sellsword.agents.players import with_one_name_each
 from sellsword.agents.search.lookahead import MAX_BUDGET, LookaheadAgent
 from sellsword.agents.versions import built_in_agents
-from sellsword.engine.records import Player, Record, read_record, read_records
+from sellsword.engine.records import Record, read_record, read_records
 from sellsword.engine.registry import find_game
 from sellsword.engine.starts import from_record
 from sellsword.engine.state import Turn
@@ -33,7 +33,6 @@ TURNING_POINTS = 5
 _MOVES_AT_A_TIME = 16
 
 Seats = int | Sequence[int] | None
-Players = Mapping[str, Sequence[Player]]  # By record, and then by seat.
 Progress = Callable[[int, int], object]
 
 
@@ -57,9 +56,9 @@ def review(
     named = None if game is None else find_game(game)
     folder = record if isinstance(record, str | os.PathLike) and record and as_path(record).is_dir() else None
     records = read_records(folder) if folder else {"": read_record(record)}
-    by_record = with_one_name_each({name: one.players for name, one in records.items()})
-    player = player and _name_among(as_utf8(str(player)), records, by_record)
-    to_judge, spec = _moves_to_judge(records, by_record, seats, player)
+    renamed = with_one_name_each(records)
+    player = player and _name_among(as_utf8(str(player)), records, renamed)
+    to_judge, spec = _moves_to_judge(renamed, seats, player)
     if named and named.name != spec.name:
         raise InputError(f"the record is a game of {spec.id}, not {named.id}")
     lookahead = _judge(agent, budget, spec, records.values())
@@ -81,19 +80,24 @@ def review(
             tell(done := done + len(some), total)
         costliest = sorted((move for move in moves if not move.within_noise), key=lambda move: -move.cost)
         turning_points = sorted(costliest[:TURNING_POINTS], key=lambda move: move.number)
-        reviews[name] = Review(**heading, players=by_record[name], moves=moves, turning_points=turning_points)
+        seated: dict[str, Any] = {"players": renamed[name].players, "replaced": renamed[name].replaced}
+        reviews[name] = Review(**heading, **seated, moves=moves, turning_points=turning_points)
     return FolderReview(**heading, games=reviews, players=summarise(reviews, spec)) if folder else reviews[""]
 
 
-def _name_among(player: str, records: Mapping[str, Record], players: Players) -> str:
+def _name_among(player: str, records: Mapping[str, Record], renamed: Mapping[str, Record]) -> str:
     """What the review calls `player`. A checkpoint that has moved keeps the first of its names."""
-    pairs = (pair for name in records for pair in zip(records[name].players, players[name], strict=True))
+    pairs = (
+        pair
+        for name in records
+        for pair in zip(records[name].all_players, renamed[name].all_players, strict=True)
+    )
     names = {own.name for recorded, own in pairs if player in (as_utf8(recorded.name), own.name)}
     return names.pop() if len(names) == 1 else player
 
 
 def _moves_to_judge(
-    records: Mapping[str, Record], players: Players, seats: Seats, player: str | None
+    records: Mapping[str, Record], seats: Seats, player: str | None
 ) -> tuple[dict[str, set[int]], GameSpec]:
     """For each record, the indices of the actions to judge. All records are checked before any is judged."""
     indices, specs = {}, {}
@@ -106,14 +110,18 @@ def _moves_to_judge(
         except InputError as error:
             raise InputError(f"{name}: {error}" if name else str(error)) from None
         specs[game.spec.id] = game.spec
-        if player is not None:
-            chosen &= {seat for seat, one in enumerate(players[name]) if one.name == player}
-        if chosen:
-            indices[name] = {index for index, move in enumerate(game.history) if move.seat in chosen}
+        places = [*enumerate(record.players), *((stint.seat, stint.player) for stint in record.replaced)]
+        if player is None or any(seat in chosen and one.name == player for seat, one in places):
+            indices[name] = {
+                index
+                for index, (seat, _) in enumerate(game.history)
+                if seat in chosen
+                and player in (None, (mover := record.player_at(index, seat)) and mover.name)
+            }
     if len(specs) > 1:
         raise InputError(f"the records are of {joined(specs)}: review one game at a time")
     if not indices:
-        names = ", ".join(dict.fromkeys(one.name for own in players.values() for one in own))
+        names = ", ".join(dict.fromkeys(one.name for own in records.values() for one in own.all_players))
         where = "" if seats is None else " in those seats"
         raise InputError(f"{quote(player)} did not play{where}. Players: {names or 'not recorded'}")
     return indices, specs.popitem()[1]
@@ -136,7 +144,7 @@ def _judge(
 def _default_network(spec: GameSpec, records: Iterable[Record]) -> BaseAgent:
     if "ppo" in built_in_agents(spec):
         return load_agent("ppo", spec)
-    for player in dict.fromkeys(one for record in records for one in record.players if one.sha256):
+    for player in dict.fromkeys(one for record in records for one in record.all_players if one.sha256):
         with suppress(InputError):
             agent = load_recorded(player.model_copy(update={"greedy": False}), spec)
             return agent.critic() or agent

@@ -35,6 +35,7 @@ class _Game(NamedTuple):
     actions: str  # A character for each.
     players: list[str] | None  # By seat, if known.
     is_forfeited: bool = False
+    movers: Sequence[str] = ()  # Who played each action, if a seat changed hands.
 
     def replay(self) -> Iterator[tuple[State, int]]:
         """Each action with the table before it, which is one object that moves on."""
@@ -98,13 +99,14 @@ class GameLog:
         for game in self._games:
             names, columns = game.start.spec.actions, self._columns[game.start.spec]
             players = [agents.setdefault(name, len(agents)) for name in game.players or ()]
+            movers = (agents.setdefault(name, len(agents)) for name in game.movers)
             for table, action in game.replay():
                 seat = table.current_seat or 0
                 code = actions.setdefault(names[action], len(actions))
                 numbers[row] = (
                     table.steps,
                     seat,
-                    players[seat] if players else -1,
+                    next(movers, players[seat]) if players else -1,
                     code,
                     len(table.legal_actions()),
                 )
@@ -193,14 +195,14 @@ def _recorded(source: State | Mapping[str, Any] | PathLike) -> Iterator[_Game]:
         records = read_records(source) if source and path.is_dir() else {path.name: read_record(source)}
     else:
         records = {"": read_record(source.record() if isinstance(source, State) else source)}
-    players = with_one_name_each({name: record.players for name, record in records.items()})
-    for name, record in records.items():
+    for name, record in with_one_name_each(records).items():
         try:
             end = from_record(record)
         except InputError as error:
             raise InputError(f"{name}: {error}" if name else str(error)) from None
         actions = "".join(chr(end.action_number(move.action)) for move in end.history)
         origin = {"record": name or None, "seed": record.seed}
-        yield _Game(
-            origin, start_of(record), actions, [one.name for one in players[name]] or None, record.forfeited
-        )
+        players = [one.name for one in record.players] or None
+        movers = (record.player_at(index, seat) for index, (seat, _) in enumerate(end.history))
+        names = [one.name for one in movers if one] if record.replaced else ()
+        yield _Game(origin, start_of(record), actions, players, record.forfeited, names)
