@@ -1,4 +1,5 @@
 import io
+import shlex
 import shutil
 import threading
 
@@ -7,6 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from sellsword_training.cli import main
 from sellsword_training.play.web import server
+from tests.play.pages import CHEAP, LAPTOP
 from tests.play.visitor import Visitor
 
 OFFLINE = [
@@ -35,25 +37,34 @@ def command(tmp_path, monkeypatch, capsys):
 
 @pytest.fixture
 def serve(tmp_path, monkeypatch):
-    """Runs `sellsword play WORDS --browser` in an empty folder, with the server in a thread."""
+    """Runs `sellsword play WORDS --browser` in an empty folder, with the server in a thread.
+
+    It first stops the one before, as `serve.stop()` does.
+    """
     monkeypatch.chdir(tmp_path)
     started = []
 
     def in_a_thread(lobby, port, opens):
-        listener, url = server.listen(lobby, port)
         lobby.open()
+        listener, url = server.listen(lobby, port)
         threading.Thread(target=listener.serve_forever, args=[0.01], daemon=True).start()
         started.append((listener, lobby, url))
 
     def run(words):
-        assert main(["play", *words.split(), "--browser"]) == 0
+        stop()
+        assert main(["play", *shlex.split(words), "--browser"]) == 0
         return Visitor(started[-1][2])
 
+    def stop():
+        while started:
+            listener, lobby, _ = started.pop()
+            lobby.close()
+            listener.shutdown()
+
     monkeypatch.setattr(server, "serve", in_a_thread)
+    run.stop = stop
     yield run
-    for listener, lobby, _ in started:
-        lobby.close()
-        listener.shutdown()
+    stop()
 
 
 @pytest.fixture(scope="module")
@@ -62,3 +73,29 @@ def chromium():
         pytest.skip("there is no chromium on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
+
+
+@pytest.fixture
+def tab(chromium):
+    """Opens a URL. Any error on the console but a refusal fails the test, and so does a request to any other host."""
+    contexts, errors = [], []
+
+    def open_at(url, pace="0", is_frozen=False, **device):
+        contexts.append(chromium.new_context(**{"viewport": LAPTOP, **CHEAP, **device}))
+        page, own = contexts[-1].new_page(), ("data:", "http://127.0.0.1:")
+        page.set_default_timeout(300_000)  # The first use of a game compiles it.
+        page.add_init_script(f"if (location.host) localStorage.pace ??= {pace}")
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("console", lambda message: "status of 40" in message.text or errors.append(message.text))
+        page.on("request", lambda request: request.url.startswith(own) or errors.append(request.url))
+        page.clock.install(time=0)
+        if is_frozen:
+            page.clock.pause_at(60)
+        page.goto(url)
+        return page
+
+    yield open_at
+    seen = list(errors)
+    for context in contexts:
+        context.close()
+    assert seen == []

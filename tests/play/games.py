@@ -24,6 +24,10 @@ def decisions(name, seed, agent="heuristic", **options) -> Iterator[tuple[sellsw
         game.apply(action)
 
 
+def position(name, num_players=2, **fields):
+    return sellsword.from_position({"game": name, "options": {"num_players": num_players}, **fields})
+
+
 def finished(name, seed, **options):
     *_, (game, action) = decisions(name, seed, **options)
     game.apply(action)
@@ -33,7 +37,14 @@ def finished(name, seed, **options):
 def strip_to_text(monkeypatch, name="condottiere"):
     """Make a game like a user's own, with nothing for people. It needs no compiling of its own."""
     spec = dataclasses.replace(
-        find_game(name), draw=None, narrate=None, annotate=None, glossary={}, describe=None
+        find_game(name),
+        draw=None,
+        narrate=None,
+        phrase=None,
+        highlights=None,
+        annotate=None,
+        glossary={},
+        describe=None,
     )
     monkeypatch.setitem(SPECS, spec.id, spec)
 

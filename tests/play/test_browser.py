@@ -40,7 +40,7 @@ def test_the_page(tmp_path, chromium):
         assert cards() == {"winter"}
         assert "Value: 0.25" in page.text_content("#about")
         moves = page.locator("#moves li").all_text_contents()
-        assert moves == ["pass81.8%", "play mercenary 5 (played)9.1%", "play winter9.1%"]
+        assert moves == ["Pass81.8%", "Play Mercenary 5 (played)9.1%", "Play Winter9.1%"]
 
         page.keyboard.press("ArrowRight")
         assert (page.text_content("#count"), cards()) == ("1 / 3", {"heroine"})
@@ -97,12 +97,14 @@ def test_the_page_jumps_to_a_blunder_and_calls_a_small_cost_noise(tmp_path, chro
         assert [1 - depth for depth in curve] == pytest.approx([1, 0, 0], abs=0.1)
         page.click("#points .jump")
         assert page.text_content("#count") == "1 / 2"
-        assert re.match(r"“pass” cost \d\d+\.\d% .* Better was “play mercenary", page.text_content("#cost"))
+        assert re.match(r"“Pass” cost \d\d+\.\d% .* Better was “Play Mercenary", page.text_content("#cost"))
         assert page.locator(".spot.better").count() == 1
 
         page.goto(replay(sound, tmp_path / "sound.html", "ppo-v0").as_uri())
         page.wait_for_selector("#moves li")
         page.locator("#slider").fill(str(noise.number - 1))
-        assert re.fullmatch(f"“{noise.best}” may be better.* within the noise.", page.text_content("#cost"))
+        best = page.text_content(f'#moves [data-move="{noise.best}"] span')
+        said = re.fullmatch("“(.+)” may be better.* within the noise.", page.text_content("#cost"))
+        assert best.startswith(said[1])
         assert page.locator("#curve polyline").count() == 2
     assert 'id="curve"' not in replay(blunder, tmp_path / "quick.html", review=False).read_text("utf-8")

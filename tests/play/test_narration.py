@@ -5,12 +5,8 @@ import pytest
 
 import sellsword
 from sellsword.games.samurai_spirit.cards import CARD_NAMES
-from tests.play.games import GAMES, decisions
+from tests.play.games import GAMES, decisions, position
 from tests.samurai_spirit.tables import kiai, table
-
-
-def position(name, num_players=2, **fields):
-    return sellsword.from_position({"game": name, "options": {"num_players": num_players}, **fields})
 
 
 @pytest.mark.parametrize("agent", ["heuristic", "random"])

@@ -1,6 +1,7 @@
 """The page of `play --browser` in real Chromium, with real clicks, taps and key presses."""
 
 import re
+from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -11,59 +12,10 @@ from sellsword.games.samurai_spirit.position import PHASES as SAMURAI_PHASES
 from tests.helpers import ROOT
 from tests.play import own_agents
 from tests.play.games import decisions
+from tests.play.pages import DUEL, PHONE, click, pause, press, settled
 from tests.play.visitor import saved, write_saved_game
 
 PHASES = {"condottiere": CONDOTTIERE_PHASES, "samurai_spirit": SAMURAI_PHASES}
-DUEL = "condottiere --players 2 --seed 3 --against heuristic --hints ppo-v0"
-LAPTOP, PHONE = {"width": 1024, "height": 540}, {"width": 380, "height": 740}
-CHEAP = {"reduced_motion": "reduce", "device_scale_factor": 0.5}  # Chromium draws without a GPU.
-
-
-@pytest.fixture
-def tab(chromium):
-    """Opens a URL. Any error on the console fails the test, and so does a request to any other host."""
-    contexts, errors = [], []
-
-    def open_at(url, pace="0", is_frozen=False, **device):
-        contexts.append(chromium.new_context(**{"viewport": LAPTOP, **CHEAP, **device}))
-        page, own = contexts[-1].new_page(), ("data:", "http://127.0.0.1:")
-        page.set_default_timeout(300_000)  # The first use of a game compiles it.
-        page.add_init_script(f"localStorage.pace ??= {pace}")
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("console", lambda message: errors.append(message.text))
-        page.on("request", lambda request: request.url.startswith(own) or errors.append(request.url))
-        if is_frozen:
-            page.clock.install(time=0)
-            page.clock.pause_at(1)
-        page.goto(url)
-        return page
-
-    yield open_at
-    seen = list(errors)
-    for context in contexts:
-        context.close()
-    assert seen == []
-
-
-def settled(page, after=None):
-    """The moment at which the page waits for a person, once that is not `after`."""
-    test = """after => {
-        const { stage, moment } = document.body?.dataset ?? {};
-        return stage && stage != "watching" && moment != after && moment;
-    }"""
-    return page.wait_for_function(test, arg=after, polling=30).json_value()
-
-
-def click(page, action):
-    """On the thing itself, or on the button of a move that has none."""
-    middle = """action => {
-        const thing = document.querySelector(`:is(.legal, #off-table *)[data-move="${action}"]`);
-        const box = thing.getBoundingClientRect();
-        return [document.body.dataset.moment, box.x + box.width / 2, box.y + box.height / 2];
-    }"""
-    moment, x, y = page.evaluate(middle, action)
-    page.mouse.click(x, y)  # Far cheaper than `page.click`.
-    settled(page, after=moment)
 
 
 def kind_of(action):
@@ -92,16 +44,22 @@ def retry_the_costliest_move(page, file):
     record = saved(file)
     page.click("#review")
     jump = page.locator("#points .jump").first
-    step, better = int(jump.get_attribute("data-step")), jump.locator("span b").inner_text()
+    step, words = int(jump.get_attribute("data-step")), jump.locator("span b").inner_text()
+    better = page.get_attribute(f'#costs [data-step="{step}"]', "data-move")
     assert len(page.get_attribute("#curve polyline", "points").split()) > 10
+    marks = [mark.bounding_box() for mark in page.locator("#curve .mark").all()]
+    for one, other in combinations(marks, 2):
+        assert abs(one["x"] - other["x"]) >= one["width"] or abs(one["y"] - other["y"]) >= one["height"]
     page.keyboard.press("Home")
     page.wait_for_selector(f'#count:text-is("0 / {len(record["actions"])}")')
     jump.click()
     page.wait_for_selector(f'#count:text-is("{step} / {len(record["actions"])}")')
+    played = page.inner_text("#moves .played span").partition(" (played)")[0]
     assert re.fullmatch(
-        f"“{record['actions'][step]}” cost .* Better was “{re.escape(better)}”.", page.inner_text("#cost")
+        f"“{re.escape(played)}” cost .* Better was “{re.escape(words)}”.", page.inner_text("#cost")
     )
-    page.click("#retry")
+    assert page.get_attribute("#moves .played", "data-move") == record["actions"][step]
+    press(page, "#retry")
     settled(page)
     click(page, better)
     second = saved(file.replace("-1", "-2"))
@@ -110,6 +68,8 @@ def retry_the_costliest_move(page, file):
         [*record["actions"][:step], better],
     )
     assert saved(file) == record
+    page.click("#last-review")
+    page.wait_for_selector(f'#count:text-is("{step} / {len(record["actions"])}")')
 
 
 def positions_with(missing, name):
@@ -127,7 +87,7 @@ def positions_with(missing, name):
 def test_a_whole_game_its_review_a_retry_and_every_kind_of_decision(serve, tab, name):
     missing = {*PHASES[name], *map(kind_of, sellsword.new_game(name).spec.actions)}
     page = tab(serve(f"{name} --players 2 --seed 1 --with ppo-v0 --hints ppo-v0").url)
-    page.click("#begin")
+    press(page, "#begin")
     play_to_the_end(page, f"{name}-1.json", missing)
     retry_the_costliest_move(page, f"{name}-1.json")
 
@@ -135,6 +95,7 @@ def test_a_whole_game_its_review_a_retry_and_every_kind_of_decision(serve, tab, 
     for game, action in positions_with(missing, name):
         names = ["human" if seat == game.current_seat else "random" for seat in range(game.num_players)]
         file = write_saved_game(game, names, f"{len(missing)}.json")
+        page.goto("about:blank")  # Its server is about to stop.
         page.goto(serve(f"{name} --resume {file} --hints none").url)
         settled(page)
         click(page, action)
@@ -145,17 +106,19 @@ def test_a_whole_game_its_review_a_retry_and_every_kind_of_decision(serve, tab, 
 def test_the_form_starts_from_the_flags_and_changes_the_game(serve, tab):
     page = tab(serve("samurai_spirit --players 3 --seat 1 --with heuristic --option difficulty=hard").url)
     chosen = [select.input_value() for select in page.locator("select:visible").all()]
-    assert chosen[:-1] == ["3", "heuristic-v0", "human", "heuristic-v0", "house", "hard"]
+    assert chosen[:-1] == ["3", "heuristic-v0", "", "human", "", "heuristic-v0", "", "house", "hard"]
     page.select_option("#seats", "2")
     page.select_option("#seat-0", "random")
     page.select_option("#hints", "")
     page.click("summary")
-    page.fill("[data-option=samurai]", "Kanbei, kyuzo")
+    for seat, samurai in enumerate(["kanbei", "kyuzo"]):
+        page.locator("[data-by-seat]").nth(seat).select_option(samurai)
     page.check("[data-option=spare_tokens]")
     page.fill("#seed", str(2**64 - 1))
+    pause(page)
     page.dblclick("#begin")
     settled(page)
-    [file] = Path().iterdir()
+    [file] = Path().glob("*.json")
     record = saved(file)
     assert (record["seed"], [player["name"] for player in record["players"]]) == (
         2**64 - 1,
@@ -200,7 +163,7 @@ def test_a_narrow_window_fits_and_a_first_tap_only_explains(serve, tab):
 
 
 @pytest.mark.slow
-def test_keys_double_clicks_reloads_and_second_tabs(serve, tab):
+def test_keys_reloads_and_second_tabs(serve, tab):
     (visitor := serve("samurai_spirit --players 2 --seed 3 --seat 0 --seat 1 --hints none")).begin()
     page, other = tab(visitor.url), tab(visitor.url)
     moment = settled(page)
@@ -210,11 +173,8 @@ def test_keys_double_clicks_reloads_and_second_tabs(serve, tab):
     page.keyboard.press("Enter")
     moment = settled(page, after=moment)
 
-    page.hover('#moves [data-move="fight"]')
-    for clicks in (1, 2):  # By the second, another move lies under the pointer.
-        page.mouse.down(click_count=clicks)
-        page.mouse.up(click_count=clicks)
-        last = settled(page, after=moment)
+    page.click('#moves [data-move="fight"]')
+    last = settled(page, after=moment)
     page.reload()
     assert settled(page) == last
     other.wait_for_selector(f'body[data-moment="{last}"]')
@@ -234,7 +194,7 @@ def test_other_seats_move_in_turn_until_skipped(serve, tab):
             page.wait_for_timeout(10)
         if moment < 2:
             page.clock.fast_forward(6000)
-    page.click("#skip")
+    press(page, "#skip")
     page.wait_for_selector("body[data-stage=deciding]")
     assert page.locator("#log p").count() == 4
 
@@ -261,6 +221,7 @@ def test_rivals_hand_the_screen_over(serve, tab):
         )
         page.click("#take-over")
         page.wait_for_selector(".legal")
+        pause(page)
         assert set(re.findall(r"Hand of seat (\d)", page.content())) == {str(seat)}
         for move in moves:
             click(page, move)
@@ -269,7 +230,7 @@ def test_rivals_hand_the_screen_over(serve, tab):
 def test_a_game_of_ones_own_plays_as_text_and_names_stay_text(serve, tab):
     page = tab(serve(f"{ROOT}/examples/bounty.py:bounty --seed 1 --against {own_agents.__name__}:Named").url)
     assert page.input_value("#seat-1") == own_agents.MARKUP
-    page.click("#begin")
+    press(page, "#begin")
     moment = settled(page)
     assert "the gold at stake: " in page.inner_text("pre#table")
     while page.get_attribute("body", "data-stage") != "over":
@@ -280,6 +241,6 @@ def test_a_game_of_ones_own_plays_as_text_and_names_stay_text(serve, tab):
     page.click("#review")
     page.wait_for_selector('#findings h2:text-is("No review")')
     page.keyboard.press("Home")
-    page.click("#retry")
+    press(page, "#retry")
     page.wait_for_selector("#turn")
     assert saved("bounty-2.json")["retried_at"] == 0

@@ -1,5 +1,6 @@
 import copy
 import os
+import re
 import subprocess
 import sys
 from itertools import combinations, islice
@@ -9,6 +10,8 @@ import numpy as np
 import pytest
 
 import sellsword
+from sellsword.display.help import help_for
+from sellsword.display.painting import svg_element
 from sellsword.games.condottiere.artwork import outline
 from sellsword.games.condottiere.italy import REGION_NAMES, neighbours_of
 from sellsword.kernel.canvas import Area, Box, Polygon, Text
@@ -120,4 +123,25 @@ def test_a_narrow_picture_has_the_same_spots_and_each_explains_itself(name, seat
                 else spot.outline
             )
             assert all(0 <= x <= narrow.width and 0 <= y <= narrow.height for x, y in corners)
-            assert set(spot.topics) <= set(spec.glossary)
+            assert set(spot.topics) <= set(help_for(spec, game.options).glossary)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        (GAMES[0], {"num_players": 2, "hand_size": 30}),
+        (GAMES[0], {"num_players": 6, "rules": "rulebook"}),
+        (GAMES[1], {"num_players": 2, "rules": "rulebook", "difficulty": "heroic", "barricades": 20}),
+        (GAMES[1], {"num_players": 7}),
+    ],
+)
+@pytest.mark.parametrize("agent", ["heuristic", "random"])
+def test_no_text_of_a_narrow_picture_is_under_9_pixels_at_400(name, options, agent):
+    texts = set()
+    for step, (game, _) in enumerate(islice(decisions(name, 2, agent, **options), 0, None, 3)):
+        views = [game.view(seat) | {"you": 0} for seat in range(game.num_players)]
+        canvas = game.spec.draw_narrow(views[0], views if step % 5 == 0 else [])
+        texts |= {shape for shape in canvas.shapes if isinstance(shape, Text)}
+    scale = (400 - 15) / canvas.width  # A scroll bar takes the rest.
+    sizes = [(text.text, float(re.search(r'font-size="(.*?)"', svg_element(text))[1])) for text in texts]
+    assert [(text, size) for text, size in sizes if size * scale < 9] == []

@@ -63,6 +63,7 @@ def every_response(visitor, own_moves):
         ]
         if action:
             said.append(visitor.do("move", frame, action=action))
+    said += [visitor.frame(moment, seen=[0] * 3) for moment in range(frame["moment"] + 1)]
     said += [visitor.frame(moment) for moment in range(frame["moment"] + 1)]
     return json.dumps(said).replace(frame["game"], "").replace(visitor.address.query.partition("=")[2], "")
 
@@ -75,6 +76,7 @@ def test_no_response_changes_when_the_hidden_cards_are_dealt_anew(serve, name, o
         pairs, told = moves_that_look_alike(*twins, 0), []
         for side, twin in enumerate(twins, start=1):
             own.script[:] = [pair[side] for pair in pairs if pair[0] != 0]  # After these it fails.
+            serve.stop()
             file = write_saved_game(twin, ["human", "random", "random"])
             visitor = serve(f"{name} --resume {file} --against {OWN}:Scripted --hints ppo-v0")
             told.append(every_response(visitor, [pair[side] for pair in pairs if pair[0] == 0]))
@@ -173,9 +175,9 @@ def test_a_request_can_choose_only_among_the_commands_agents(serve):
     for seats, form, problem in [
         (["random"] * 2, {}, "A person must"),
         (["human"] * 7, {}, "from 2 to 6"),
-        (["human"] * 2, {"options": {"rules": "mine.py"}}, "unknown rule set"),
+        (["human"] * 2, {"options": {"rules": "mine.py"}}, "Rules: unknown rule set"),
         (["human"] * 2, {"options": {"position": "mine.py"}}, "no option"),
-        (["human"] * 2, {"seed": "-1"}, "seed"),
+        (["human"] * 2, {"seed": "-1"}, "Seed: must be"),
     ]:
         status, text = visitor.begin(*seats, **form)
         assert (status, problem in text) == (400, True)
@@ -229,6 +231,7 @@ def test_the_record_notes_hints_and_times_wherever_it_goes_on(serve, command):
         True,
     )
 
+    serve.stop()
     command("play condottiere --resume condottiere-1.json", "hint", "1")
     assert saved()["hints"] == [place, len(first["actions"])]
     assert saved()["seconds"][: len(first["seconds"])] == first["seconds"] != saved()["seconds"]

@@ -32,8 +32,8 @@ class Visitor:
         """With no seats, as the command's flags have it."""
         return self.send("begin", {"game": self.game, "form": {"seats": seats, **form} if seats else None})
 
-    def frame(self, at=LATEST):
-        status, text = self.send("frame", {"game": self.game, "at": at})
+    def frame(self, at=LATEST, **more):
+        status, text = self.send("frame", {"game": self.game, "at": at, **more})
         assert status == 200, text
         return json.loads(text)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import takewhile
 
+from sellsword.display.help import help_for
 from sellsword.display.menu import Menu
 from sellsword.kernel.options import Options
 from sellsword.kernel.spec import Facts, GameSpec, Move
@@ -15,7 +16,7 @@ def rules_in_words(spec: GameSpec, options: Options) -> str:
         f"{spec.title}, for {options.num_players} seats that {kind}. They are numbered clockwise from 0."
     )
     rules = spec.rules_text(spec.blank(options)[0]) if callable(spec.rules_text) else spec.rules_text
-    parts = [opening, rules or _help_of(spec), _legend_of(spec)]
+    parts = [opening, rules or _help_of(spec, options), _legend_of(spec)]
     return "\n\n".join(part.strip() for part in parts if part)
 
 
@@ -45,9 +46,9 @@ def _news(history: tuple[Move, ...], seat: int) -> str:
     return "\n".join(["The moves so far:", *lines]) if since else ""
 
 
-def _help_of(spec: GameSpec) -> str:
+def _help_of(spec: GameSpec, options: Options) -> str:
     """The next best thing, for a game that has no `rules_text`."""
-    topics = [f"{topic}: {text}" for topic, text in (*spec.guide.items(), *spec.glossary.items())]
+    topics = [f"{topic}: {text}" for part in help_for(spec, options) for topic, text in part.items()]
     return "\n".join(topics) or f"The moves are: {', '.join(spec.actions)}."
 
 

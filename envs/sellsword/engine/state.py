@@ -18,7 +18,7 @@ from sellsword.kernel.canvas import Canvas
 from sellsword.kernel.options import Options
 from sellsword.kernel.position import FORMAT as POSITION_FORMAT
 from sellsword.kernel.record import scratch_record
-from sellsword.kernel.reports import Report, reports_of
+from sellsword.kernel.reports import Report, listen, reports_of
 from sellsword.kernel.spec import Facts, GameSpec, Move
 from sellsword.kernel.table import NONE, Status
 from sellsword.support.arrays import Array
@@ -160,11 +160,22 @@ class State:
         """What `seat` would see if `action` were played: a line for it, and for each forced move."""
         spec, before, lines = self.spec, self, []
         for move, after in self.unfold(action):
-            table, number = copy_tables(before._tables)[0], spec.action_number(move.action)
-            reports = reports_of(spec.apply, table, number) if spec.narrate_report else []
+            reports = (
+                [report for report, _ in before.at_each_report(move.action)] if spec.narrate_report else []
+            )
             lines.append(move_in_words(spec, before.view(seat), move, after.view(seat), reports))
             before = after
         return [*lines, f"{verdict(before.result, spec.cooperative)}."] if before.result else lines
+
+    def at_each_report(self, action: str) -> "list[tuple[Report, State]]":
+        """What the rules would report of one legal move, each with the table at that point, only to look at."""
+        tables, heard = copy_tables(self._tables), []
+
+        def hear(report: Report) -> None:
+            heard.append((report, State(self.spec, self.options, copy_tables(tables), None)))
+
+        listen(hear, self.spec.apply, tables[0], self.spec.action_number(action))
+        return heard
 
     def opening(self) -> Facts:
         """What the game says of a table that has just been dealt."""

@@ -9,7 +9,7 @@ from sellsword.kernel.observation import Observation, one_if, piece, seat_piece,
 from sellsword.kernel.options import Options
 from sellsword.kernel.piles import Pile, pile
 from sellsword.kernel.reports import Report, by_seat, report, seat_or_none
-from sellsword.kernel.spec import Facts, GameSpec, Move
+from sellsword.kernel.spec import Facts, GameSpec, Highlight, Move
 from sellsword.kernel.table import (
     NONE,
     Table,
@@ -31,6 +31,7 @@ __all__ = [
     "Facts",
     "GameSpec",
     "Grid",
+    "Highlight",
     "Move",
     "Observation",
     "Options",

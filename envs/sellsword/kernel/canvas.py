@@ -14,7 +14,7 @@ RED, GOLD, GREEN, BLUE = "#a8322a", "#94690a", "#3d7347", "#2f6694"
 SEAT_COLOURS = ("#b5402f", "#2f6694", "#3d7d4b", "#a9770b", "#77499a", "#16807f", "#a8457c")
 
 MARGIN, HEADING = 16, 60
-NARROW = 534  # The width of a picture that is laid out for a narrow window.
+NARROW = 400  # The width of a picture for a phone, which shows it at about its own size.
 
 
 class Area(NamedTuple):
@@ -86,6 +86,7 @@ class Canvas:
         self.width, self.height = width, height
         self.shapes: list[Shape] = []
         self.spots: list[tuple[int, Spot]] = []  # Each with the number of shapes beneath it.
+        self.focus: Area | None = None  # Where the play is. A narrow window keeps it in sight.
 
     def layers(self) -> list[Shape | Spot]:
         """The shapes and the spots, in the order in which they were drawn."""
@@ -143,10 +144,17 @@ class Canvas:
         for part in icon:
             self.polygon(((at[0] + x * radius, at[1] + y * radius) for x, y in part), fill, outline)
 
-    def heading(self, title: str, notes: Iterable[str]) -> None:
-        self.text((MARGIN, HEADING / 2), title, 24, bold=True, room=0.5 * self.width)
-        corner = self.width - MARGIN, HEADING / 2
-        self.text(corner, "  ·  ".join(notes), 15, MUTED, "right", room=0.45 * self.width)
+    def heading(self, title: str, notes: Iterable[str], setting: Iterable[str] = ()) -> None:
+        """`notes` say how things stand, and `setting` by which rules."""
+        rows, width = ["  ·  ".join(setting), "  ·  ".join(notes)], self.width - 2 * MARGIN
+        if self.width == NARROW:
+            self.text((MARGIN, 15), title, 18, bold=True, room=width)
+            for y, row in zip((35, 50), rows, strict=True):
+                self.text((MARGIN, y), row, 12, MUTED, room=width)
+            return
+        self.text((MARGIN, HEADING / 2), title, 24, bold=True, room=0.45 * width)
+        for y, row in zip((20, 41), rows, strict=True):
+            self.text((self.width - MARGIN, y), row, 14, MUTED, "right", room=0.53 * width)
 
     def badge(self, at: Point, seat: int, radius: float = 11) -> None:
         """Draw a seat's mark. It has the number too, as colour is never the only signal."""
@@ -156,6 +164,7 @@ class Canvas:
     def seat_panel(self, area: Area, seat: int, to_act: bool, passed: bool) -> None:
         self.box(area, tint(FAINT, 0.55) if passed else PANEL, INK if to_act else FAINT, 2 if to_act else 1)
         if to_act:
+            self.focus = area
             self.icon((area.x - 6, area.y + 16), [[(-1, -1), (0.7, 0), (-1, 1)]], 7, INK)
         self.badge((area.x + 18, area.y + 16), seat)
 

@@ -14,6 +14,8 @@ class Options(Model):
     seats: ClassVar[range] = range(2, 5)
     # Options that are seldom changed. A game's own `configure` writes them, and files name only those that are.
     dials: ClassVar[tuple[str, ...]] = ()
+    # Options that list a different name for each seat, or are None. The browser's form asks for them by the seats.
+    by_seat: ClassVar[tuple[str, ...]] = ()
 
     num_players: int = Field(4, validate_default=True, description="how many seats")
     max_steps: Annotated[int, between(1, 10**9)] = Field(

@@ -18,8 +18,8 @@ _LISTENER = threading.local()
 
 def report(event: str, *facts: Any) -> None:
     """Say what has just happened. Every seat may be told, so `facts` are public numbers, or rows of them."""
-    if (heard := getattr(_LISTENER, "heard", None)) is not None:
-        heard.append((event, *(np.asarray(fact).tolist() for fact in facts)))
+    if (hear := getattr(_LISTENER, "hear", None)) is not None:
+        hear((event, *(np.asarray(fact).tolist() for fact in facts)))
 
 
 omit_when_compiled(report)
@@ -28,12 +28,17 @@ omit_when_compiled(report)
 def reports_of(function: Callable[..., None], *arguments: Any) -> list[Report]:
     """Run a rule uncompiled, and return what it reports."""
     heard: list[Report] = []
-    _LISTENER.heard = heard
+    listen(heard.append, function, *arguments)
+    return heard
+
+
+def listen(hear: Callable[[Report], object], function: Callable[..., None], *arguments: Any) -> None:
+    """Run a rule uncompiled, and call `hear` at each of its reports."""
+    _LISTENER.hear = hear
     try:
         function(*arguments)
     finally:
-        del _LISTENER.heard
-    return heard
+        del _LISTENER.hear
 
 
 def named_facts(facts: Sequence[Any], names: FactNames | None, seats: int) -> dict[str, Any]:

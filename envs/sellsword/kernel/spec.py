@@ -22,6 +22,7 @@ from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, choice, integer, unknown
 
 Facts = dict[str, Any]
+Texts = Mapping[str, str]
 
 MAX_VERSION = 10**6
 
@@ -29,6 +30,16 @@ MAX_VERSION = 10**6
 class Move(NamedTuple):
     seat: int
     action: str
+
+
+class Highlight(NamedTuple):
+    """A big moment, which the browser makes stand out."""
+
+    title: str
+    lines: Sequence[str] = ()
+    holds_at: str | None = (
+        None  # An event. The table stays as it was at that report, until the person goes on.
+    )
 
 
 @rule
@@ -82,13 +93,17 @@ class GameSpec:
     draw_narrow: Callable[[Facts, Sequence[Facts]], Canvas] | None = None  # The same, for a narrow window.
     narrate: Callable[[Facts, Move, Facts], list[str]] | None = None  # A move between two views.
     narrate_report: Callable[[Facts, Report], str] | None = None  # The view before it, and one `report`.
+    highlights: Callable[[Facts, Move, Sequence[Report]], list[Highlight]] | None = None  # Its big moments.
+    phrase: Callable[[Facts, str], str] | None = None  # A legal action in a player's words.
     annotate: Callable[[Facts, str], str] | None = None  # A note on a legal action, or "".
     prompt: Callable[[Facts], str] | None = None  # What the seat to act is asked to decide.
-    rules_text: str | Callable[[Any], str] | None = (
-        None  # For a prompt. It gets a table that is not yet dealt.
-    )
-    glossary: Mapping[str, str] = field(default_factory=dict)  # Help by topic, in lower case.
-    guide: Mapping[str, str] = field(default_factory=dict)  # How to play: paragraphs, by their headings.
+
+    # Each of these may be a function of a table that holds the options, and is not yet dealt.
+    rules_text: str | Callable[[Any], str] | None = None  # For a prompt.
+    glossary: Texts | Callable[[Any], Texts] = field(default_factory=dict)  # Help by topic, in lower case.
+    guide: Texts | Callable[[Any], Texts] = field(
+        default_factory=dict
+    )  # How to play: paragraphs, by heading.
 
     module: str = field(default="", init=False)  # The one that registered it.
 

@@ -1,5 +1,6 @@
 """Phrases that the games' pictures, narration and rules share."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,21 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 def joined(words: Iterable[object]) -> str:
     *first, last = map(str, words)
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def said_of(who: str, words: str) -> str:
+    """`words` in the form that fits `who`: "pass<es>" or "<has|have>" loses its first form after "you"."""
+    form = r"\2" if who.lower() == "you" else r"\1"
+    return f"{who} " + re.sub(r"<(\w*)\|?(\w*)>", form, words)
+
+
+def sentence(words: str) -> str:
+    return f"{capitalised(words)}."
+
+
+def capitalised(words: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters as they are."""
+    return words[:1].upper() + words[1:]
 
 
 def shortened(name: str, most: int = 80) -> str:

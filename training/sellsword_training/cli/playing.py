@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 from typing import Annotated
 
@@ -48,6 +49,7 @@ def play(
     from sellsword import InputError, load_agent, new_game
     from sellsword.engine.registry import find_game
     from sellsword_training.play.hints import default_agent
+    from sellsword_training.play.next_step import NextStep
     from sellsword_training.play.session import Session
     from sellsword_training.play.terminal import Terminal
 
@@ -66,22 +68,30 @@ def play(
         raise InputError("a saved game has its own deal: leave out --players, --option and --seed")
     spec = session.game.spec  # A saved game keeps its own version.
     adviser = None if (hints or "").lower() == "none" else load_agent(hints or default_agent(spec), spec)
+    named = [
+        *zip(cycle(others or ()), session.agents.values()),
+        *([(hints, adviser)] if hints and adviser else []),
+    ]
+    switches = {"--window": window, "--browser": browser, "--no-open": no_open}
+    flags = [*(flag for flag, is_on in switches.items() if is_on), *(["--port", port] if port else [])]
+    next_step = NextStep(game, flags, named)
     if browser:
         with needing_extra("web", "--browser"):
             from sellsword_training.play.web.server import serve
         from sellsword_training.play.web.lobby import Lobby
 
-        lobby = Lobby(game, session, adviser, save, is_resumed=resume is not None, is_seeded=seed is not None)
+        lobby = Lobby(
+            next_step, session, adviser, save, is_resumed=resume is not None, is_seeded=seed is not None
+        )
         serve(lobby, port or 0, opens=not no_open)
         return
-    if save:
-        session.save(save)  # Now, so that a bad name costs no game.
-    else:
-        session.check_saving()
+    session.file.check(save)
+    if save or session.file.path:
+        session.save(save)  # Now, so that no other game can take the file.
     if sys.stdin.isatty():
         with suppress(ImportError):
             import readline  # noqa: F401 (it gives `input` arrow keys and a history)
-    Terminal(session, adviser, window).run(game)
+    Terminal(session, adviser, window).run(next_step)
 
 
 def replay(

@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 import jinja2
 import numpy as np
 
+from sellsword.display.help import help_for
 from sellsword.display.painting import font_file, svg_element
 from sellsword.engine.state import State
-from sellsword.kernel.canvas import PAPER, SEAT_COLOURS, Canvas, Shape, Spot
+from sellsword.kernel.canvas import PAPER, SEAT_COLOURS, Area, Canvas, Shape, Spot
 from sellsword.kernel.spec import Facts, GameSpec
 from sellsword_training.play.hints import topics_in
 
 # What every view has, and a page says anyway.
-_IN_THE_HEADING = ("game", "options", "seat", "to_act", "result")
+_IN_THE_HEADING = ("game", "options", "seat", "to_act", "result", "you")
 
 
 def render(template: str, spec: GameSpec, **facts: Any) -> str:
@@ -31,14 +32,24 @@ def _templates() -> jinja2.Environment:
     return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
 
 
+def page_view(game: State, seat: int, is_you: bool = False) -> Facts:
+    """A view that also says which seat, if any, a game's words and pictures may call "you"."""
+    return game.view(seat) | {"you": seat if is_you else None}
+
+
+def in_words(spec: GameSpec, view: Facts, action: str) -> str:
+    return spec.phrase(view, action) if spec.phrase else action
+
+
 def legal_moves(game: State, view: Facts) -> list[Facts]:
     """`view` is that of the seat to act."""
-    spec = game.spec
+    spec, glossary = game.spec, help_for(game.spec, game.options).glossary
     return [
         {
             "name": name,
+            "words": in_words(spec, view, name),
             "note": spec.annotate(view, name) if spec.annotate else "",
-            "topics": topics_in(name, spec.glossary),
+            "topics": topics_in(name, glossary),
         }
         for name in map(game.action_name, game.legal_actions())
     ]
@@ -48,6 +59,7 @@ class _Picture(NamedTuple):
     width: int
     height: int
     shapes: tuple[int, ...]
+    focus: Area | None
 
 
 class _Scene(NamedTuple):
@@ -75,7 +87,7 @@ class Scenes:
 
     def _picture(self, canvas: Canvas) -> _Picture:
         indices = tuple(self._shapes.setdefault(shape, len(self._shapes)) for shape in canvas.layers())
-        return _Picture(canvas.width, canvas.height, indices)
+        return _Picture(canvas.width, canvas.height, indices, canvas.focus)
 
     def _as_lines(self, view: Facts) -> str:
         """A view as text, for a game that can't describe itself. Without a view, it shows its observation's pieces."""

@@ -17,8 +17,9 @@ from PIL import GifImagePlugin, Image
 
 from sellsword.agents.base import BaseAgent
 from sellsword.agents.loading import AgentLike, load_agent, load_recorded
+from sellsword.display.help import help_for
 from sellsword.display.painting import paint
-from sellsword.engine.records import Record, read_record
+from sellsword.engine.records import Player, Record, read_record
 from sellsword.engine.starts import from_record
 from sellsword.engine.state import State
 from sellsword.kernel.canvas import MARGIN
@@ -33,7 +34,7 @@ from sellsword.support.files import (
     write_whole,
 )
 from sellsword_training.play.hints import ask, default_agent
-from sellsword_training.play.page import Scenes, legal_moves, render
+from sellsword_training.play.page import Scenes, legal_moves, page_view, render
 from sellsword_training.play.review_section import findings
 from sellsword_training.play.session import HUMAN
 
@@ -49,6 +50,7 @@ class Position(NamedTuple):
     mover: int | None  # Whose action led to it.
     news: Callable[[int], list[str]]  # What a seat saw of that action.
     played: str | None  # The next action.
+    player: Player | None  # Who played it, if the record says.
 
 
 def replay(
@@ -91,11 +93,11 @@ def replay(
         if all_hands and seat is not None:
             warnings.warn("seat has no effect on a page that opens with all hands shown", stacklevel=2)
         eyes = "all" if all_hands else "acting" if seat is None else str(seat)
-        advisers = _advisers(parsed, last, agent)
-        data = page_data(dict(enumerate(positions_of(parsed, last))), advisers)
+        named = None if agent is None else load_agent(agent, last.spec)
+        advisers = _advisers(parsed, last, named)
+        data = page_data(dict(enumerate(positions_of(parsed, last))), advisers.__getitem__)
         packed = base64.b64encode(gzip.compress(json.dumps(data).encode(), mtime=0)).decode()
-        judge = None if agent is None else advisers[0]
-        markup = findings(parsed, last, judge, _judged_seats(parsed, last, seat)) if review else ""
+        markup = findings(parsed, last, named, _judged_seats(parsed, last, seat)) if review else ""
         write_whole(out, replay_page(parsed, last, eyes, packed=packed, findings=markup))
     return out
 
@@ -105,26 +107,27 @@ def positions_of(record: Record, last: State) -> Iterator[Position]:
     game = from_record(record.before(0))
     news: Callable[[int], list[str]] = lambda _: []  # noqa: E731
     mover = None
-    for action in record.actions:
-        yield Position(game, mover, news, game.action_name(game.action_number(action)))
+    for index, action in enumerate(record.actions):
+        played = game.action_name(game.action_number(action))
+        yield Position(game, mover, news, played, record.player_at(index, game.current_seat or 0))
         mover, news, game = game.current_seat, partial(game.narrate, action), game.clone()
         game.apply(action)
-    yield Position(last, mover, news, None)
+    yield Position(last, mover, news, None, record.player_at(len(record.actions), last.current_seat or 0))
 
 
-def _advisers(record: Record, game: State, agent: AgentLike | None) -> list[BaseAgent | None]:
-    """The agent whose probabilities are shown, by seat. A person's seat gets the agent that gives hints."""
+def _advisers(record: Record, game: State, agent: BaseAgent | None) -> dict[Player | None, BaseAgent | None]:
+    """The agent whose probabilities are shown, by player. A person gets the agent that gives hints."""
     spec = game.spec
     if agent is not None or not record.players:
-        return [default_agent(spec) if agent is None else load_agent(agent, spec)] * game.num_players
-    loaded: dict[object, BaseAgent | None] = {}
-    for player in dict.fromkeys(record.players):
+        return dict.fromkeys([None, *record.all_players], agent or default_agent(spec))
+    loaded: dict[Player | None, BaseAgent | None] = {}
+    for player in dict.fromkeys(record.all_players):
         try:
             loaded[player] = default_agent(spec) if player.name == HUMAN else load_recorded(player, spec)
         except InputError as error:
             warnings.warn(f"{error}. To see its probabilities, name it with --agent", stacklevel=3)
             loaded[player] = None
-    return [loaded[player] for player in record.players]
+    return loaded
 
 
 def _judged_seats(record: Record, game: State, seat: int | None) -> Sequence[int]:
@@ -133,7 +136,7 @@ def _judged_seats(record: Record, game: State, seat: int | None) -> Sequence[int
 
 
 def _pictures(record: Record, last: State, seat: int | None, all_hands: bool) -> Iterator[Image.Image]:
-    for game, _, news, _ in positions_of(record, last):
+    for game, _, news, *_ in positions_of(record, last):
         viewer = (game.current_seat or 0) if seat is None else seat
         canvas = game.canvas(viewer, all_hands)
         caption = textwrap.wrap(" ".join(news(viewer)), canvas.width // 7, max_lines=_CAPTION_LINES)
@@ -162,12 +165,14 @@ def _write_gif(file: BinaryIO, pictures: Iterator[Image.Image], last_step: int) 
     file.write(b";")  # GIF's trailer.
 
 
-def page_data(positions: Mapping[int, Position], advisers: Sequence[BaseAgent | None]) -> Facts:
-    """Some steps of a replay, by number, as every seat saw them. `advisers` are by seat."""
+def page_data(
+    positions: Mapping[int, Position], adviser_of: Callable[[Player | None], BaseAgent | None]
+) -> Facts:
+    """Some steps of a replay, by number, as every seat saw them."""
     scenes, steps = Scenes(next(iter(positions.values())).game.spec), {}
-    for number, (game, mover, news, played) in positions.items():
-        acting, views = game.current_seat, [game.view(seat) for seat in range(game.num_players)]
-        adviser = None if acting is None else advisers[acting]
+    for number, (game, mover, news, played, player) in positions.items():
+        acting, views = game.current_seat, [page_view(game, seat) for seat in range(game.num_players)]
+        adviser = None if acting is None else adviser_of(player)
         steps[number] = {
             "seat": acting,
             "scenes": {
@@ -178,6 +183,7 @@ def page_data(positions: Mapping[int, Position], advisers: Sequence[BaseAgent | 
             "news": [news(seat) for seat in range(game.num_players)],
             "moves": [] if acting is None else legal_moves(game, views[acting]),
             "played": played,
+            "player": player and player.name,
             "advice": adviser and ask(adviser, game.turn())._asdict(),
         }
     return {**scenes.plain(), "steps": steps}
@@ -191,6 +197,7 @@ def replay_page(record: Record, last: State, eyes: str, **parts: object) -> str:
         last.spec,
         players=players,
         options=options,
+        help=help_for(last.spec, last.options),
         last_step=len(record.actions),
         eyes=eyes,
         **parts,

@@ -5,14 +5,16 @@ from typing import NamedTuple, cast
 
 from sellsword.agents.base import BaseAgent
 from sellsword.engine.records import Record
+from sellsword.engine.starts import from_record
 from sellsword.engine.state import State
 from sellsword.support.checks import InputError
-from sellsword_training.play.page import render
+from sellsword_training.play.page import in_words, page_view, render
 from sellsword_training.reviewing.results import Review, ReviewedMove
 from sellsword_training.reviewing.review import Progress, review
 
 _FEWEST_LISTED = 3
 _SMALLEST_LISTED = 0.005  # A cost that would be shown as 0%.
+_MARK_WIDTH = 0.09  # As a share of the narrowest curve.
 
 
 class Curve(NamedTuple):
@@ -32,8 +34,35 @@ def findings(
         reviewed = cast(Review, review(record, agent and agent.critic(), seats, progress=progress))
     except InputError:  # The record and the seats are sound, so the game lacks a network.
         return render("findings.html", last.spec, review=None)
-    facts = {"curves": _curves(reviewed, last), "listed": _listed(reviewed), "last_step": len(record.actions)}
-    return render("findings.html", last.spec, review=reviewed, **facts)
+    listed, last_step = _listed(reviewed), len(record.actions)
+    facts = {
+        "curves": _curves(reviewed, last),
+        "lanes": _lanes(listed, last_step),
+        "words": _words(reviewed, record),
+    }
+    return render("findings.html", last.spec, review=reviewed, listed=listed, last_step=last_step, **facts)
+
+
+def _words(reviewed: Review, record: Record) -> dict[int, dict[str, str]]:
+    """By move number, the move that was played and the best one, in a player's words."""
+    game, words = from_record(record.before(0)), {}
+    for move in reviewed.moves:
+        for action in record.actions[len(game.history) : move.number - 1]:
+            game.apply(action)
+        view = page_view(game, move.seat)
+        words[move.number] = {
+            action: in_words(game.spec, view, action) for action in (move.played, move.best)
+        }
+    return words
+
+
+def _lanes(listed: Sequence[ReviewedMove], last_step: int) -> dict[int, int]:
+    """By move number, the row of its mark below the curve. Marks that would touch take different rows."""
+    lanes: dict[int, int] = {}
+    for move in listed:
+        taken = {lane for other, lane in lanes.items() if abs(other - move.number) < _MARK_WIDTH * last_step}
+        lanes[move.number] = min(set(range(len(listed))) - taken)
+    return lanes
 
 
 def _curves(reviewed: Review, last: State) -> list[Curve]:

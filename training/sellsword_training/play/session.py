@@ -1,10 +1,10 @@
 """A game that people are playing: who sits where, and the file that it is saved in."""
 
-import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,18 +13,19 @@ import numpy as np
 from sellsword.agents.base import BaseAgent
 from sellsword.agents.identity import with_distinct_names
 from sellsword.agents.loading import load_agent, load_recorded
-from sellsword.engine.records import Record, read_record
+from sellsword.engine.records import FORMAT_WITH_REPLACED, Player, Record, Stint, read_record
 from sellsword.engine.registry import find_game, registered_game
 from sellsword.engine.starts import from_record
 from sellsword.engine.state import State
 from sellsword.seating.line_up import TableLineUp
 from sellsword.support.checks import InputError, integer
-from sellsword.support.files import as_path, check_writable, first_free, refuse_to_replace, write_json
 from sellsword.support.importing import Reference
-from sellsword.support.shell import command_line
+from sellsword_training.play.game_file import GameFile
 from sellsword_training.play.hints import default_agent
 
 HUMAN = "human"
+
+_UNKNOWN = Player(name="unknown")  # Who made the moves of a record that names nobody.
 
 
 def read_record_of(game: str, file: Path) -> Record:
@@ -62,8 +63,12 @@ class Notes:
 class Session:
     game: State
     agents: dict[int, BaseAgent]  # By seat. People play the others.
-    file: Path | None = None  # Saving may replace this file, and no other.
     notes: Notes | None = None  # A game has them once it has been played in the browser.
+    past: Record | None = None  # What it goes on from, which says who made those moves.
+    file: GameFile = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.file = GameFile(self.game.spec.name)
 
     @classmethod
     def begin(cls, game: State, humans: Sequence[int], others: Sequence[str]) -> Self:
@@ -93,7 +98,7 @@ class Session:
                 except InputError as error:
                     raise InputError(f"{error}. Name an agent with --with or --against") from None
         # A record that no person played in, such as one from an evaluation, is not a saved game.
-        session.file = file if recorded else None
+        session.file, session.past = GameFile(game.spec.name, file if recorded else None, record), record
         session.notes = None if record.seconds is None else Notes.of(record)
         return session
 
@@ -113,7 +118,20 @@ class Session:
 
     def record(self) -> dict[str, Any]:
         notes = self.notes.plain(len(self.game.history)) if self.notes else {}
-        return {**self.game.record(), "players": self.players(), **notes}
+        return {**self.game.record(), **self._who_played(), **notes}
+
+    def _who_played(self) -> dict[str, Any]:
+        """Each move stays with the player that made it, whoever has that seat now."""
+        if self.past is None:
+            return {"players": self.players()}
+        if self.game.is_over and len(self.game.history) == len(self.past.actions):
+            players, replaced = self.past.players, self.past.replaced
+        else:
+            players = tuple(Player(**one) for one in self.players())
+            replaced = tuple(_stints(self.past, self.game, players))
+        plain = {"players": [one.model_dump(exclude_defaults=True) for one in players]}
+        stints = [one.model_dump(exclude_defaults=True) for one in replaced]
+        return {"format": FORMAT_WITH_REPLACED, **plain, "replaced": stints} if stints else plain
 
     def play(self, action: int, seconds: float) -> None:
         self.game.apply(action)
@@ -126,19 +144,8 @@ class Session:
 
     def retry(self, index: int) -> Self:
         """A new session, with no file yet, that stands before the action at `index` of this one's record."""
-        game = from_record(read_record(self.game.record()).before(index))
-        return type(self)(game, self.agents, notes=(self.notes or Notes()).retrying(index))
-
-    def next_step(self, game_name: str, *flags: str) -> str:
-        """The command that goes on with the saved game, or replays it.
-
-        `game_name` is as the user gave it, since the command needs the file of a game of their own.
-        """
-        name = Reference.parse(game_name)._replace(name=self.game.spec.id)
-        if self.game.is_over:
-            own_game = ["--game", name] if name.source else []
-            return f"To watch it: {command_line('sellsword', 'replay', self.file, *own_game)}"
-        return f"To go on: {command_line('sellsword', 'play', name, '--resume', self.file, *flags)}"
+        past = read_record(self.record()).before(index)
+        return type(self)(from_record(past), self.agents, (self.notes or Notes()).retrying(index), past)
 
     def agents_action(self) -> int:
         """Its random numbers follow from the game so far, so a saved game goes on as it would have."""
@@ -151,33 +158,19 @@ class Session:
         line_up.begin_with(self.game, self.agents)
         return line_up
 
-    def check_saving(self, file: Path | None = None) -> None:
-        """Check the file before the first move, so that no game is played that can't be kept."""
-        if file is None:
-            try:
-                check_writable(self.file or self._default_file())
-            except InputError as error:
-                raise InputError(f"{error}. Choose where to save the game with --save") from None
-        elif self.file is None or as_path(file).resolve() != as_path(self.file).resolve():
-            check_writable(file)
-            refuse_to_replace(file)
-
     def save(self, file: Path | None = None) -> Path:
-        if file is not None:
-            self.check_saving(file)
-        file = as_path(file or self.file or self._default_file())
-        write_json(file, self.record())
-        self.file = file
-        return file
+        return self.file.write(self.record(), file)
 
     def leave(self) -> Path:
-        """Save for the last time: under a new name, if the game's own file can't be written."""
-        try:
-            return self.save()
-        except OSError as error:
-            print(f"Can't save there: {error}", file=sys.stderr)
-            self.file = None
-            return self.save()
+        """Save for the last time, and let go of the file."""
+        return self.file.write_last(self.record())
 
-    def _default_file(self) -> Path:
-        return first_free(self.game.spec.name, ".json")
+
+def _stints(past: Record, game: State, players: Sequence[Player]) -> Iterator[Stint]:
+    """Who made the moves of `past`, as far as that isn't the player that has the seat now."""
+    for seat, present in enumerate(players):
+        own = (index for index, move in enumerate(game.history[: len(past.actions)]) if move.seat == seat)
+        movers = {index: past.player_at(index, seat) or _UNKNOWN for index in own}
+        for player, indices in groupby(movers, movers.__getitem__):
+            if (last := max(indices)) != max(movers) or player != present:
+                yield Stint(seat=seat, until=last + 1, player=player)

@@ -1,5 +1,6 @@
 """The conversation with the people who play in a terminal."""
 
+import sys
 import time
 import warnings
 from contextlib import suppress
@@ -11,9 +12,11 @@ from rich.text import Text
 
 from sellsword.adapters.parts.rendering import Screen
 from sellsword.agents.base import BaseAgent
+from sellsword.display.help import help_for
 from sellsword.display.menu import Menu
 from sellsword.support.checks import InputError, unknown
 from sellsword_training.play.hints import ask, topics_in
+from sellsword_training.play.next_step import NextStep
 from sellsword_training.play.session import Session
 
 COMMANDS = {
@@ -23,6 +26,17 @@ COMMANDS = {
     "save": "save and play on; `save FILE` chooses the file",
     "quit": "save and stop",
 }
+
+_DOUBLE_PRESS = 0.5  # Seconds.
+
+
+def _handed_over(seat: int) -> str:
+    """What the next person types. An Enter that comes at once is the last one's, pressed twice."""
+    while True:
+        asked = time.monotonic()
+        line = input(f"Pass the keyboard to seat {seat}, then press Enter. ").strip().lower()
+        if line == "quit" or not sys.stdin.isatty() or time.monotonic() - asked > _DOUBLE_PRESS:
+            return line
 
 
 class Terminal:
@@ -40,7 +54,7 @@ class Terminal:
         self.rivals = session.rivals  # They each hear the news in their own turn.
         self.unread: dict[int, list[str]] = {seat: [] for seat in self.rivals}
 
-    def run(self, game_name: str) -> None:
+    def run(self, next_step: NextStep) -> None:
         """Play until the game ends or the people leave. The game is saved, whatever stops it."""
         seats = " ".join(f"Seat {seat}: {who['name']}." for seat, who in enumerate(self.session.players()))
         self.console.print(f"{self.game.spec.title}. {seats}", style="bold")
@@ -49,7 +63,7 @@ class Terminal:
             with suppress(EOFError, KeyboardInterrupt):
                 self._play()
         finally:
-            self._save_and_leave(game_name)
+            self._save_and_leave(next_step)
 
     def _play(self) -> None:
         while (seat := self.game.current_seat) is not None:
@@ -71,7 +85,7 @@ class Terminal:
         if self.rivals and (seat != self.viewer or not self.is_on_show):
             if self.is_on_show:
                 self.console.clear()
-            if input(f"Pass the keyboard to seat {seat}, then press Enter. ").strip().lower() == "quit":
+            if _handed_over(seat) == "quit":
                 return None
         self.viewer, self.is_on_show = seat, True
         if self.rivals:
@@ -134,7 +148,7 @@ class Terminal:
             )
 
     def _help(self, words: str) -> None:
-        glossary = self.game.spec.glossary
+        glossary = help_for(self.game.spec, self.game.options).glossary
         if not words:
             self.console.print("A move: its number, its name, or its first or last words.")
             self.console.print(
@@ -149,8 +163,10 @@ class Terminal:
             raise unknown("topic", words, glossary)
         self.console.print("\n".join(f"{topic.title()}: {glossary[topic]}" for topic in topics))
 
-    def _save_and_leave(self, game_name: str) -> None:
+    def _save_and_leave(self, next_step: NextStep) -> None:
         file = self.session.leave()
-        self.console.print(f"\nSaved in {file}.\n{self.session.next_step(game_name)}", soft_wrap=True)
+        self.console.print(
+            f"\nSaved in {file}.\n{next_step.after(self.session, self.adviser)}", soft_wrap=True
+        )
         if self.screen:
             self.screen.close()

@@ -2,9 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from math import ceil
+from types import SimpleNamespace
+from typing import Any
 
 from sellsword.games.condottiere.artwork import ICONS, middle, outline
-from sellsword.games.condottiere.italy import REGION_NAMES
+from sellsword.games.condottiere.conquest import group_to_win
+from sellsword.games.condottiere.italy import REGION_NAMES, regions_to_win
+from sellsword.games.condottiere.narration import name_of
 from sellsword.kernel import Facts
 from sellsword.kernel.canvas import (
     BLUE,
@@ -25,11 +30,12 @@ from sellsword.kernel.canvas import (
     seat_colour,
     tint,
 )
-from sellsword.support.wording import counted, joined, verdict
+from sellsword.support.wording import capitalised, counted, joined, said_of, verdict
 
 _MAP = Area(MARGIN, HEADING, 472, 596)
 _SEATS = Area(506, HEADING, 502, 596)
 _HAND_HEIGHT, _GAP = 94, 10
+_ABOVE_CARDS, _NARROW_CARD = 36, 49  # What a panel needs besides its cards, and each card's share of a row.
 _FROM_HAND, _FROM_LINE = ("play", "keep"), ("take back",)
 _SEA, _LAND, _BORDER = "#d3e0e0", "#f7f0dc", "#9a8e76"
 _CARD_COLOURS = {
@@ -43,45 +49,71 @@ _CARD_COLOURS = {
 
 
 def draw(view: Facts, revealed: Sequence[Facts]) -> Canvas:
-    return _draw_table(Canvas(), _MAP, _SEATS, view, revealed)
+    hand = _SEATS._replace(y=_SEATS.bottom - _HAND_HEIGHT, height=_HAND_HEIGHT)
+    lines = _SEATS if revealed else _SEATS._replace(height=hand.y - _SEATS.y - _GAP)
+    return _draw_table(Canvas(), _MAP, lines.rows(len(view["lines"])), hand, view, revealed)
 
 
 def draw_narrow(view: Facts, revealed: Sequence[Facts]) -> Canvas:
-    height = 136 * len(revealed) if revealed else 80 * len(view["lines"]) + _GAP + _HAND_HEIGHT
-    seats = Area(MARGIN, HEADING, NARROW - 2 * MARGIN, height)
-    italy = seats._replace(y=seats.bottom + _GAP, height=_MAP.height)
-    return _draw_table(Canvas(NARROW, int(italy.bottom) + MARGIN), italy, seats, view, revealed)
+    """Cards keep their size, so a panel grows with their rows."""
+    width, panels = NARROW - 2 * MARGIN, [Area(MARGIN, HEADING - 6, NARROW - 2 * MARGIN, 0)]
+
+    def below(height: float) -> Area:
+        panels.append(panels[0]._replace(y=panels[-1].bottom + 6, height=height))
+        return panels[-1]
+
+    def rows(seat: int) -> int:
+        line = _rows_of(view["lines"][seat], width - 70)
+        return 2 * max(line, _rows_of(revealed[seat]["hand"], width - 100)) if revealed else line
+
+    seats = [below(_ABOVE_CARDS + _NARROW_CARD * rows(seat)) for seat in range(len(view["lines"]))]
+    hand = seats[-1] if revealed else below(_ABOVE_CARDS + _NARROW_CARD * _rows_of(view["hand"], width - 20))
+    italy = below(_MAP.height * width / _MAP.width)
+    return _draw_table(Canvas(NARROW, int(italy.bottom) + MARGIN), italy, seats, hand, view, revealed)
 
 
-def _draw_table(canvas: Canvas, italy: Area, seats: Area, view: Facts, revealed: Sequence[Facts]) -> Canvas:
+def _rows_of(cards: Sequence[str], width: float) -> int:
+    return ceil(len(set(cards)) / (width // _NARROW_CARD)) or 1
+
+
+def _draw_table(
+    canvas: Canvas, italy: Area, seats: Sequence[Area], hand: Area, view: Facts, revealed: Sequence[Facts]
+) -> Canvas:
     piles = f"{view['draw_pile_size']} to draw", f"{len(view['discards'])} discarded"
-    variant = ["Bigger kingdoms"] if view["options"].get("bigger_kingdoms") else []
-    canvas.heading(_title(view), (*variant, *piles))
+    canvas.heading(_title(view), piles, _setting(view["options"]))
     unseen = ", ".join(f"{card.title()} x{copies}" for card, copies in view["unseen"].items() if copies)
-    canvas.spot(Area(canvas.width - 216, 16, 206, 28), "The cards that you have not seen", note=unseen)
+    corner = MARGIN if canvas.width == NARROW else canvas.width - 186
+    canvas.spot(Area(corner, 34, 176, 22), "The cards that you have not seen", note=unseen)
     _draw_map(canvas, italy, view)
-    hand = seats._replace(y=seats.bottom - _HAND_HEIGHT, height=_HAND_HEIGHT)
-    lines = seats if revealed else seats._replace(height=hand.y - seats.y - _GAP)
-    for seat, area in enumerate(lines.rows(len(view["lines"]))):
+    for seat, area in enumerate(seats):
         _draw_seat(canvas, area, view, seat, revealed[seat]["hand"] if revealed else None)
     if not revealed:
         _draw_hand(canvas, hand, view)
+    canvas.focus = seats[0]._replace(height=seats[-1].bottom - seats[0].y)  # A battle is all its lines.
     return canvas
 
 
+def _setting(options: Facts) -> list[str]:
+    table: Any = SimpleNamespace(**{"bigger_kingdoms": False, **options})
+    goal = f"{regions_to_win(table.num_players)} regions win, or {group_to_win(table)} connected"
+    return ["House rules" if table.rules == "house" else "Rulebook", goal]
+
+
 def _title(view: Facts) -> str:
-    if view["result"]:
-        return verdict(view["result"], cooperative=False)
+    if result := view["result"]:
+        return "You win the game" if result["winners"] == [view.get("you")] else verdict(result, False)
     if view["finalists"]:
         return "The final battle"
     if view["phase"] == "attack":
-        return f"Seat {view['token']} chooses the next battle"
+        return capitalised(said_of(name_of(view, view["token"]), "choose<s> the next battle"))
     return "Between battles" if view["refill_due"] else f"Battle for {view['battle'].title()}"
 
 
 def _draw_map(canvas: Canvas, area: Area, view: Facts) -> None:
+    scale = area.width / _MAP.width
+
     def on_map(point: Point) -> Point:
-        return area.x + 8 + 4.38 * point[0], area.y + 7 + 4.38 * point[1]
+        return area.x + scale * (8 + 4.38 * point[0]), area.y + scale * (7 + 4.38 * point[1])
 
     canvas.box(area, _SEA)
     owners = {region: seat for seat, regions in enumerate(view["regions"]) for region in regions}
@@ -98,7 +130,9 @@ def _draw_map(canvas: Canvas, area: Area, view: Facts) -> None:
             region.title(),
             region,
             *(["pope"] if marker == "pope" else []),
-            note=f"Seat {owners[region]} owns it." if region in owners else "",
+            note=capitalised(said_of(name_of(view, owners[region]), "own<s> it."))
+            if region in owners
+            else "",
             actions={f"attack {region}": "", f"pope {region}": ""},
             caption_at=(x, y + 20),
         )
@@ -106,7 +140,13 @@ def _draw_map(canvas: Canvas, area: Area, view: Facts) -> None:
             canvas.badge((x, y - 10), owners[region], 10)
         elif marker:
             _draw_marker(canvas, (x, y - 10), marker)
-        canvas.text((x, y + (7 if marker or region in owners else 0)), region.title(), 12, INK, "middle")
+        canvas.text(
+            (x, y + (7 if marker or region in owners else 0)),
+            region.title(),
+            max(12 * scale, 10),
+            INK,
+            "middle",
+        )
 
     battle, pope = view["battle"], view["pope"]
     key = {
@@ -119,7 +159,7 @@ def _draw_map(canvas: Canvas, area: Area, view: Facts) -> None:
         canvas.text((area.x + 44, y), words, 14)
         canvas.spot(Area(area.x + 10, y - 14, 180, 28), marker.title(), marker)
     if season := view["season"]:
-        x, y = area.right - 52, area.y + 130
+        x, y = area.right - 52 * scale, area.y + 130 * scale
         canvas.disc((x, y), 30, WHITE, _CARD_COLOURS[season])
         canvas.icon((x, y), ICONS[season], 20, _CARD_COLOURS[season])
         canvas.text((x, y + 46), season.title(), 16, INK, "middle", bold=True)
@@ -135,21 +175,22 @@ def _draw_marker(canvas: Canvas, at: Point, marker: str) -> None:
 def _draw_seat(canvas: Canvas, area: Area, view: Facts, seat: int, hand: list[str] | None) -> None:
     passed, y = seat in view["passed"], area.y + 16
     canvas.seat_panel(area, seat, seat == view["to_act"], passed)
-    canvas.text((area.x + 35, y), f"Seat {seat}", 15, bold=True)
+    name, tags_at = capitalised(name_of(view, seat)), min(296, area.width - 96)
+    canvas.text((area.x + 35, y), name, 15, bold=True)
     notes = [counted(len(view["regions"][seat]), "region"), counted(view["hand_sizes"][seat], "card")]
     if known := view["known"][seat]:
-        notes.append("holds " + ", ".join(card.split()[1] for card in known))
-    canvas.text((area.x + 90, y), " · ".join(notes), 13, MUTED, room=200)
+        notes.append("took back " + ", ".join(card.split()[1] for card in known))
+    canvas.text((area.x + 86, y), " · ".join(notes), 13, MUTED, room=tags_at - 88)
     tags = {
-        ("token", GOLD): seat == view["token"],
-        ("passed", MUTED): passed,
+        ("token", GOLD): seat == view["token"] and not view["result"],
+        ("passed", MUTED): passed and not view["result"],
         ("winner", GREEN): view["result"] and seat in view["result"]["winners"],
     }
-    canvas.tags((area.x + 296, y), (tag for tag, holds in tags.items() if holds))
+    canvas.tags((area.x + tags_at, y), (tag for tag, holds in tags.items() if holds))
     topics = {"token": seat == view["token"], "pass": passed, "known": known}
     canvas.spot(
         area._replace(width=area.width - 60, height=28),
-        f"Seat {seat}",
+        name,
         *(topic for topic, holds in topics.items() if holds),
         note=_standing(view, seat),
     )
@@ -173,29 +214,42 @@ def _draw_seat(canvas: Canvas, area: Area, view: Facts, seat: int, hand: list[st
 
 def _standing(view: Facts, seat: int) -> str:
     owned, wanted = ([*map(str.title, view[regions][seat])] for regions in ("regions", "wins_with"))
-    threat = f" It would win the game with {' or '.join(wanted)}." if wanted and not view["result"] else ""
-    return f"It owns {joined(owned or ['no region'])}.{threat}"
+    who = "You" if seat == view.get("you") else "It"
+    threat = f" {who} would win the game with {' or '.join(wanted)}." if wanted and not view["result"] else ""
+    return said_of(who, f"own<s> {joined(owned or ['no region'])}.{threat}")
 
 
 def _draw_hand(canvas: Canvas, area: Area, view: Facts) -> None:
     canvas.box(area, PANEL, FAINT)
     keeping = f", keeping {view['kept']}" if view["kept"] else ""
-    canvas.text((area.x + 10, area.y + 15), f"Hand of seat {view['seat']}{keeping}", 14, bold=True)
+    whose = "Your hand" if view["seat"] == view.get("you") else f"Hand of seat {view['seat']}"
+    canvas.text((area.x + 10, area.y + 15), whose + keeping, 14, bold=True)
     cards = Area(area.x + 10, area.y + 30, area.width - 20, area.height - 36)
     _draw_cards(canvas, cards, view["hand"], _FROM_HAND if view["seat"] == view["to_act"] else ())
 
 
 def _draw_cards(canvas: Canvas, area: Area, cards: list[str], verbs: Sequence[str]) -> None:
     """Copies share one card, so that the longest line fits. `verbs` are what a click on one can do."""
-    kinds, height = Counter(cards), min(area.height, 100)
-    step = min(max(0.75 * height, 48) + 5, area.width / max(len(kinds), 1))
-    for place, (card, copies) in enumerate(kinds.items()):
-        face = Area(area.x + place * step, area.y + (area.height - height) / 2, step - 5, height)
+    kinds = Counter(cards)
+    for (card, copies), face in zip(kinds.items(), _faces(canvas, area, len(kinds)), strict=True):
         _draw_card(canvas, face, card)
         canvas.spot(face, card.title(), card.split()[0], actions={f"{verb} {card}": "" for verb in verbs})
         if copies > 1:
             canvas.box(Area(face.right - 16, face.y - 4, 20, 14), INK, radius=7)
-            canvas.text((face.right - 6, face.y + 3), f"x{copies}", 11, WHITE, "middle", room=17)
+            canvas.text((face.right - 6, face.y + 3), f"x{copies}", 11, WHITE, "middle", room=18)
+
+
+def _faces(canvas: Canvas, area: Area, count: int) -> list[Area]:
+    if canvas.width == NARROW:
+        places = (divmod(place, int(area.width // _NARROW_CARD)) for place in range(count))
+        side = _NARROW_CARD - 3
+        return [Area(area.x + _NARROW_CARD * x, area.y + _NARROW_CARD * y, side, side) for y, x in places]
+    height = min(area.height, 100)
+    step = min(max(0.75 * height, 48) + 5, area.width / max(count, 1))
+    return [
+        Area(area.x + place * step, area.y + (area.height - height) / 2, step - 5, height)
+        for place in range(count)
+    ]
 
 
 def _draw_card(canvas: Canvas, area: Area, card: str) -> None:
@@ -206,4 +260,4 @@ def _draw_card(canvas: Canvas, area: Area, card: str) -> None:
         canvas.text(area.at(0.5, 0.52), value, 0.55 * size, INK, "middle", bold=True)
     else:
         canvas.icon(area.at(0.5, 0.38), ICONS[name], 0.26 * size, colour)
-        canvas.text(area.at(0.5, 0.82), name, min(11, 0.3 * size), INK, "middle", room=area.width - 4)
+        canvas.text(area.at(0.5, 0.82), name, min(11, 0.3 * size), INK, "middle", room=area.width - 2)

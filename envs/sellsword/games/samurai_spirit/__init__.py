@@ -2,10 +2,12 @@
 
 from sellsword.games.samurai_spirit import (
     actions,
+    choices,
     drawing,
     events,
     glossary,
     heuristic,
+    highlights,
     knowledge,
     narration,
     observation,
@@ -43,9 +45,11 @@ SPEC = GameSpec(
     draw_narrow=drawing.draw_narrow,
     narrate=narration.narrate,
     narrate_report=narration.narrate_report,
-    annotate=narration.annotate,
-    prompt=narration.prompt,
+    highlights=highlights.highlights,
+    phrase=choices.phrase,
+    annotate=choices.annotate,
+    prompt=choices.prompt,
     rules_text=rules_text.rules_text,
-    glossary=glossary.GLOSSARY,
-    guide=glossary.GUIDE,
+    glossary=glossary.glossary,
+    guide=glossary.guide,
 )

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from sellsword.games.samurai_spirit.artwork import ICONS
 from sellsword.games.samurai_spirit.cards import SYMBOL_NAMES
+from sellsword.games.samurai_spirit.glossary import ABILITIES
 from sellsword.games.samurai_spirit.table import FAMILIES, FARMS, ROUNDS
 from sellsword.kernel import Facts
 from sellsword.kernel.canvas import (
@@ -21,6 +22,7 @@ from sellsword.kernel.canvas import (
     WHITE,
     Area,
     Canvas,
+    Point,
     tint,
 )
 from sellsword.support.wording import counted, verdict
@@ -28,7 +30,9 @@ from sellsword.support.wording import counted, verdict
 _VILLAGE = Area(MARGIN, HEADING, 392, 112)
 _STACKS = Area(414, HEADING, 594, 112)
 _BOARDS = Area(MARGIN, 180, 992, 476)
-_TRACK = 15  # Its spaces, unless a line is longer still.
+_TRACK = 15  # Its spaces.
+_CARD = 74  # The width at which a raider has room for any penalty.
+_CAUSES = {"wounds": ["A fourth wound"], "farms": ["No farm is left"], "families": ["No family is left"]}
 _FIRE = "#d9661f"
 _SYMBOL_COLOURS = {"hat": GOLD, "farm": GREEN, "doll": BLUE}
 
@@ -48,32 +52,28 @@ _ON_STACK = {
 def draw(view: Facts, revealed: Sequence[Facts]) -> Canvas:
     """All seats know the same, so `revealed` adds nothing."""
     canvas = Canvas()
-    canvas.heading(_title(view), _notes(view))
-    _draw_village(canvas, view)
-    _draw_stacks(canvas, _STACKS, view)
-    _draw_card_to_place(canvas, _STACKS, view)
+    canvas.heading(_title(view), _notes(view), _setting(view))
+    _draw_village(canvas, _VILLAGE, view)
+    _draw_stacks(canvas, _STACKS, (_STACKS.x + 226, _STACKS.y + 36), view)
     for seat, area in enumerate(_BOARDS.rows(len(view["lines"]), gap=5)):
-        height = min(area.height - 10, 130)
-        line = Area(area.x + 328, area.y + (area.height - height) / 2, area.width - 398, height)
-        _draw_board(canvas, area, line.at(0, 0.5)[1], view, seat)
-        _draw_line(canvas, line, view, seat)
+        height = min(area.height - 8, 110)
+        line = Area(area.x + 392, area.y + (area.height - height) / 2, area.width - 462, height)
+        _draw_board(canvas, area, (area.x + 270, line.at(0, 0.5)[1]), line, view, seat)
     return canvas
 
 
 def draw_narrow(view: Facts, revealed: Sequence[Facts]) -> Canvas:
     """The stacks go below the village, and each line below its samurai."""
-    top = _VILLAGE._replace(width=NARROW - 2 * MARGIN)
-    stacks = top._replace(y=top.bottom + 6)
-    boards = top._replace(y=stacks.bottom + 6, height=140 * len(view["lines"]))
+    village = _VILLAGE._replace(width=NARROW - 2 * MARGIN)
+    stacks = village._replace(y=village.bottom + 6, height=_STACKS.height + (84 if _known(view) else 0))
+    boards = village._replace(y=stacks.bottom + 6, height=150 * len(view["lines"]))
     canvas = Canvas(NARROW, int(boards.bottom) + MARGIN)
-    canvas.heading(_title(view), _notes(view))
-    _draw_village(canvas, view)
-    _draw_stacks(canvas, stacks, view)
-    canvas.box(top._replace(x=_STACKS.x, width=top.right - _STACKS.x), PANEL, FAINT)
-    _draw_card_to_place(canvas, top, view)
+    canvas.heading(_title(view), _notes(view), _setting(view))
+    _draw_village(canvas, village, view)
+    _draw_stacks(canvas, stacks, (stacks.x + 14, stacks.y + 126), view)
     for seat, area in enumerate(boards.rows(len(view["lines"]), gap=5)):
-        _draw_board(canvas, area, area.y + 32, view, seat)
-        _draw_line(canvas, Area(area.x + 8, area.y + 66, area.width - 14, area.height - 72), view, seat)
+        line = Area(area.x + 8, area.y + 78, area.width - 76, area.height - 84)
+        _draw_board(canvas, area, (area.right - 118, area.y + 50), line, view, seat)
     return canvas
 
 
@@ -82,42 +82,51 @@ def _title(view: Facts) -> str:
     return f"{progress}: {verdict(view['result'], cooperative=True).lower()}" if view["result"] else progress
 
 
-def _notes(view: Facts) -> list[str]:
-    if result := view["result"]:
-        return [f"{fact}: {result[fact]}" for fact in ("cause", "score") if result[fact] is not None]
-    kiai = [] if view["kiai"] is None else [f"Kiai of {view['samurai'][view['kiai']].title()}"]
+def _setting(view: Facts) -> list[str]:
+    options = view["options"]
+    spare = [f"Spare tokens: {', '.join(view['spare']).title()}"] if view["spare"] else []
     return [
-        *kiai,
-        f"{view['samurai'][view['to_act']].title()} decides: {view['phase']}",
-        *view["restrictions"],
+        "House rules" if options["rules"] == "house" else "Rulebook",
+        options["difficulty"].title(),
+        *spare,
     ]
 
 
-def _draw_village(canvas: Canvas, view: Facts) -> None:
-    canvas.box(_VILLAGE, PANEL, FAINT)
+def _notes(view: Facts) -> list[str]:
+    if result := view["result"]:
+        return [f"Score: {result['score']}"] if result["winners"] else _CAUSES.get(result["cause"], [])
+    if (seat := view["to_act"]) is None:
+        return []
+    kiai = [] if view["kiai"] is None else [f"Kiai of {view['samurai'][view['kiai']].title()}"]
+    decides = "You decide" if seat == view.get("you") else f"{view['samurai'][seat].title()} decides"
+    return [*kiai, decides, *view["restrictions"]]
+
+
+def _draw_village(canvas: Canvas, panel: Area, view: Facts) -> None:
+    canvas.box(panel, PANEL, FAINT)
     rows = [
         ("Barricades", "barricade", GOLD, view["barricades"], view["most_barricades"]),
         ("Farms", "farm", GREEN, len(view["farms"]), FARMS),
         ("Families", "doll", BLUE, len(view["families"]), FAMILIES),
     ]
     for row, (name, icon, colour, left, most) in enumerate(rows):
-        y = _VILLAGE.y + 22 + 34 * row
-        canvas.text((_VILLAGE.x + 12, y), name, 14)
-        canvas.text((_VILLAGE.x + 130, y), f"{left}/{most}", 14, INK, "right", bold=True)
-        scale = 10 / max(most, 10)  # There is room for ten.
+        y = panel.y + 22 + 34 * row
+        canvas.text((panel.x + 12, y), name, 14)
+        canvas.text((panel.x + 130, y), f"{left}/{most}", 14, INK, "right", bold=True)
+        scale = min(1, (panel.width - 152) / 24 / max(most, 1))
         for place in range(most):
-            at = _VILLAGE.x + 154 + 24 * scale * place, y
+            at = panel.x + 154 + 24 * scale * place, y
             canvas.icon(at, ICONS[icon], 11 * scale, *((colour, None) if place < left else (None, FAINT)))
         canvas.spot(
-            Area(_VILLAGE.x + 5, y - 16, _VILLAGE.width - 10, 32),
+            Area(panel.x + 5, y - 16, panel.width - 10, 32),
             name,
             "family" if name == "Families" else name.lower(),
             actions={"add barricade": "add"} if icon == "barricade" else {},
         )
-    canvas.text((_VILLAGE.x + 222, y), ", ".join(view["families"]), 12, MUTED, room=162)
+    canvas.text((panel.x + 222, y), ", ".join(view["families"]), 12, MUTED, room=panel.width - 228)
 
 
-def _draw_stacks(canvas: Canvas, panel: Area, view: Facts) -> None:
+def _draw_stacks(canvas: Canvas, panel: Area, known_at: Point, view: Facts) -> None:
     canvas.box(panel, PANEL, FAINT)
     top = panel.y + 28
     for place, (stack, colour) in enumerate({"raiders": INK, "intruders": RED, "discards": MUTED}.items()):
@@ -126,60 +135,82 @@ def _draw_stacks(canvas: Canvas, panel: Area, view: Facts) -> None:
         canvas.box(area, colour if size else None, colour if size else FAINT)
         canvas.text(area.at(0.5, 0.5), size, 26, WHITE if size else MUTED, "middle", bold=True)
         canvas.spot(area, stack.title(), stack, note=f"{counted(size, 'card')}.", actions=_ON_STACK[stack])
+    _draw_known(canvas, known_at, view)
+    if view["card"]:
+        area = Area(panel.right - 88, top, _CARD, 74)
+        canvas.text((area.at(0.5, 0)[0], top - 13), "To place", 13, INK, "middle", bold=True)
+        _draw_card(canvas, area, view["card"], {}, INK)
 
-    known = [
+
+def _known(view: Facts) -> list[tuple[str, str]]:
+    """The cards of the stacks that have been seen, each with its place."""
+    return [
         (f"{stack[:-1]} {depth}", card)
         for stack in ("raiders", "intruders")
         for depth, card in enumerate(view[stack], start=1)
         if card
     ]
-    shown = known if len(known) <= 4 else known[:3]
-    for place, (label, card) in enumerate(shown):
-        area = Area(panel.x + 236 + 64 * place, top + 8, 58, 62)
-        canvas.text((area.at(0.5, 0)[0], top - 4), label, 11, MUTED, "middle")
+
+
+def _draw_known(canvas: Canvas, at: Point, view: Facts) -> None:
+    known, (x, y) = _known(view), at
+    for place, (label, card) in enumerate(known[:3]):
+        area = Area(x + (_CARD + 3) * place, y, _CARD, 62)
+        canvas.text((area.at(0.5, 0)[0], y - 11), label, 11, MUTED, "middle")
         _draw_card(
-            canvas, area, card, {label.replace("raider", "sink card"): "sink"} if view["unordered"] else {}
+            canvas, area, card, {label.replace("raider", "sink card"): "last"} if view["unordered"] else {}
         )
-    if shown != known:
-        canvas.text((panel.x + 457, top + 38), f"+{len(known) - 3} known", 12, MUTED, "middle")
-    if view["spare"]:
-        canvas.text(
-            (panel.right, HEADING - 9),
-            f"Spare tokens: {', '.join(view['spare']).title()}",
-            12,
-            MUTED,
-            "right",
-        )
+    if len(known) > 3:
+        for row, words in enumerate((f"+{len(known) - 3}", "known")):
+            canvas.text((x + 3 * _CARD + 30, y + 24 + 14 * row), words, 12, MUTED, "middle")
 
 
-def _draw_card_to_place(canvas: Canvas, panel: Area, view: Facts) -> None:
-    if view["card"]:
-        area = Area(panel.right - 90, panel.y + 28, 76, 74)
-        canvas.text((area.at(0.5, 0)[0], area.y - 13), "To place", 13, INK, "middle", bold=True)
-        _draw_card(canvas, area, view["card"], {}, INK)
-
-
-def _draw_board(canvas: Canvas, area: Area, middle: float, view: Facts, seat: int) -> None:
-    """All but the line. The defences and the total are set at the height `middle`."""
+def _draw_board(canvas: Canvas, area: Area, defences_at: Point, line: Area, view: Facts, seat: int) -> None:
     canvas.seat_panel(area, seat, seat == view["to_act"], seat in view["passed"])
-    canvas.text((area.x + 35, area.y + 16), view["samurai"][seat].title(), 16, bold=True)
-    states = {"animal": GOLD, "wounded": RED, "passed": MUTED}
-    canvas.tags((area.x + 10, area.y + 37), (tag for tag in states.items() if seat in view[tag[0]]))
-    canvas.text((area.x + 10, area.y + 54), _tokens(view, seat), 11, MUTED, room=190)
+    _draw_samurai(
+        canvas, area._replace(width=defences_at[0] - area.x - 4, height=min(area.height, 74)), view, seat
+    )
+    _draw_defences(canvas, defences_at, view, seat)
+    _draw_line(canvas, line, view, seat)
+
+    total, kiai = view["totals"][seat], view["kiai_values"][seat]
+    x, y = area.right - 34, line.at(0, 0.5)[1]
+    standing = "passed" if seat in view["passed"] else "over" if total > kiai else f"{kiai - total} to Kiai"
+    canvas.text((x, y - 6), f"{total}/{kiai}", 19, RED if total > kiai else INK, "middle", bold=True, room=56)
+    canvas.text((x, y + 14), standing, 11, MUTED, "middle")
+    canvas.spot(Area(x - 31, y - 22, 62, 46), "Kiai", "kiai", note=f"This line is at {total} of {kiai}.")
+
+
+def _draw_samurai(canvas: Canvas, area: Area, view: Facts, seat: int) -> None:
+    name, is_animal = view["samurai"][seat], seat in view["animal"]
+    canvas.text((area.x + 35, area.y + 16), name.title(), 16, bold=True)
+    tags = {
+        ("You", BLUE): seat == view.get("you"),
+        ("animal", GOLD): is_animal,
+        ("wounded", RED): seat in view["wounded"],
+    }
+    canvas.tags((area.x + 122, area.y + 16), (tag for tag, holds in tags.items() if holds))
+    talent, *powers = ABILITIES[name]
+    rows = {f"Talent: {talent}": INK, f"Kiai: {powers[is_animal]}": INK, _tokens(view, seat): BLUE}
+    for row, (words, colour) in enumerate(rows.items()):
+        y = area.y + 34 + row * min(15, (area.height - 40) / 2)
+        canvas.text((area.x + 10, y), words, 12, colour, room=area.width - 12)
     canvas.spot(
-        area._replace(width=201, height=64),
-        view["samurai"][seat].title(),
-        view["samurai"][seat],
+        area,
+        name.title(),
+        name,
         *(state for state in ("animal", "wounded") if seat in view[state]),
-        *(["token"] if _tokens(view, seat) != "token at home" else []),
+        *(["token"] if _tokens(view, seat) else []),
         *_borrowed(view, seat),
         actions=_on_samurai(view, seat),
-        caption_at=(area.x + 152, area.y + 35),
+        caption_at=area.at(0.8, 0.96),
     )
 
+
+def _draw_defences(canvas: Canvas, at: Point, view: Facts, seat: int) -> None:
     defended = {card.split()[1] for card in view["defences"][seat]}
     for place, symbol in enumerate(SYMBOL_NAMES):
-        slot = Area(area.x + 206 + 38 * place, middle - 24, 34, 48)
+        slot = Area(at[0] + 38 * place, at[1] - 24, 34, 48)
         fill, colour = (_SYMBOL_COLOURS[symbol], WHITE) if symbol in defended else (None, MUTED)
         canvas.box(slot, fill, fill or tint(MUTED, 0.4), radius=4)
         canvas.icon(slot.at(0.5, 0.4), ICONS[symbol], 10, fill and colour, None if fill else colour)
@@ -189,12 +220,6 @@ def _draw_board(canvas: Canvas, area: Area, middle: float, view: Facts, seat: in
             actions["defend"] = "defend"
         note = "Defended." if symbol in defended else "Not yet defended."
         canvas.spot(slot, symbol.title(), symbol, "defend", note=note, actions=actions)
-
-    total, kiai = view["totals"][seat], view["kiai_values"][seat]
-    x, y = area.right - 34, middle
-    canvas.text((x, y - 6), f"{total}/{kiai}", 19, RED if total > kiai else INK, "middle", bold=True, room=56)
-    canvas.text((x, y + 14), "over" if total > kiai else f"{kiai - total} to Kiai", 11, MUTED, "middle")
-    canvas.spot(Area(x - 31, y - 22, 62, 46), "Kiai", "kiai", note=f"His line is at {total} of {kiai}.")
 
 
 def _aimed_at(view: Facts, seat: int, *verbs: str) -> dict[str, str]:
@@ -219,39 +244,36 @@ def _borrowed(view: Facts, seat: int) -> list[str]:
 
 def _tokens(view: Facts, seat: int) -> str:
     holder, borrowed = view["token_at"][seat], _borrowed(view, seat)
-    own = "token at home" if holder == seat else f"token with {view['samurai'][holder].title()}"
-    return f"{own}; has {', '.join(borrowed).title()}" if borrowed else own
+    lent = [] if holder == seat else [f"Supports {view['samurai'][holder].title()}"]
+    has = [f"Has {name.title()}'s talent" for name in borrowed]
+    return " · ".join(lent + (has if len(has) < 2 else [f"Has {len(has)} more talents"]))
 
 
 def _draw_line(canvas: Canvas, area: Area, view: Facts, seat: int) -> None:
-    """A card is as wide as its value, so the line reaches along the track as far as its total."""
+    """The last card's penalty is the one that counts, so in a long line the others give way."""
     line, total, kiai = view["lines"][seat], view["totals"][seat], view["kiai_values"][seat]
-    spaces = max(_TRACK, total)
-    step = area.width / spaces
-    for space in range(1, spaces + 1):
+    step = area.width / _TRACK
+    for space in range(1, _TRACK + 1):
         cell = Area(area.x + (space - 1) * step, area.bottom - 13, step - 2, 13)
-        fill = INK if space == kiai else tint(RED, 0.16) if space > kiai else FAINT
-        canvas.box(cell, fill, radius=3)
-        label, colour = (f"Kiai {kiai}", WHITE) if space == kiai else (str(space), MUTED)
-        canvas.text(cell.at(0.5, 0.5), label, 10, colour, "middle", room=cell.width - 3)
+        reached, empty = (RED, tint(RED, 0.16)) if space > kiai else (MUTED, FAINT)
+        canvas.box(cell, GOLD if space == kiai else reached if space <= total else empty, radius=3)
+        label = "Kiai" if space == kiai and cell.width > 24 else space
+        canvas.text(
+            cell.at(0.5, 0.5), label, 10, WHITE if space <= total or space == kiai else MUTED, "middle"
+        )
 
-    def index_of(card: str, x: float) -> Area:
-        return Area(x, area.y, int(card.split()[0]) * step - 2, area.height - 15)
-
-    x, is_acting = area.x, seat == view["to_act"]
+    face, is_acting = area._replace(width=_CARD, height=area.height - 15), seat == view["to_act"]
+    earlier = min(_CARD + 2, (area.width - 2 * _CARD) / max(len(line) - 1, 1))
     on_last = _aimed_at(view, seat, "lift", "strike") | ({"suffer penalty": "suffer"} if is_acting else {})
-    for number, card in enumerate(line, start=1):
-        _draw_card(canvas, index_of(card, x), card, on_last if number == len(line) else {})
-        x += int(card.split()[0]) * step
-    if is_acting and view["phase"] == "card":  # Where the raider would land, as far as the track goes.
-        landing = index_of(view["card"], min(x, area.right - step))
-        landing = landing._replace(width=min(landing.width, area.right - landing.x))
+    for card in line[:-1]:
+        _draw_card(canvas, face._replace(width=earlier - 2), card, {})
+        face = face._replace(x=face.x + earlier)
+    for card in line[-1:]:
+        _draw_card(canvas, face, card, on_last)
+        face = face._replace(x=face.right + 2)
+    if is_acting and view["phase"] == "card":  # Where the raider would land.
         canvas.spot(
-            landing,
-            "Your line",
-            "confront",
-            actions={"confront": "confront"},
-            caption_at=landing.at(0.5, 0.5),
+            face, "Your line", "confront", actions={"confront": "confront"}, caption_at=face.at(0.5, 0.5)
         )
 
 
@@ -261,16 +283,17 @@ def _draw_card(
     value, *words = card.split()
     canvas.box(area, WHITE, outline, radius=4)
     icons = [word for word in words if word in SYMBOL_NAMES or word == "flames"]
-    step = min(area.width / 3.3, area.height / 2.2, 24)
-    x, y = area.at(0.5, 0.33)
-    x -= step * len(icons) / 2
+    shown = icons if area.width > 36 else []
+    step = max(min(area.width / 3.3, area.height / 2.4, 24), 10)
+    x, y = area.at(0.5, 0.28)
+    x -= step * len(shown) / 2
     canvas.text((x, y), value, 1.15 * step, INK, "middle", bold=True)
-    for place, icon in enumerate(icons, start=1):
+    for place, icon in enumerate(shown, start=1):
         canvas.icon((x + place * step, y), ICONS[icon], 0.42 * step, _SYMBOL_COLOURS.get(icon, _FIRE))
     penalties = [penalty for word in words if word not in icons for penalty in word.split("+")]
-    rows = [" + ".join(penalties)] if area.width > 120 else penalties
+    rows = penalties if area.width >= _CARD - 12 else ["!"] * bool(penalties)
     for row, penalty in enumerate(rows):
-        x, y = area.at(0.5, 0.76)
+        x, y = area.at(0.5, 0.72)
         canvas.text(
             (x, y + 11 * (row - (len(rows) - 1) / 2)), penalty, 12, RED, "middle", room=area.width - 4
         )

@@ -5,42 +5,18 @@ from sellsword.games.samurai_spirit.glossary import PENALTY_EFFECTS
 from sellsword.games.samurai_spirit.position import BACKS, FAMILY_NAMES
 from sellsword.games.samurai_spirit.table import Back
 from sellsword.kernel import Facts, Move, Report
-from sellsword.support.wording import counted, joined
-
-_PROMPTS = {
-    "spare tokens": "Spend a spare token to have its talent in this turn, or decline.",
-    "penalty": "The last card of your line has a penalty.",
-    "lose defence": "A penalty costs you a defence. Pick the one to lose.",
-    "action": "Fight the top raider, support another samurai, or pass for the rest of the round.",
-    "second fight": "You may fight a second time.",
-    "card": "A raider is upon you: [{card}]. What do you do with it?",
-    "add barricade": "Kiai! You may add a barricade.",
-    "heal": "Kiai! You may heal a wounded samurai.",
-    "lift": "Kiai! You may lift the last card of a line, to give it to anyone.",
-    "give card": "Pick the samurai who gets [{card}].",
-    "discard raiders": "Kiai! You may discard raiders off their stack.",
-    "discard intruders": "Kiai! You may discard intruders off their stack.",
-    "lend": "Kiai! You may pick a samurai whose token to lend.",
-    "give token": "Pick the samurai who borrows that token.",
-    "strike": "Kiai! You may strike the last card from a line.",
-    "reveal": "Kiai! You may reveal the top raiders, and order them.",
-    "sink": "Pick the revealed raider that is to come last of those still to order.",
-}
+from sellsword.support.wording import counted, joined, said_of, sentence
 
 _WOUNDS = (
-    "is wounded.",
-    "is wounded again, and turns into his animal.",
-    "is wounded. One more wound loses the game.",
-    "has taken his last wound.",
+    "<is|are> wounded",
+    "<is|are> wounded again, and turn<s> into <his|your> animal",
+    "<is|are> wounded. One more wound loses the game",
+    "<has|have> taken <his|your> last wound",
 )
 
 
-def prompt(view: Facts) -> str:
-    return _PROMPTS[view["phase"]].format(card=view["card"])
-
-
 def narrate(before: Facts, move: Move, after: Facts) -> list[str]:
-    return [f"{_name(before, move.seat)} {_deed(before, move, after)}."]
+    return [_says(before, move.seat, _deed(before, move, after))]
 
 
 def narrate_report(before: Facts, report: Report) -> str:
@@ -50,19 +26,25 @@ def narrate_report(before: Facts, report: Report) -> str:
 def _of_the_turn(view: Facts, report: Report) -> str:
     match report:
         case "line", seat, total, kiai:
-            return f"The line of {_name(view, seat)} is at {total} of {kiai}{', and over' if total > kiai else ''}."
+            return sentence(
+                f"{_its(view, seat, 'line')} is at {total} of {kiai}{', and over' if total > kiai else ''}"
+            )
         case "kiai", seat:
-            return f"Kiai! {_name(view, seat)} has reached his Kiai value exactly."
+            return "Kiai! " + _says(view, seat, "<has|have> reached <his|your> Kiai value exactly")
         case "oldest goes", seat, card:
-            return f"The oldest card of {_name(view, seat)}, [{CARD_NAMES[card]}], is discarded."
+            return sentence(f"{_its(view, seat, 'oldest card')}, [{CARD_NAMES[card]}], is discarded")
         case ("intruder",):
             return "A raider slips in among the intruders."
         case "second penalty", penalty:
             return f"The second penalty, {PENALTY_NAMES[penalty]}, follows."
         case "restricted", penalty:
-            return f"{PENALTY_EFFECTS[PENALTY_NAMES[penalty]].capitalize()}."
+            effect = PENALTY_EFFECTS[PENALTY_NAMES[penalty]]
+            is_yours = view["owner"] == view.get("you")
+            return sentence(
+                effect.replace("he ", "you ", 1).replace(" has ", " have ") if is_yours else effect
+            )
         case "must confront", seat, card:
-            return f"{_name(view, seat)} has to confront [{CARD_NAMES[card]}]."
+            return _says(view, seat, f"<has|have> to confront [{CARD_NAMES[card]}]")
         case "recycled", card:
             return f"[{CARD_NAMES[card]}] is shuffled back among the raiders."
         case "wound instead", penalty:
@@ -88,7 +70,7 @@ def _of_the_village(view: Facts, report: Report) -> str:
         case "family lost", left, family:
             return f"A family is lost, which leaves {left}. With it goes the {FAMILY_NAMES[family]} bonus."
         case "wounded", seat, wounds:
-            return f"{_name(view, seat)} {_WOUNDS[wounds - 1]}"
+            return _says(view, seat, _WOUNDS[wounds - 1])
     return ""
 
 
@@ -97,9 +79,14 @@ def _of_the_round(view: Facts, report: Report) -> str:
         case "round over", number:
             return f"Round {number} is over."
         case "undefended", seat, symbol:
-            return f"{_name(view, seat)} defended no {SYMBOL_NAMES[symbol]}."
+            return _says(view, seat, f"defended no {SYMBOL_NAMES[symbol]}")
         case "family heals", seat, wounded:
-            return f"A family tends {_name(view, seat)}, who {'is healed' if wounded else 'has no wound to heal'}."
+            name = name_of(view, seat)
+            return (
+                f"A family heals {name}."
+                if wounded
+                else f"A family tends {name}, but finds no wound to heal."
+            )
         case ("family mends",):
             return "A family mends a barricade."
         case "family drives off", intruders:
@@ -113,26 +100,20 @@ def _of_the_round(view: Facts, report: Report) -> str:
     raise ValueError(f"there are no words for the report {report}")
 
 
-def annotate(view: Facts, action: str) -> str:
-    seat = view["to_act"]
-    target = _target(view, Move(seat, action))
-    if target is not None:
-        last = f": [{view['lines'][target][-1]}]" if view["phase"] in ("lift", "strike") else ""
-        return _name(view, target) + last
-    if action == "confront":
-        return f"line to {view['totals'][seat] + int(view['card'].split()[0])} of {view['kiai_values'][seat]}"
-    if action.startswith("sink"):
-        return f"[{view['raiders'][int(action[-1]) - 1]}]"
-    if action.startswith("suffer"):
-        return _effects(view["lines"][seat][-1], action.removeprefix("suffer "))
-    return ""
+def name_of(view: Facts, seat: int) -> str:
+    return "you" if seat == view.get("you") else f"{view['samurai'][seat].title()} (seat {seat})"
 
 
-def _name(view: Facts, seat: int) -> str:
-    return f"{view['samurai'][seat].title()} (seat {seat})"
+def _says(view: Facts, seat: int, words: str) -> str:
+    return sentence(said_of(name_of(view, seat), words))
 
 
-def _target(view: Facts, move: Move) -> int | None:
+def _its(view: Facts, seat: int | None, thing: str) -> str:
+    assert seat is not None
+    return f"your {thing}" if seat == view.get("you") else f"the {thing} of {name_of(view, seat)}"
+
+
+def target_of(view: Facts, move: Move) -> int | None:
     """The seat that an action is aimed at."""
     word = {"hand left": "+1", "hand right": "-1"}.get(move.action, move.action.split()[-1])
     return (move.seat + int(word)) % len(view["lines"]) if word[0] in "+-" else None
@@ -140,61 +121,61 @@ def _target(view: Facts, move: Move) -> int | None:
 
 def _deed(before: Facts, move: Move, after: Facts) -> str:
     verb, _, rest = move.action.partition(" ")
-    target = _target(before, move)
-    whom, card = "" if target is None else _name(before, target), f"[{before['card']}]"
+    target = target_of(before, move)
+    whom, card = "" if target is None else name_of(before, target), f"[{before['card']}]"
+    whom = "yourself" if whom == "you" and target == move.seat else whom
     match verb:
         case "fight":
-            return f"fights, and draws [{after['card']}]"
+            return f"fight<s>, and draw<s> [{after['card']}]"
         case "pass":
             is_over = before["totals"][move.seat] > before["kiai_values"][move.seat]
-            return "is over his Kiai value, and passes" if is_over else "passes"
+            return "<is|are> over <his|your> Kiai value, and pass<es>" if is_over else "pass<es>"
         case "support":
-            return f"supports {whom}"
+            return f"support<s> {whom}"
         case "confront":
-            return f"confronts {card}"
+            return f"confront<s> {card}"
         case "defend":
-            return f"defends the {before['card'].split()[1]} with {card}"
+            return f"defend<s> the {before['card'].split()[1]} with {card}"
         case "hand":
-            return f"hands {card} to {whom}"
+            return f"hand<s> {card} to {whom}"
         case "discard" if rest:
-            return f"discards {rest} off the top of their stack"
+            return f"discard<s> {rest} off the top of their stack"
         case "discard":
-            return f"discards {card}"
+            return f"discard<s> {card}"
         case "redraw":
-            return f"puts {card} under the stack, and draws [{after['card']}]"
+            return f"put<s> {card} under the stack, and draw<s> [{after['card']}]"
         case "decline":
-            return {"second fight": "does not fight again", "spare tokens": "goes on to his turn"}.get(
-                before["phase"], f"does without his power ({before['phase']})"
-            )
+            return {
+                "second fight": "do<es> not fight again",
+                "spare tokens": "go<es> on to <his|your> turn",
+            }.get(before["phase"], f"do<es> without <his|your> power ({before['phase']})")
         case "spend":
-            return f"spends the spare token of {rest.title()}"
+            return f"spend<s> the spare token of {rest.title()}"
         case "ignore":
-            return f"ignores the penalty of [{before['lines'][move.seat][-1]}]"
+            return f"ignore<s> the penalty of [{before['lines'][move.seat][-1]}]"
         case "suffer":
-            return f"suffers the penalty of [{before['lines'][move.seat][-1]}]"
+            return f"suffer<s> the penalty of [{before['lines'][move.seat][-1]}]"
         case "lose":
-            return f"loses his {rest} defence"
+            return f"lose<s> <his|your> {rest} defence"
         case "add":
-            return "adds a barricade"
+            return "add<s> a barricade"
         case "heal":
-            return f"heals {whom}"
+            return f"heal<s> {whom}"
         case "lift":
-            return f"lifts [{after['card']}] from the line of {whom}"
+            return f"lift<s> [{after['card']}] from {_its(before, target, 'line')}"
         case "give":
-            return f"gives {card if before['card'] else 'that token'} to {whom}"
+            return f"give<s> {card if before['card'] else 'that token'} to {whom}"
         case "lend":
-            return "picks his own token" if target == move.seat else f"picks the token of {whom}"
+            return (
+                "pick<s> <his|your> own token"
+                if target == move.seat
+                else f"pick<s> {_its(before, target, 'token')}"
+            )
         case "strike":
-            return f"strikes the last card from the line of {whom}"
+            return f"strike<s> the last card from {_its(before, target, 'line')}"
         case "reveal":
-            return f"reveals {joined(f'[{raider}]' for raider in after['raiders'][: after['unordered']])}"
+            return f"reveal<s> {joined(f'[{raider}]' for raider in after['raiders'][: after['unordered']])}"
         case _:
             return (
-                f"puts [{before['raiders'][int(rest[-1]) - 1]}] at depth {before['unordered']} of the stack"
+                f"put<s> [{before['raiders'][int(rest[-1]) - 1]}] at depth {before['unordered']} of the stack"
             )
-
-
-def _effects(card: str, choice: str) -> str:
-    penalties = [part for word in card.split() for part in word.split("+") if part in PENALTY_EFFECTS]
-    in_order = sorted(penalties, key=lambda penalty: choice != f"{penalty} first")
-    return ", then ".join(PENALTY_EFFECTS[penalty] for penalty in in_order)

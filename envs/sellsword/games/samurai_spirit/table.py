@@ -140,6 +140,7 @@ class Table(kernel.Table):
 class Options(kernel.Options):
     seats: ClassVar[range] = range(2, SEATS + 1)
     dials: ClassVar[tuple[str, ...]] = ("barricades", "plunderers")
+    by_seat: ClassVar[tuple[str, ...]] = ("samurai",)
 
     rules: Annotated[str, one_of("rule set", ("house", "rulebook"))] = Field(
         "house", description="`house` or `rulebook`"

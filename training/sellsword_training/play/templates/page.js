@@ -17,8 +17,9 @@ function setText(id, text) {
   if (byId(id).textContent !== text) byId(id).textContent = text;
 }
 
-function complain(problem) {
+function complain(problem, link) {
   setText("problem", problem);
+  if (link) byId("problem").append(" ", link);
   byId("problem").hidden = !problem;
 }
 
@@ -31,23 +32,36 @@ async function request(name, question) {
   return response.json();
 }
 
-// Begin a game, and go to its table. If another tab was first, that is where its game is.
-async function begin(name, question) {
+// Begin a game, and go to its table. If that is refused, `refused` is told why.
+async function begin(name, question, refused = complain) {
+  settle();
   try {
     await request(name, question);
+    location.assign(address(""));
   } catch (error) {
-    if (error.status !== 409) return complain(error.message);
+    refused(error.message);
+    if (error.status === 409) complain(error.message, make("a", { href: address("") }, "Go to that game."));
   }
-  location.assign(address(""));
 }
 
-// What lies under the pointer after one move is another move, so only a single click or key press counts.
+// The second half of a double tap, click or key press would land on whatever has just appeared.
+// So whatever acts once waits a moment, each time that the page changes.
+const SETTLING = 500;
+let settling = null;
+
+function settle() {
+  document.body.classList.add("settling");
+  clearTimeout(settling);
+  settling = setTimeout(() => document.body.classList.remove("settling"), SETTLING);
+}
+
 addEventListener("click", (event) => {
-  if (event.detail > 1 && event.pointerType !== "touch" && event.target.closest(".once")) {
+  if (event.target.closest(".once") && document.body.matches(".settling")) {
     event.stopPropagation();
     event.preventDefault();
   }
 }, true);
+if (token) settle();
 addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
 
 byId("learn")?.addEventListener("click", () => byId("guide").showModal());

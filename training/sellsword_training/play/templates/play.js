@@ -3,15 +3,15 @@
 const LATEST = 1e9, WHILE_THINKING = 150, WHILE_IDLE = 1000;
 const pace = byId("pace"), log = byId("log");
 let frame = null, shown = "", refusal = "";
-let isSkipping = false, isSpent = false, usesKeys = false, hurry = () => {};
+let seen = [];  // By seat, the last moment that its person is done with.
+let isSkipping = false, isSpent = false, hurry = () => {};
 
 async function follow() {
   while (true) {
     const hurried = new Promise((resolve) => (hurry = resolve));
     let pause = WHILE_IDLE;
     try {
-      const at = isSkipping || pace.value === "0" ? LATEST : frame && frame.moment + 1;
-      const next = await request("frame", { game, at });
+      const next = await request("frame", { game, at: nextMoment(), seen });
       if (next.game !== game) return location.reload();
       if (next.stage === "watching") pause = next.moment === frame?.moment ? WHILE_THINKING : timeToRead(next);
       else isSkipping = false;
@@ -26,8 +26,14 @@ async function follow() {
   }
 }
 
+function nextMoment() {
+  if (!frame) return null;
+  if (frame.stage === "held" && seen[frame.viewer] < frame.moment) return frame.moment;
+  return isSkipping || pace.value === "0" || frame.stage === "covered" ? LATEST : frame.moment + 1;
+}
+
 function timeToRead(next) {
-  const letters = next.log?.at(-1)?.[1].length ?? 0;
+  const letters = (next.log?.at(-1)?.[1].length ?? 0) + (next.highlights?.length ? 150 : 0);
   return isSkipping ? WHILE_THINKING : Math.max(WHILE_THINKING, pace.value * Math.min(3, 0.6 + letters / 100));
 }
 
@@ -36,7 +42,10 @@ function show(next) {
   const last = frame;
   frame = next;
   isSpent = false;
-  if (byId("skip").matches(":hover")) holdBack(byId("hint"));
+  const isNew = last?.moment !== frame.moment || last.stage !== frame.stage;
+  if (isNew && (last?.stage !== "watching" || frame.stage !== "watching")) settle();
+  if (!last) seen = [...byId("players").children].map(() => Math.max(0, frame.moment - 1));
+  if (frame.scenes && frame.stage !== "held") seen[frame.viewer] = frame.moment;
   document.body.dataset.stage = frame.stage;
   document.body.dataset.moment = frame.moment;
   for (const button of document.querySelectorAll(".buttons [data-stage]")) {
@@ -46,42 +55,55 @@ function show(next) {
   setText("title", frame.title);
   setText("prompt", frame.prompt);
   setText("advice", frame.hint ? summary(frame.hint) : "");
-  setText("news", frame.log?.at(-1)?.[1] ?? "");
-  if (last?.viewer !== frame.viewer) log.replaceChildren();
+  setText("news", frame.highlights?.length ? "" : frame.log?.at(-1)?.[1] ?? "");
+  if (isNew) showHighlights(frame.highlights ?? []);
+  if (last?.viewer !== frame.viewer || frame.log?.length < log.children.length) log.replaceChildren();
   for (const [seat, text] of frame.log?.slice(log.children.length) ?? []) {
     log.prepend(make("p", {}, make("b", { className: `badge seat-${seat}`, ariaHidden: true }, `${seat}`), text));
   }
 
   byId("cover").hidden = !!frame.scenes;
+  const focused = document.activeElement.dataset.move;
   const play = (action) => sendOnce("move", { action });
   const { shapes, scenes, moves, hint: advice } = frame;
   const offTable = scenes ? showTable({ shapes, scene: scenes[0], moves, advice, play }) : clearTable() ?? [];
-  byId("off-table").replaceChildren(...offTable.map((move) => moveButton("button", move, play, move.name)));
-  if (usesKeys && frame.stage !== "watching") {
-    document.querySelector("#moves button, #turn .main:not([hidden])")?.focus({ preventScroll: true });
-  }
-  reveal();
+  byId("off-table").replaceChildren(...offTable.map((move) => moveButton("button", move, play, move.words)));
+  if (isNew) reveal();
+  if (document.body.matches(".keys") && (isNew || focused)) takeFocus(isNew ? null : focused);
 }
 
-// The hint's button takes the place of the one that skips, and a click meant for that must not ask for a hint.
-function holdBack(button) {
-  if (!button) return;
-  button.disabled = true;
-  setTimeout(() => (button.disabled = false), 600);
+function showHighlights(highlights) {
+  const parts = ({ title, lines }) => [make("h3", {}, title), ...lines.map((line) => make("p", {}, line))];
+  byId("highlights").replaceChildren(...highlights.flatMap(parts));
+  const headline = frame.stage === "over" ? frame.title : highlights.at(-1)?.title;
+  byId("ribbon").replaceChildren(make("span", {}, headline));
+  byId("ribbon").hidden = !headline;
+}
+
+// The button that shows a hand never gets the focus by itself: an Enter too many must not press it.
+function takeFocus(move) {
+  if (frame.stage === "watching") return;
+  const buttons = [...document.querySelectorAll("#moves button, #turn .main:not([hidden], #take-over)")];
+  const button = buttons.find((button) => button.dataset.move === move) ?? buttons[0] ?? byId("title");
+  button.focus({ preventScroll: true });
+  if (button.dataset.move) button.scrollIntoView({ block: "nearest" });
 }
 
 function summary({ agent, probabilities, chance }) {
-  const [move, share] = Object.entries(probabilities).reduce((one, other) => (other[1] > one[1] ? other : one));
+  const best = frame.moves.reduce((one, other) => (probabilities[other.name] > probabilities[one.name] ? other : one));
   const odds = chance === null ? "" : ` It puts the chance of winning at ${percent(chance)}.`;
-  return `${agent} likes “${move}” best (${percent(share)}).${odds}`;
+  return `${agent} likes “${best.words}” best (${percent(probabilities[best.name])}).${odds}`;
 }
 
-// A narrow window shows only part of the table.
+// A narrow window shows only part of the table: what can be clicked, or else where the play is.
 function reveal() {
-  if (getComputedStyle(byId("turn")).position !== "sticky") return;
-  const boxes = [...table.querySelectorAll(".legal")].map((spot) => spot.getBoundingClientRect());
+  if (!onShow || getComputedStyle(byId("turn")).position !== "sticky") return;
+  const legal = table.querySelectorAll(".legal");
+  const boxes = [...(legal.length ? legal : table.querySelectorAll(".focus"))].map((part) => part.getBoundingClientRect());
+  if (!boxes.length) return scrollTo({ top: 0, behavior: "smooth" });
+  const foot = byId("turn").offsetHeight + parseFloat(getComputedStyle(byId("turn")).bottom);
   const above = Math.min(...boxes.map((box) => box.top)) - 24;
-  const below = Math.max(...boxes.map((box) => box.bottom)) + 24 - (innerHeight - byId("turn").offsetHeight);
+  const below = Math.max(...boxes.map((box) => box.bottom)) + 24 - (innerHeight - foot);
   if (above < 0 || below > 0) scrollBy({ top: Math.min(above, below), behavior: "smooth" });
 }
 
@@ -110,11 +132,15 @@ byId("skip").onclick = () => {
   isSkipping = true;
   hurry();
 };
+byId("go-on").onclick = () => {
+  seen[frame.viewer] = frame.moment;
+  hurry();
+};
 byId("take-over").onclick = () => sendOnce("take-over");
 byId("ask-again").onclick = () => send("ask-again");
 byId("again").onclick = () => begin("begin", { game });
-addEventListener("keydown", (event) => (usesKeys ||= event.key === "Tab" || event.key === "Enter"));
-addEventListener("pointerdown", () => (usesKeys = false));
+addEventListener("keydown", (event) => ["Tab", "Enter"].includes(event.key) && document.body.classList.add("keys"));
+addEventListener("click", (event) => event.detail && document.body.classList.remove("keys"), true);
 narrow.addEventListener("change", reveal);
 pace.onchange = () => hurry();
 try {

@@ -33,7 +33,7 @@ function showStep({ shapes, scenes, steps }, number) {
   const teller = eyes.value === "all" ? step.mover ?? 0 : viewer;
   setText("news", step.news[teller].join("\n") || "Nothing, as the record starts here.");
   setText("count", `${number} / ${lastStep}`);
-  const player = players[seat] ? ` (${players[seat]})` : "";
+  const player = step.player ? ` (${step.player})` : "";
   setText("decider", seat === null ? "The game is over" : `Seat ${seat}${player} decides`);
   const value = advice?.value == null ? "It has no value estimate." : `Value: ${advice.value.toFixed(2)}`;
   setText("about",
@@ -84,6 +84,6 @@ addEventListener("keydown", (event) => {
 show();
 if (token) {
   byId("retry").onclick = () => begin("retry", { game, at: slider.valueAsNumber });
-  byId("again").onclick = () => begin("begin", { game });
+  byId("again")?.addEventListener("click", () => begin("begin", { game }));
   awaitFindings().catch((error) => complain(error.message));
 }

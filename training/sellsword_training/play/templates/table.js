@@ -11,13 +11,14 @@ function showTable({ shapes, scene: [text, pictures], moves = [], advice = null,
   const beingRead = isTouch ? null : explained;
   hideTip();
   if (pictures.length) {
-    const [width, height, places] = pictures.at(narrow.matches ? -1 : 0);
+    const [width, height, places, focus] = pictures.at(narrow.matches ? -1 : 0);
     const markup = places.map((place) => shapes[place]);
     table.setAttribute("viewBox", `0 0 ${width} ${height}`);
     table.style.setProperty("--aspect", width / height);
     table.innerHTML = markup.join("");
     markup.forEach((shape, place) => table.children[place].classList.toggle("new", !!token && !drawn.has(shape)));
     drawn = new Set(markup);
+    if (focus) table.insertAdjacentHTML("beforeend", `<path class="focus" fill="none" d="M0 ${focus[1]}v${focus[3]}h1"/>`);
   }
   byId(pictures.length ? "text" : "table").textContent = text;
 
@@ -66,7 +67,7 @@ function label(spot, [x, y], words) {
 }
 
 function moveRow(move, share, played, play) {
-  const name = make("span", {}, move.name, move.name === played && " (played)");
+  const name = make("span", {}, move.words, move.name === played && " (played)");
   name.append(move.note && make("small", {}, ` ${move.note}`));
   const row = moveButton(play ? "button" : "div", move, play, name, share !== null && make("b", {}, percent(share, 1)));
   row.classList.toggle("played", move.name === played);
@@ -92,7 +93,7 @@ function moveButton(tag, move, play, ...children) {
 
 // A pointer that comes to rest gets the tip. A finger can't hover, so its first tap explains, and its second plays.
 function explains(spot, { name, note, topics }, move, play) {
-  const offer = () => `${isTouch ? "Tap again" : "Click"}: ${move.name}${move.note && ` · ${move.note}`}`;
+  const offer = () => `${isTouch ? "Tap again" : "Click"}: ${move.words}${move.note && ` · ${move.note}`}`;
   const explain = () => {
     showTip(spot, name, note, topics, move && play && offer());
     explained = spot.dataset.spot;
@@ -137,6 +138,8 @@ function hideTip() {
   clearTimeout(tipTimer);
 }
 
+const header = document.querySelector("header");  // Long names make it higher.
+new ResizeObserver(() => document.body.style.setProperty("--header", `${header.offsetHeight}px`)).observe(header);
 narrow.onchange = () => onShow && showTable(onShow);
 addEventListener("pointerover", (event) => (isTouch = event.pointerType === "touch"), true);
 addEventListener("pointerdown", (event) => event.target.closest(".spot") || hideTip());

@@ -23,32 +23,40 @@ class FinishedGame:
         self._positions = list(positions_of(self._record, self._last))
         self._adviser = (adviser and adviser.critic()) or default_agent(self._last.spec)
         self._findings: Facts = {"progress": "Looking ahead from each of your moves"}
-        self._is_closed = False
-        threading.Thread(target=self._review, daemon=True).start()
+        self._is_wanted, self._reviewing = True, threading.Lock()
 
-    def page(self, token: str) -> str:
+    def page(self, token: str, live: str) -> str:
+        """`live` is the game that is on the table now."""
         eyes = str(self._humans[0]) if len(self._humans) == 1 else "acting"
-        return replay_page(self._record, self._last, eyes, token=token, game=self._id)
+        return replay_page(self._record, self._last, eyes, token=token, game=self._id, live=live)
 
     def step(self, number: int) -> Facts:
         position = self._positions[integer(number, "at", 0, len(self._positions) - 1)]
-        return page_data({number: position}, [self._adviser] * self._last.num_players)
+        return page_data({number: position}, lambda _: self._adviser)
 
     def findings(self) -> Facts:
         """The review's markup once it is there, and until then how far it has got."""
+        self._is_wanted = True
+        if "markup" not in self._findings and self._reviewing.acquire(blocking=False):
+            threading.Thread(target=self._review, daemon=True).start()
         return self._findings
 
-    def close(self) -> None:
-        self._is_closed = True
+    def pause(self) -> None:
+        """The next game's agents need the time. The review begins again if a page asks for it."""
+        self._is_wanted = False
 
     def _review(self) -> None:
         try:
             markup = findings(self._record, self._last, self._adviser, self._humans, self._note_progress)
+            self._findings = {"markup": markup}
+        except CancelledError:
+            pass
         except Exception as error:
-            markup = html.escape(f"The review failed: {error!r}")
-        self._findings = {"markup": markup}
+            self._findings = {"markup": html.escape(f"The review failed: {error!r}")}
+        finally:
+            self._reviewing.release()
 
     def _note_progress(self, done: int, total: int) -> None:
-        if self._is_closed:
-            raise CancelledError  # The next game's agents need the time.
+        if not self._is_wanted:
+            raise CancelledError
         self._findings = {"progress": f"Judging move {done + 1} of {total}" if done < total else "Done"}

@@ -4,7 +4,7 @@ import secrets
 import threading
 import time
 import traceback
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from sellsword.agents.base import BaseAgent
 from sellsword.engine.state import State
@@ -16,18 +16,11 @@ from sellsword_training.play.hints import ask, win_chance
 from sellsword_training.play.page import Scenes, legal_moves
 from sellsword_training.play.session import Notes, Session
 from sellsword_training.play.web.finished import FinishedGame
+from sellsword_training.play.web.moments import moments_of, story_so_far, view_of
 
 
 class StaleError(InputError):
     """The game has gone on since the page that asks was drawn."""
-
-
-class Moment(NamedTuple):
-    """The table after one move, which may be one that the rules forced."""
-
-    table: State
-    mover: int | None
-    news: dict[int, str]  # What each person's seat saw of the move.
 
 
 class LiveGame:
@@ -36,9 +29,10 @@ class LiveGame:
     def __init__(self, session: Session, adviser: BaseAgent | None) -> None:
         self.id = secrets.token_hex(4)
         self.session, self.adviser = session, adviser
-        session.notes = session.notes or Notes()
+        if not session.game.is_over:
+            session.notes = session.notes or Notes()
         self._lock = threading.Lock()
-        self._moments = _story_so_far(session)
+        self._moments = story_so_far(session)
         self._seen = len(self._moments) - 1  # The furthest that any page has got.
         self._viewer = None if session.rivals else session.humans[0]  # Whose cards may be shown.
         self._asked_at: float | None = None  # When a page first showed the decision that is waiting.
@@ -57,23 +51,26 @@ class LiveGame:
         with self._lock:
             self._is_closed = True
             if self._finished:
-                self._finished.close()
+                self._finished.pause()
 
-    def frame(self, at: int | None = None) -> Facts:
-        """What a page shows of the moment `at`, or the nearest to it. It is made from the viewer's view alone."""
+    def frame(self, at: int | None = None, seen: Sequence[int] = ()) -> Facts:
+        """What a page shows of the moment `at`, or the nearest to it. It is made from the viewer's view alone.
+
+        `seen` has, by seat, the last moment that the page is done with. No later table that is held is skipped.
+        """
         with self._lock:
-            latest = len(self._moments) - 1
-            at = latest if self._viewer is None else self._seen if at is None else min(at, latest)
+            at = self._nearest(at, seen)
             self._seen = max(self._seen, at)
-            table = self._moments[at].table
-            stage = self._stage() if at == latest else "watching"
+            moment = self._moments[at]
+            table, is_latest = moment.table, at == len(self._moments) - 1
+            stage = self._stage() if is_latest else "held" if moment.is_held else "watching"
             if stage == "deciding":
                 self._viewer, self._asked_at = table.current_seat, self._asked_at or time.monotonic()
             frame = {
                 "game": self.id,
                 "moment": at,
                 "stage": stage,
-                "seat": table.current_seat,
+                "seat": None if stage == "held" else table.current_seat,
                 "title": self._title(stage, table),
                 "prompt": self._failure if stage == "stuck" else "",
                 "unsaved": self._unsaved,
@@ -81,11 +78,16 @@ class LiveGame:
             viewer = self.session.humans[0] if stage == "over" and self._viewer is None else self._viewer
             if stage == "covered" or viewer is None:
                 return frame
-            story, hint = self._moments[1 : at + 1], self._hint
+            story, hint = self._moments[: at + 1], self._hint
 
-        view, scenes = table.view(viewer), Scenes(table.spec)
+        view, scenes = view_of(self.session, table, viewer) | {"to_act": frame["seat"]}, Scenes(table.spec)
         scenes.add(view)
-        frame |= {"viewer": viewer, **scenes.plain(), "log": [(one.mover, one.news[viewer]) for one in story]}
+        frame |= {
+            "viewer": viewer,
+            **scenes.plain(),
+            "log": [(one.mover, one.news[viewer]) for one in story if one.news],
+            "highlights": [one._asdict() for one in moment.highlights[viewer]] if moment.highlights else [],
+        }
         if stage == "deciding":
             frame["prompt"] = table.spec.prompt(view) if table.spec.prompt else "Choose a move."
             frame |= {"moves": legal_moves(table, view), "hint": hint}
@@ -137,6 +139,14 @@ class LiveGame:
             self._finished = self._finished or FinishedGame(self.id, self.session, self.adviser)
             return self._finished
 
+    def _nearest(self, at: int | None, seen: Sequence[int]) -> int:
+        latest = len(self._moments) - 1
+        if self._viewer is None:
+            return latest
+        at = self._seen if at is None else min(at, latest)
+        unseen = range(seen[self._viewer] + 1, at) if self._viewer < len(seen) else ()
+        return next((place for place in unseen if self._moments[place].is_held), at)
+
     def _stage(self) -> str:
         seat = self.session.game.current_seat
         if seat is None:
@@ -157,7 +167,8 @@ class LiveGame:
         return {
             "deciding": "Your turn" if len(humans) == 1 else f"Your turn, seat {seat}",
             "covered": f"Pass the screen to seat {seat}",
-            "watching": f"Seat {seat} is to move",
+            "watching": "You are to move" if [seat] == humans else f"Seat {seat} is to move",
+            "held": "",
             "stuck": f"Seat {seat} can't move",
         }[stage]
 
@@ -179,7 +190,7 @@ class LiveGame:
             self._failure = _public_account(error, session.agents[seat].name)
 
     def _play(self, action: int, seconds: float) -> None:
-        moments = _moments_of(self.session.game, action, self.session.humans)  # Refuses an illegal action.
+        moments = moments_of(self.session, self.session.game, action)  # Refuses an illegal action.
         self.session.play(action, seconds)
         self._save()
         self._moments += moments
@@ -189,26 +200,8 @@ class LiveGame:
         try:
             self.session.save()
             self._unsaved = ""
-        except OSError as error:
+        except (OSError, InputError) as error:
             self._unsaved = f"The game could not be saved: {error}. Each move will try again."
-
-
-def _story_so_far(session: Session) -> list[Moment]:
-    game = session.retry(0).game
-    moments = [Moment(game.clone(), None, {})]
-    for move in session.game.history:
-        moments += _moments_of(game, game.action_number(move.action), session.humans)
-        game.apply(move.action)
-    # A forfeit is no move, and only the game itself knows of it.
-    return [*moments[:-1], moments[-1]._replace(table=session.game.clone())]
-
-
-def _moments_of(game: State, action: int, humans: list[int]) -> list[Moment]:
-    news = {seat: game.narrate(action, seat) for seat in humans}
-    return [
-        Moment(table, move.seat, {seat: lines[index] for seat, lines in news.items()})
-        for index, (move, table) in enumerate(game.unfold(action))
-    ]
 
 
 def _public_account(error: Exception, agent: str) -> str:

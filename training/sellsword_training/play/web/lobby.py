@@ -1,31 +1,24 @@
-"""One run of `play --browser`: the agents on offer, and the games that follow one another."""
+"""One run of `play --browser`: the games that follow one another."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from sellsword.agents.base import BaseAgent
-from sellsword.agents.loading import load_agent
-from sellsword.agents.names import pinned
-from sellsword.agents.versions import built_in_agents
-from sellsword.engine.starts import new_game
-from sellsword.kernel.spec import GameSpec
-from sellsword.support.checks import InputError, integer, unknown
+from sellsword.engine.state import State
+from sellsword.support.checks import InputError, integer, seed_or_random
 from sellsword.support.files import as_path, exists, first_free
 from sellsword_training.play.hints import default_agent
+from sellsword_training.play.next_step import NextStep
 from sellsword_training.play.session import HUMAN, Session
-from sellsword_training.play.web.form import Form, options_in
+from sellsword_training.play.web.form import Form, options_in, seed_in
 from sellsword_training.play.web.live import LiveGame, StaleError
-from sellsword_training.storage.run_folder import RUNS, RunFolder
+from sellsword_training.play.web.offers import Offers
 
 
 class Lobby:
-    """All agents are loaded as it opens. A request can only choose among them."""
-
     def __init__(
         self,
-        game_name: str,
+        next_step: NextStep,
         session: Session,
         adviser: BaseAgent | None,
         save: Path | None = None,
@@ -33,78 +26,83 @@ class Lobby:
         is_seeded: bool = False,
     ) -> None:
         """`session` is the game that the command's flags describe, and it fills in the form."""
-        self.game_name, self.spec, self.options = game_name, session.game.spec, session.game.options
-        self.agents: dict[str, BaseAgent] = {}
-        seats = range(session.game.num_players)
-        self.seats = [
-            self._offer(session.agents[seat]) if seat in session.agents else HUMAN for seat in seats
-        ]
-        self.hints = None if adviser is None else self._offer(adviser)
+        self.spec, self.options = session.game.spec, session.game.options
+        self.offers = offers = Offers(self.spec)
+        self.default = offers.add(default_agent(self.spec))
+        seated = map(session.agents.get, range(session.game.num_players))
+        seats = tuple(offers.add(agent) if agent else HUMAN for agent in seated)
+        self.form = Form(seats=seats, hints=offers.add(adviser) if adviser else None)  # As last sent.
         self.allows_hints = adviser is not None
-        self.default = self._offer(default_agent(self.spec))
-        for agent in _others_on_offer(self.spec):
-            self._offer(agent)
 
         # The seed gives away every hand, so it is kept from the page.
         self.seed: int | None = session.game.record()["seed"] if is_seeded else None
         self.live: LiveGame | None = None
-        self._save, self._lock = save and as_path(save), threading.Lock()
+        self.earlier: dict[str, LiveGame] = {}  # The games that were finished before it, for their reviews.
+        self._next_step, self._save, self._lock = next_step, save and as_path(save), threading.Lock()
         self._resumed = session if is_resumed else None
-        session.check_saving(save)
+        session.file.check(save)
 
     def open(self) -> None:
         if self._resumed:
-            self._take_up(self._resumed, self._save or self._resumed.file)
+            self._take_up(self._resumed, self._save)
 
-    def close(self) -> None:
+    def close(self) -> Path | None:
+        """Stop the game, and return the file that it is saved in."""
         with self._lock:
-            if self.live:
-                self.live.close()
+            if self.live is None:
+                return None
+            self.live.close()
+            return self.live.session.leave()
 
     def current(self, game: str | None) -> LiveGame:
         if self.live is None or self.live.id != game:
-            raise StaleError("Another game has begun since, so nothing was done.")
+            raise StaleError("Another game has begun since this page was opened, so nothing was done.")
         return self.live
+
+    def any_game(self, game: str | None) -> LiveGame:
+        return self.earlier.get(game or "") or self.current(game)
 
     def begin(self, after: str | None, form: Form | None) -> None:
         """`after` is the game that the page knows of, so that a double click begins only one.
 
-        Without a form, the last game's seats and options get a new deal.
+        Without a form, the last one gets a new deal.
         """
         with self._lock:
             if self.live:
                 self.current(after)
-            form = form or Form(seats=tuple(self.seats), hints=self.hints)
+            form = form or self.form
             if HUMAN not in form.seats:
                 raise InputError("A person must take at least one seat.")
             if form.hints is not None and not self.allows_hints:
                 raise InputError("Hints are turned off.")
-            agents = {seat: self._agent(name) for seat, name in enumerate(form.seats) if name != HUMAN}
+            agents = {seat: self.offers.agent(name) for seat, name in enumerate(form.seats) if name != HUMAN}
             if form.hints is not None:
-                self._agent(form.hints)
-            seed = self.seed if form.seed is None else form.seed
-            game = new_game(self.spec, seed, **options_in(form, self.options))
-            self.seats, self.hints, self.options = list(form.seats), form.hints, game.options
+                self.offers.agent(form.hints)
+            seed = seed_or_random(self.seed if form.seed is None else seed_in(form))
+            game = State.deal(self.spec, options_in(form, self.spec, self.options, seed), seed)
+            self.form = form.model_copy(update={"seed": None})
             self._take_up(Session(game, agents), self._free_file())
             self.seed = None
 
     def retry(self, game: str | None, index: int) -> None:
         with self._lock:
-            session = self.current(game).session
+            session = self.any_game(game).session
             if not session.game.is_over:
                 raise InputError("A game can be tried again only once it is over.")
             index = integer(index, "at", 0, len(session.game.history) - 1)
             self._take_up(session.retry(index), self._free_file())
 
     def next_step(self, live: LiveGame) -> str:
-        flags = ["--browser", *([] if live.adviser else ["--hints", "none"])]
-        return live.session.next_step(self.game_name, *flags)
+        return self._next_step.after(live.session, live.adviser)
 
     def _take_up(self, session: Session, file: Path | None) -> None:
-        live = LiveGame(session, None if self.hints is None else self.agents[self.hints])
+        live = LiveGame(session, None if self.form.hints is None else self.offers.agent(self.form.hints))
         session.save(file)  # A game that can't be saved doesn't begin.
-        if self.live:
-            self.live.close()
+        if last := self.live:
+            last.close()
+            last.session.leave()
+            if last.session.game.is_over:
+                self.earlier[last.id] = last
         print(f"Saving in {session.file}. {self.next_step(live)}", flush=True)
         live.start()
         self.live = live
@@ -114,28 +112,3 @@ class Lobby:
         if self._save is None or not exists(self._save):
             return self._save
         return first_free(str(self._save.with_suffix("")), self._save.suffix)
-
-    def _agent(self, name: str) -> BaseAgent:
-        if name not in self.agents:
-            raise unknown("agent", name, self.agents)
-        return self.agents[name]
-
-    def _offer(self, agent: BaseAgent) -> str:
-        """Offer an agent, and return its name in the form. Two agents of a user's may call themselves alike."""
-        name = agent.name
-        while name in (HUMAN, "") or self.agents.setdefault(name, agent).identity() != agent.identity():
-            name += "'"
-        return name
-
-
-def _others_on_offer(spec: GameSpec) -> Iterator[BaseAgent]:
-    """The newest run of this game, and the built-in agents."""
-    files = filter(Path.is_file, (run.agent_file() for run in RunFolder.under(RUNS)))
-    for file in sorted(files, key=lambda file: -file.stat().st_mtime):
-        with suppress(InputError):  # It plays another game.
-            yield load_agent(file.parent, spec)
-            break
-    for name in dict.fromkeys(pinned(name, spec) for name in built_in_agents(spec)):
-        yield load_agent(name, spec)
-    if "ppo" in built_in_agents(spec):
-        yield load_agent("ppo+lookahead", spec)

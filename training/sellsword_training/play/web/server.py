@@ -14,11 +14,12 @@ from flask import request
 from werkzeug.exceptions import BadRequest, Forbidden, HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
+from sellsword.display.help import help_for
 from sellsword.engine.records import ActionIndex
 from sellsword.kernel.spec import Facts
 from sellsword.support.checks import InputError, Model, integer
 from sellsword_training.play.page import render
-from sellsword_training.play.web.form import Form, fields_of
+from sellsword_training.play.web.form import Form, fields_of, options_in
 from sellsword_training.play.web.live import StaleError
 from sellsword_training.play.web.lobby import Lobby
 
@@ -38,6 +39,7 @@ class Question(Model):
 
     game: str | None = None
     at: ActionIndex | None = None
+    seen: tuple[ActionIndex, ...] = ()
     action: str = ""
     form: Form | None = None
 
@@ -53,9 +55,9 @@ def serve(lobby: Lobby, port: int, opens: bool) -> None:
         server.serve_forever()
     finally:
         server.server_close()
-        lobby.close()
+        file = lobby.close()
     if lobby.live:
-        print(f"\nSaved in {lobby.live.session.leave()}.\n{lobby.next_step(lobby.live)}")
+        print(f"\nSaved in {file}.\n{lobby.next_step(lobby.live)}")
 
 
 def listen(lobby: Lobby, port: int) -> tuple[BaseWSGIServer, str]:
@@ -116,17 +118,20 @@ def _add_pages(app: flask.Flask, lobby: Lobby, token: str) -> None:
     def table() -> str:
         if (live := lobby.live) is None:
             return form()
-        return render("play.html", lobby.spec, token=token, live=live, next_step=lobby.next_step(live))
+        facts = {"next_step": lobby.next_step(live), "help": help_for(lobby.spec, live.session.game.options)}
+        return render("play.html", lobby.spec, token=token, live=live, earlier=lobby.earlier, **facts)
 
     @app.get("/new")
     def form() -> str:
-        return render("start.html", lobby.spec, token=token, lobby=lobby, fields=[*fields_of(lobby.options)])
+        fields, texts = [*fields_of(lobby.options, lobby.form.options)], help_for(lobby.spec, lobby.options)
+        return render("start.html", lobby.spec, token=token, lobby=lobby, fields=fields, help=texts)
 
     @app.get("/review")
     def review() -> str:
-        return (
-            lobby.live.finished().page(token) if lobby.live and lobby.live.session.game.is_over else table()
-        )
+        if (live := lobby.live) is None:
+            return form()
+        asked = lobby.any_game(request.args.get("game", live.id))
+        return asked.finished().page(token, live.id) if asked.session.game.is_over else table()
 
 
 def _add_requests(app: flask.Flask, lobby: Lobby) -> None:
@@ -135,16 +140,27 @@ def _add_requests(app: flask.Flask, lobby: Lobby) -> None:
 
     def frame(asked: Question) -> Facts:
         live = lobby.live
-        return live.frame(asked.at) if live and live.id == asked.game else {"game": live and live.id}
+        return (
+            live.frame(asked.at, asked.seen) if live and live.id == asked.game else {"game": live and live.id}
+        )
 
+    def guide(asked: Question) -> Facts:
+        """How to play with the options that the form has now."""
+        try:
+            options = options_in(asked.form or lobby.form, lobby.spec, lobby.options, seed=0)
+        except InputError:  # Deal will say why.
+            return {}
+        return {"markup": render("guide.html", lobby.spec, help=help_for(lobby.spec, options))}
+
+    add("guide", guide)
     add("begin", lambda asked: lobby.begin(asked.game, asked.form))
     add("frame", frame)
     add("move", lambda asked: lobby.current(asked.game).move(asked.at, asked.action))
     add("hint", lambda asked: lobby.current(asked.game).hint(asked.at))
     add("take-over", lambda asked: lobby.current(asked.game).take_over(asked.at))
     add("ask-again", lambda asked: lobby.current(asked.game).ask_again(asked.at))
-    add("step", lambda asked: lobby.current(asked.game).finished().step(asked.at))
-    add("findings", lambda asked: lobby.current(asked.game).finished().findings())
+    add("step", lambda asked: lobby.any_game(asked.game).finished().step(asked.at))
+    add("findings", lambda asked: lobby.any_game(asked.game).finished().findings())
     add("retry", lambda asked: lobby.retry(asked.game, asked.at))
 
 
