@@ -16,7 +16,7 @@ from sellsword_training.play.review_section import _lanes
 from sellsword_training.play.session import Session
 from sellsword_training.play.web.moments import moments_of
 from tests.play.games import decisions, finished, position
-from tests.play.visitor import saved, write_saved_game
+from tests.play.visitor import LATEST, saved, write_saved_game
 from tests.samurai_spirit.tables import table
 
 
@@ -66,7 +66,7 @@ def test_a_person_is_you_and_reads_no_code(name, agent):
         news = [one.news[seat] for one in moments_of(session, game, action) if one.news]
         assert len(set(moves)) == len(moves) and all(words[0].isupper() for words in moves)
         assert news[0].startswith("You ")
-        wrong = rf"[<>{{}}]|[ (]\+\d|None|eat {seat}(?! wins)|\b[Yy]ou (is|has|\w+[^s\W]s)\b"
+        wrong = rf"[<>{{}}]|[ (]\+\d|None|eat {seat}|\b[Yy]ou (is|has|\w+[^s\W]s)\b"
         assert not re.search(wrong, " ".join(moves + news))
 
 
@@ -140,10 +140,12 @@ def test_each_rival_is_shown_a_battles_end_with_only_their_own_hand(serve):
     visitor.do("take-over")
     visitor.do("move", action="play surrender")
     for seat, title in enumerate(["Seat 1 takes Roma", "You take Roma"]):
-        frame = visitor.frame(seen=[0, 0])
+        frame = visitor.frame(seen=[0, None])  # Seat 1 comes to a page that has just been loaded.
         assert (frame["stage"], frame["highlights"][0]["title"]) == ("held", title)
         assert ("heroine" in frame["scenes"][0][0]) == (seat == 1)
-        visitor.do("take-over")
+        if seat == 0:  # Once one tab shows the cover, so does one that was left at the held table.
+            assert [visitor.frame(at)["stage"] for at in (LATEST, frame["moment"])] == ["covered"] * 2
+            visitor.do("take-over")
 
 
 def test_marks_that_would_touch_take_different_rows():
@@ -158,14 +160,16 @@ def test_a_review_outlives_a_second_try(serve):
     old = {"game": visitor.game}
     step = visitor.send("step", {**old, "at": 3})
     for number, index in enumerate([3, 8], start=1):
-        assert visitor.send("retry", {**old, "at": index})[0] == 200
+        assert visitor.send("retry", {**old, "live": visitor.game, "at": index})[0] == 200
         second = saved(f"condottiere-{number}.json")
         assert (second["retried_at"], second["actions"][:index]) == (index, record["actions"][:index])
     assert visitor.send("step", {**old, "at": 3}) == step
     assert (
         "Back to the game" in visitor.send("review", query=f"{visitor.address.query}&game={old['game']}")[1]
     )
-    assert visitor.send("begin", old)[0] == 409
+    for stale in ("begin", "retry"):
+        status, words = visitor.send(stale, {**old, "at": 3})
+        assert (status, "Another game has begun" in words) == (409, True)
 
 
 def test_the_agents_on_offer_run_from_easy_to_hard_with_a_line_each(serve, name):

@@ -65,12 +65,31 @@ def test_a_game_that_a_terminal_has_open_is_refused_elsewhere(command, monkeypat
     assert seconds[0][0] == 2 and "has mine.json open" in seconds[0][1]
 
 
+def test_a_file_that_was_replaced_meanwhile_is_not_saved_over(serve, command):
+    (visitor := serve(f"{DUEL} --save mine.json")).begin()
+    visitor.play(2)
+    own = saved("mine.json")
+    command("play condottiere --resume mine.json --save copy.json", "1", "1")
+    later = saved(Path("copy.json").replace("mine.json"))
+    serve.stop()
+    assert (saved("mine.json"), saved()) == (later, own)
+
+
+def test_a_link_is_the_file_that_it_leads_to(serve, command):
+    command(f"play {DUEL} --save mine.json", "1")
+    Path("link.json").symlink_to("mine.json")
+    serve("condottiere --resume link.json").play(1)
+    assert [command(f"play condottiere --resume {name}.json")[0] for name in ("link", "mine")] == [2, 2]
+    assert saved("link.json") == saved("mine.json")
+
+
 def test_a_finished_game_keeps_its_players(command, serve):
     players = [{"name": "human"}, {"name": "heuristic-v0"}]
     record = finished("condottiere", 0, num_players=2).record() | {"players": players}
     Path("over.json").write_text(json.dumps(record))
     assert command("play condottiere --resume over.json --against random --seat 1")[0] == 0
     visitor = serve("condottiere --resume over.json --against random")
+    assert "heuristic-v0</li>" in visitor.send("")[1]
     assert visitor.send("retry", {"game": visitor.game, "at": 10})[0] == 200
     serve.stop()
     assert saved("over.json") == record
@@ -97,7 +116,9 @@ def test_each_move_stays_with_the_player_that_made_it(command):
     assert saved("mine.json")["format"] == 2 and list(game_log("mine.json").moves.agent) == movers
     judged = review("mine.json", player="random", budget=300).to_frame()
     assert list(judged.number - 1) == [at for at, name in enumerate(movers) if name == "random"]
-    assert set(judged.player) == {"random"} and replay("mine.json", review=False).exists()
+    assert set(judged.player) == {"random"}
+    steps = re.findall(r'<li data-step="(\d+)"', replay("mine.json").read_text("utf-8"))
+    assert [*map(int, steps)] == [at for at, name in enumerate(movers) if name == "human"]
 
 
 @pytest.mark.parametrize(

@@ -175,10 +175,14 @@ def test_at_400_pixels_the_text_is_legible_and_the_focused_move_in_view_througho
     assert decisions > 20
 
 
-def test_after_a_choice_on_the_map_the_battle_comes_into_view(serve, tab):
+@pytest.mark.parametrize("height", [740, 850])
+def test_after_a_choice_on_the_map_the_battle_comes_into_view(serve, tab, height):
     game = sellsword.new_game("condottiere", 0)
     names = ["human" if seat == game.current_seat else "heuristic" for seat in range(4)]
-    page = tab(serve(f"condottiere --resume {write_saved_game(game, names)}").url, viewport=PHONE)
+    page = tab(
+        serve(f"condottiere --resume {write_saved_game(game, names)}").url,
+        viewport={**PHONE, "height": height},
+    )
     in_view = """selector => {
         const box = document.querySelector(selector).getBoundingClientRect();
         return box.top >= 0 && box.bottom <= document.getElementById("turn").getBoundingClientRect().top;

@@ -21,7 +21,7 @@ class GameFile:
     """Saving may replace `path`, and no other file. The first save takes it, until `close`."""
 
     def __init__(self, stem: str, path: Path | None = None, found: Record | None = None) -> None:
-        """`stem` names a new file. `found` is what a resumed game was read as."""
+        """`stem` names a new file. `found` is what was last read at `path`."""
         self.path, self._stem, self._found = path, stem, found
         self._lock: ExitStack | None = None
 
@@ -44,16 +44,12 @@ class GameFile:
             self.check(path)
         path = as_path(path or self.path or self._new_path())
         if self._lock and self._is_at(path):
-            write_json(path, record)
+            self._replace(path, record)
             return path
         with ExitStack() as lock:
             remedy = "Stop that first, or go on with a copy by adding --save NEW.json"
             lock.enter_context(reserved(path, f"another `sellsword play` has {path} open. {remedy}"))
-            if not self._is_at(path):
-                refuse_to_replace(path)
-            elif read_record(path) != self._found:
-                raise InputError(f"{path} has changed since it was read: resume it again")
-            write_json(path, record)
+            self._replace(path, record)
             self.close()
             self.path, self._lock = path, lock.pop_all()
         return path
@@ -72,6 +68,14 @@ class GameFile:
         if self._lock:
             self._lock.close()
             self._lock = None
+
+    def _replace(self, path: Path, record: dict[str, Any]) -> None:
+        if not self._is_at(path):
+            refuse_to_replace(path)
+        elif path.exists() and read_record(path) != self._found:
+            raise InputError(f"something else has changed {path}")
+        write_json(path.resolve(), record)  # A link stays a link.
+        self._found = read_record(path)
 
     def _is_at(self, path: Path) -> bool:
         return self.path is not None and as_path(path).resolve() == as_path(self.path).resolve()

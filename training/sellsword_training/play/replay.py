@@ -7,7 +7,7 @@ import gzip
 import json
 import textwrap
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -97,7 +97,7 @@ def replay(
         advisers = _advisers(parsed, last, named)
         data = page_data(dict(enumerate(positions_of(parsed, last))), advisers.__getitem__)
         packed = base64.b64encode(gzip.compress(json.dumps(data).encode(), mtime=0)).decode()
-        markup = findings(parsed, last, named, _judged_seats(parsed, last, seat)) if review else ""
+        markup = findings(parsed, last, named, seat) if review else ""
         write_whole(out, replay_page(parsed, last, eyes, packed=packed, findings=markup))
     return out
 
@@ -128,11 +128,6 @@ def _advisers(record: Record, game: State, agent: BaseAgent | None) -> dict[Play
             warnings.warn(f"{error}. To see its probabilities, name it with --agent", stacklevel=3)
             loaded[player] = None
     return loaded
-
-
-def _judged_seats(record: Record, game: State, seat: int | None) -> Sequence[int]:
-    people = [place for place, player in enumerate(record.players) if player.name == HUMAN]
-    return people or range(game.num_players) if seat is None else [seat]
 
 
 def _pictures(record: Record, last: State, seat: int | None, all_hands: bool) -> Iterator[Image.Image]:

@@ -9,6 +9,7 @@ from sellsword.engine.starts import from_record
 from sellsword.engine.state import State
 from sellsword.support.checks import InputError
 from sellsword_training.play.page import in_words, page_view, render
+from sellsword_training.play.session import HUMAN
 from sellsword_training.reviewing.results import Review, ReviewedMove
 from sellsword_training.reviewing.review import Progress, review
 
@@ -26,13 +27,17 @@ def findings(
     record: Record,
     last: State,
     agent: BaseAgent | None,
-    seats: Sequence[int],
+    seat: int | None = None,
     progress: Progress | None = None,
 ) -> str:
-    """Markup. `agent` judges the moves of `seats` if it has a critic, and otherwise the default network does."""
+    """Markup. It judges the moves of `seat`, or else those of the people, or else all.
+
+    `agent` is the judge if it has a critic, and otherwise the default network is.
+    """
+    people = HUMAN if seat is None and any(one.name == HUMAN for one in record.all_players) else None
     try:
-        reviewed = cast(Review, review(record, agent and agent.critic(), seats, progress=progress))
-    except InputError:  # The record and the seats are sound, so the game lacks a network.
+        reviewed = cast(Review, review(record, agent and agent.critic(), seat, people, progress=progress))
+    except InputError:  # The record and the seat are sound, so the game lacks a network.
         return render("findings.html", last.spec, review=None)
     listed, last_step = _listed(reviewed), len(record.actions)
     facts = {

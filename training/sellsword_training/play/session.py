@@ -116,6 +116,10 @@ class Session:
         agents = {seat: one.plain() for seat, one in zip(self.agents, identities, strict=True)}
         return [agents.get(seat, {"name": HUMAN}) for seat in range(self.game.num_players)]
 
+    def names(self) -> list[str]:
+        """By seat, as the record has them."""
+        return [player["name"] for player in self._who_played()["players"] or self.players()]
+
     def record(self) -> dict[str, Any]:
         notes = self.notes.plain(len(self.game.history)) if self.notes else {}
         return {**self.game.record(), **self._who_played(), **notes}

@@ -56,7 +56,7 @@ class Terminal:
 
     def run(self, next_step: NextStep) -> None:
         """Play until the game ends or the people leave. The game is saved, whatever stops it."""
-        seats = " ".join(f"Seat {seat}: {who['name']}." for seat, who in enumerate(self.session.players()))
+        seats = " ".join(f"Seat {seat}: {name}." for seat, name in enumerate(self.session.names()))
         self.console.print(f"{self.game.spec.title}. {seats}", style="bold")
         self.console.print(f"Type a move's number or name, or one of: {', '.join(self.commands)}.")
         try:

@@ -54,7 +54,7 @@ def describe(facts: Facts) -> str:
     ]
     seats = [line for seat in range(len(facts["lines"])) for line in _describe_seat(facts, seat)]
     hand = f"Hand of seat {facts['seat']}: {_cards(facts['hand'])}"
-    decision = [] if facts["result"] else [f"Decision: {facts['phase']}"]
+    decision = [] if facts["to_act"] is None else [f"Decision: {facts['phase']}"]
     return "\n".join([" | ".join(heading), *seats, hand, *decision])
 
 

@@ -27,7 +27,7 @@ ABILITIES = {
     "gorobei": ("ignore an even card's penalties", "discard 2 raiders", "discard 3 raiders"),
     "kanbei": ("ignore an odd card's penalties", "discard 2 intruders", "discard 3 intruders"),
     "kyuzo": (
-        "discard a card of a value in his line",
+        "discard a draw whose value he has",
         "lend anyone's token to another",
         "lend any token, and add a barricade",
     ),

@@ -61,7 +61,7 @@ def describe(facts: Facts) -> str:
     families = f"Families left: {', '.join(facts['families']) or '-'}"
     spare = [f"Spare tokens: {', '.join(facts['spare']).title()}"] if facts["spare"] else []
     card = f" [{facts['card']}]" if facts["card"] else ""
-    decision = [] if facts["result"] else [f"Decision: {facts['phase']}{card}"]
+    decision = [] if facts["to_act"] is None else [f"Decision: {facts['phase']}{card}"]
     return "\n".join([" | ".join(heading), *seats, families, *spare, *decision])
 
 

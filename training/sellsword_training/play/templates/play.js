@@ -44,7 +44,7 @@ function show(next) {
   isSpent = false;
   const isNew = last?.moment !== frame.moment || last.stage !== frame.stage;
   if (isNew && (last?.stage !== "watching" || frame.stage !== "watching")) settle();
-  if (!last) seen = [...byId("players").children].map(() => Math.max(0, frame.moment - 1));
+  if (!last) seen = [...byId("players").children].map((_, seat) => (seat === frame.viewer ? Math.max(0, frame.moment - 1) : null));
   if (frame.scenes && frame.stage !== "held") seen[frame.viewer] = frame.moment;
   document.body.dataset.stage = frame.stage;
   document.body.dataset.moment = frame.moment;
@@ -95,15 +95,16 @@ function summary({ agent, probabilities, chance }) {
   return `${agent} likes “${best.words}” best (${percent(probabilities[best.name])}).${odds}`;
 }
 
-// A narrow window shows only part of the table: what can be clicked, or else where the play is.
+// A narrow window shows only part of the table: what can be clicked, and if there is room, where the play is.
 function reveal() {
   if (!onShow || getComputedStyle(byId("turn")).position !== "sticky") return;
-  const legal = table.querySelectorAll(".legal");
-  const boxes = [...(legal.length ? legal : table.querySelectorAll(".focus"))].map((part) => part.getBoundingClientRect());
-  if (!boxes.length) return scrollTo({ top: 0, behavior: "smooth" });
-  const foot = byId("turn").offsetHeight + parseFloat(getComputedStyle(byId("turn")).bottom);
-  const above = Math.min(...boxes.map((box) => box.top)) - 24;
-  const below = Math.max(...boxes.map((box) => box.bottom)) + 24 - (innerHeight - foot);
+  const room = innerHeight - byId("turn").offsetHeight - parseFloat(getComputedStyle(byId("turn")).bottom);
+  const spans = [".legal, .focus", ".legal", ".focus"].flatMap((selector) => {
+    const boxes = [...table.querySelectorAll(selector)].map((part) => part.getBoundingClientRect());
+    const top = Math.min(...boxes.map((box) => box.top)), bottom = Math.max(...boxes.map((box) => box.bottom));
+    return boxes.length ? [[top - 24, bottom + 24 - room]] : [];
+  });
+  const [above, below] = spans.find(([above, below]) => below <= above) ?? spans[1] ?? [-scrollY, 0];
   if (above < 0 || below > 0) scrollBy({ top: Math.min(above, below), behavior: "smooth" });
 }
 

@@ -33,7 +33,7 @@ function showStep({ shapes, scenes, steps }, number) {
   const teller = eyes.value === "all" ? step.mover ?? 0 : viewer;
   setText("news", step.news[teller].join("\n") || "Nothing, as the record starts here.");
   setText("count", `${number} / ${lastStep}`);
-  const player = step.player ? ` (${step.player})` : "";
+  const player = step.player ? ` (${step.player === "human" ? person : step.player})` : "";
   setText("decider", seat === null ? "The game is over" : `Seat ${seat}${player} decides`);
   const value = advice?.value == null ? "It has no value estimate." : `Value: ${advice.value.toFixed(2)}`;
   setText("about",
@@ -83,7 +83,7 @@ addEventListener("keydown", (event) => {
 });
 show();
 if (token) {
-  byId("retry").onclick = () => begin("retry", { game, at: slider.valueAsNumber });
+  byId("retry").onclick = () => begin("retry", { game, live, at: slider.valueAsNumber });
   byId("again")?.addEventListener("click", () => begin("begin", { game }));
   awaitFindings().catch((error) => complain(error.message));
 }

@@ -47,7 +47,7 @@ class FinishedGame:
 
     def _review(self) -> None:
         try:
-            markup = findings(self._record, self._last, self._adviser, self._humans, self._note_progress)
+            markup = findings(self._record, self._last, self._adviser, progress=self._note_progress)
             self._findings = {"markup": markup}
         except CancelledError:
             pass

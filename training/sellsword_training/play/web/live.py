@@ -11,12 +11,11 @@ from sellsword.engine.state import State
 from sellsword.kernel.spec import Facts
 from sellsword.seating.asking import AgentError
 from sellsword.support.checks import InputError
-from sellsword.support.wording import verdict
 from sellsword_training.play.hints import ask, win_chance
 from sellsword_training.play.page import Scenes, legal_moves
 from sellsword_training.play.session import Notes, Session
 from sellsword_training.play.web.finished import FinishedGame
-from sellsword_training.play.web.moments import moments_of, story_so_far, view_of
+from sellsword_training.play.web.moments import ending_of, moments_of, story_so_far, view_of
 
 
 class StaleError(InputError):
@@ -53,10 +52,11 @@ class LiveGame:
             if self._finished:
                 self._finished.pause()
 
-    def frame(self, at: int | None = None, seen: Sequence[int] = ()) -> Facts:
+    def frame(self, at: int | None = None, seen: Sequence[int | None] = ()) -> Facts:
         """What a page shows of the moment `at`, or the nearest to it. It is made from the viewer's view alone.
 
-        `seen` has, by seat, the last moment that the page is done with. No later table that is held is skipped.
+        `seen` has, by seat, the last moment that the page is done with, or None for that seat's last move.
+        No later table that is held is skipped.
         """
         with self._lock:
             at = self._nearest(at, seen)
@@ -66,6 +66,8 @@ class LiveGame:
             stage = self._stage() if is_latest else "held" if moment.is_held else "watching"
             if stage == "deciding":
                 self._viewer, self._asked_at = table.current_seat, self._asked_at or time.monotonic()
+            elif stage == "covered":
+                self._viewer = None  # So that a tab that lags behind shows no hand either.
             frame = {
                 "game": self.id,
                 "moment": at,
@@ -139,13 +141,18 @@ class LiveGame:
             self._finished = self._finished or FinishedGame(self.id, self.session, self.adviser)
             return self._finished
 
-    def _nearest(self, at: int | None, seen: Sequence[int]) -> int:
+    def _nearest(self, at: int | None, seen: Sequence[int | None]) -> int:
         latest = len(self._moments) - 1
         if self._viewer is None:
             return latest
         at = self._seen if at is None else min(at, latest)
-        unseen = range(seen[self._viewer] + 1, at) if self._viewer < len(seen) else ()
-        return next((place for place in unseen if self._moments[place].is_held), at)
+        if self._viewer >= len(seen):
+            return at
+        if (done := seen[self._viewer]) is None:
+            done = max(
+                (place for place, one in enumerate(self._moments) if one.mover == self._viewer), default=0
+            )
+        return next((place for place in range(done + 1, at) if self._moments[place].is_held), at)
 
     def _stage(self) -> str:
         seat = self.session.game.current_seat
@@ -161,9 +168,8 @@ class LiveGame:
 
     def _title(self, stage: str, table: State) -> str:
         seat, humans = table.current_seat, self.session.humans
-        if result := table.result:
-            is_own_win = humans == result["winners"] and len(humans) == 1
-            return "You win!" if is_own_win else verdict(result, table.spec.cooperative)
+        if table.is_over:
+            return ending_of(self.session, table)
         return {
             "deciding": "Your turn" if len(humans) == 1 else f"Your turn, seat {seat}",
             "covered": f"Pass the screen to seat {seat}",

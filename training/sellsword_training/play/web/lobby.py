@@ -84,8 +84,9 @@ class Lobby:
             self._take_up(Session(game, agents), self._free_file())
             self.seed = None
 
-    def retry(self, game: str | None, index: int) -> None:
+    def retry(self, after: str | None, game: str | None, index: int) -> None:
         with self._lock:
+            self.current(after)
             session = self.any_game(game).session
             if not session.game.is_over:
                 raise InputError("A game can be tried again only once it is over.")

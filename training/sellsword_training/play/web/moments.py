@@ -27,6 +27,11 @@ def view_of(session: Session, table: State, seat: int) -> Facts:
     return page_view(table, seat, is_you=len(session.humans) == 1 or bool(session.rivals))
 
 
+def ending_of(session: Session, table: State) -> str:
+    is_own_win = len(session.humans) == 1 and table.winners == session.humans
+    return "You win the game" if is_own_win else verdict(table.result or {}, table.spec.cooperative)
+
+
 def story_so_far(session: Session) -> list[Moment]:
     game = from_record(session.game.record() | {"actions": [], "forfeited": False})
     moments = [Moment(game.clone())]
@@ -49,7 +54,7 @@ def _of_one_move(session: Session, before: State, move: Move, after: State) -> I
     spec, news, highlights = before.spec, {}, {}
     tables = before.at_each_report(move.action) if spec.narrate_report or spec.highlights else []
     reports = [report for report, _ in tables]
-    ending = f" {verdict(after.result, spec.cooperative)}." if after.result else ""
+    ending = f" {ending_of(session, after)}." if after.is_over else ""
     for seat in session.humans:
         view = view_of(session, before, seat)
         news[seat] = move_in_words(spec, view, move, view_of(session, after, seat), reports) + ending

@@ -38,8 +38,9 @@ class Question(Model):
     """What a page sends. `game` and `at` say where it stands."""
 
     game: str | None = None
+    live: str | None = None  # From the review of an earlier game: the game that was on the table.
     at: ActionIndex | None = None
-    seen: tuple[ActionIndex, ...] = ()
+    seen: tuple[ActionIndex | None, ...] = ()
     action: str = ""
     form: Form | None = None
 
@@ -161,7 +162,7 @@ def _add_requests(app: flask.Flask, lobby: Lobby) -> None:
     add("ask-again", lambda asked: lobby.current(asked.game).ask_again(asked.at))
     add("step", lambda asked: lobby.any_game(asked.game).finished().step(asked.at))
     add("findings", lambda asked: lobby.any_game(asked.game).finished().findings())
-    add("retry", lambda asked: lobby.retry(asked.game, asked.at))
+    add("retry", lambda asked: lobby.retry(asked.live or asked.game, asked.game, asked.at))
 
 
 def _question() -> Question:
