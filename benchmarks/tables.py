@@ -8,7 +8,7 @@ from sellsword import State, load_agent, new_game
 from sellsword_training import Evaluation, evaluate, game_log
 
 GAMES = ("condottiere", "samurai_spirit")
-FEW, MANY = 500, 5000
+FEW, MANY = 20, 200
 
 
 def tables_of_a_game(game: str) -> list[State]:
