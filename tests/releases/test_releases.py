@@ -17,9 +17,9 @@ OUTPUTS = [
 CHANGED = json.loads(Path(__file__).with_name("changed.json").read_text())
 
 
-def differences(then, now, changed=(), place=""):
+def differences(then, now, changed=None, place=""):
     """A mapping may have gained keys, and a number may be rounded otherwise."""
-    then = changed[place] if place in changed else then
+    then = (changed or {}).get(place, then)
     if isinstance(then, dict) and isinstance(now, dict):
         for key in then:
             yield from differences(then[key], now.get(key, "missing"), changed, f"{place}/{key}")
