@@ -114,7 +114,10 @@ def make_job(
     if (changed := loader.changes(identities)) and not accept_changes:
         raise changed_since(folder, [f"the {_role_of(name, recipe)} {name}" for name in changed])
     threads = recipe.threads or earlier.default_threads or default_threads()
-    saved = read_state(folder)
+    try:
+        saved = read_state(folder)
+    except InputError:  # The run says so itself, before it writes anything, and a sweep's other runs go on.
+        saved = None
     steps = saved[1]["steps"] if saved else 0
     length = (folder.settings() or {}).get("total_steps") if saved else None
     length = None if length == recipe.total_steps else length
