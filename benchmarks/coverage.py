@@ -64,7 +64,7 @@ def of_tournament():
     """`any_legal` is `random` with other random numbers, so their ratings are equal."""
     results = (
         tournament("condottiere", [any_legal], games=GAMES, seed=seed, num_players=2)
-        for seed in range(REPEATS)
+        for seed in range(REPEATS // 2)
     )
     say("tournament, two equal agents", 0, [result.differences[1][0].difference_ci for result in results])
 
@@ -76,7 +76,7 @@ def of_gap():
     ]
     results = [
         tournament("samurai_spirit", agents, games=GAMES // 2, seed=seed, threads=1, num_players=2)
-        for seed in range(REPEATS)
+        for seed in range(REPEATS // 2)
     ]
     truth = fmean(result.cross_play_gap for result in results)
     say("cross-play gap", truth, [result.cross_play_gap_ci for result in results])

@@ -127,3 +127,4 @@ def test_a_task_for_a_cluster_reserves_any_gpu_and_carries_only_our_files(recipe
     assert (devices, run.recipe.device, notes.read_text()) == (["cpu"], "auto", "meanwhile")
     assert weights(run.folder) == weights(tmp_path / "local")
     assert sorted(file.name for file in run.folder.glob("eval-*")) == ["eval-1.json", "eval-2.json"]
+    assert {run.evaluations[0].agent.name, run.evaluations[0].rows[0]["player_0"]} == {str(run.checkpoint)}

@@ -44,6 +44,7 @@ class Job(Plan):
     folder: RunFolder
     resume: bool
     accepts_changes: bool
+    home: Path | None = None  # The user's folder, if `folder` is only a node's copy of it.
 
     def __getstate__(self) -> dict[str, Any]:
         code = {"network": ByValue(self.network), "algorithm": ByValue(self.algorithm)}

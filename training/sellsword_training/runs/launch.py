@@ -131,7 +131,7 @@ def _run_in_scratch(job: Job, sent: Files, run: Runner) -> tuple[Run, Files]:
     """The run, and the files that it changed, in an order in which they are safe to write."""
     with tempfile.TemporaryDirectory(prefix="sellsword-") as scratch:
         unpack(folder := Path(scratch), sent)
-        finished = run(replace(job, folder=(own := RunFolder(folder))))
+        finished = run(replace(job, folder=(own := RunFolder(folder)), home=job.folder.path))
         files = [own.manifest_file, *own.files_to_resume(), *own.tensorboard.iterdir()]
         packed, names = pack(folder), (file.relative_to(folder).as_posix() for file in files)
         return finished, {name: packed[name] for name in names if packed[name] != sent.get(name)}
@@ -140,12 +140,5 @@ def _run_in_scratch(job: Job, sent: Files, run: Runner) -> tuple[Run, Files]:
 def bring_home(job: Job, finished: Run, files: Files) -> Run:
     job.folder.begin(job.recipe.plain(), job.manifest)
     unpack(job.folder.path, files)
-    finished = replace(finished, folder=job.folder.path)
-    # The last evaluations name the agent by its path, which was the node's.
-    name = {"name": str(finished.checkpoint)}
-    evaluations = tuple(
-        result.model_copy(update={"agent": result.agent.model_copy(update=name)})
-        for result in finished.evaluations
-    )
-    job.folder.write_results(evaluations)
-    return replace(finished, evaluations=evaluations)
+    job.folder.write_results(finished.evaluations)
+    return replace(finished, folder=job.folder.path)

@@ -16,7 +16,7 @@ from typing import Any, Unpack, cast
 
 from stable_baselines3.common.type_aliases import MaybeCallback
 
-from sellsword.agents.loading import AgentLike
+from sellsword.agents.loading import AgentLike, load_agent
 from sellsword.agents.names import parse
 from sellsword.support.checks import InputError
 from sellsword.support.files import PathLike, as_path, exists
@@ -126,7 +126,9 @@ def run(job: Job, quiet: bool = True, signals: Sequence[int] = (signal.SIGINT, s
             ):
                 monitor.say(f"Training {job.spec.id} on {model.device}, in {folder}")
                 _learn(job, model, saves, monitor, stop)
-            final = tuple(_evaluate(job, saves.agent_file, recipe.final_eval_games, _FINAL_SEED).values())
+            agent = load_agent(saves.agent_file, job.spec)
+            agent.name = str((job.home or folder.path) / saves.agent_file.name)
+            final = tuple(_evaluate(job, agent, recipe.final_eval_games, _FINAL_SEED).values())
             folder.write_results(final)
     return Run(folder.path, recipe, model.steps, round(saves.seconds, 2), final)
 
