@@ -79,13 +79,14 @@ def test_equal_agents_may_have_any_cyclic_share():
     assert table.cyclic_share_ci == (0, 1)
 
 
-def test_the_gaps_interval_covers_the_truth(rng):
-    chances, held = np.where(np.eye(4), 0.6, 0.55)[..., None], 0
+@pytest.mark.parametrize(("alone", "mixed"), [(0.6, 0.55), (0.02, 0)])
+def test_the_gaps_interval_covers_the_truth(rng, alone, mixed):
+    chances, held = np.where(np.eye(4), alone, mixed)[..., None], 0
     for _ in range(400):
         luck = rng.random(200)  # Most games of a deal go the same way.
         won = np.where(rng.random((4, 4, 200)) < 0.5, luck, rng.random((4, 4, 200))) < chances
         low, high = payoffs.cross_play_gap(won * 1.0)[1]
-        held += low <= 0.05 <= high
+        held += low <= alone - mixed <= high
     assert 0.93 <= held / 400 <= 0.99
 
 

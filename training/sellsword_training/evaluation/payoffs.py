@@ -6,15 +6,23 @@ from threadpoolctl import threadpool_limits
 
 from sellsword.support.arrays import Array
 from sellsword_training.evaluation.results.base import Interval
-from sellsword_training.evaluation.statistics import TAILS, logistic_fit, paired_difference
+from sellsword_training.evaluation.statistics import TAILS, logistic_fit
 
 RESAMPLES = 200
 
 
 def cross_play_gap(scores: Array) -> tuple[float, Interval]:
-    """The mean win rate of a team of one agent, minus that of a team of two different ones."""
+    """The mean win rate of a team of one agent, minus that of a team of two different ones.
+
+    The interval is Student's, over the deals. Its variance counts two more deals, with gaps of a half either way,
+    so that it does not shrink to nothing when the cells seldom differ.
+    """
     is_alone = np.eye(len(scores), dtype=np.bool_)
-    return paired_difference(scores[is_alone].mean(axis=0) - scores[~is_alone].mean(axis=0))
+    gaps = scores[is_alone].mean(axis=0) - scores[~is_alone].mean(axis=0)
+    padded = np.append(gaps, [-0.5, 0.5])
+    margin = float(special.stdtrit(len(gaps), TAILS[1]) * padded.std(ddof=1) / np.sqrt(len(gaps)))
+    gap = round(float(gaps.mean()), 12) + 0.0  # Thirds may not cancel exactly.
+    return gap, (max(gap - margin, -1.0), min(gap + margin, 1.0))
 
 
 def resampled_margins(scores: Array, rng: np.random.Generator) -> Array:
