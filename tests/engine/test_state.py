@@ -97,7 +97,7 @@ def test_a_forfeit_is_recorded(name):
     )
 
 
-@pytest.mark.parametrize(("change", "complaint"), [({"format": 2}, "upgrade"), ({"version": 1}, "-v1")])
+@pytest.mark.parametrize(("change", "complaint"), [({"format": 3}, "upgrade"), ({"version": 1}, "-v1")])
 def test_files_of_a_later_release_are_refused_by_name(name, change, complaint):
     game = played(name, 2)
     for read, data in ((sellsword.from_record, game.record()), (sellsword.from_position, game.position())):

@@ -22,7 +22,8 @@ from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, choice, integer, unknown
 
 Facts = dict[str, Any]
-Texts = Mapping[str, str]
+Drawing = Callable[[Facts, Sequence[Facts]], Canvas]
+HelpTexts = Mapping[str, str] | Callable[[Any], Mapping[str, str]]
 
 MAX_VERSION = 10**6
 
@@ -89,8 +90,8 @@ class GameSpec:
     events: Mapping[str, FactNames] = field(default_factory=dict)  # What the facts of each `report` are.
 
     # For people. These get views and never the table, so they can't show what is hidden.
-    draw: Callable[[Facts, Sequence[Facts]], Canvas] | None = None  # A view; to show all hands, every seat's.
-    draw_narrow: Callable[[Facts, Sequence[Facts]], Canvas] | None = None  # The same, for a narrow window.
+    draw: Drawing | None = None  # A view; to show all hands, every seat's.
+    draw_narrow: Drawing | None = None  # The same, for a narrow window.
     narrate: Callable[[Facts, Move, Facts], list[str]] | None = None  # A move between two views.
     narrate_report: Callable[[Facts, Report], str] | None = None  # The view before it, and one `report`.
     highlights: Callable[[Facts, Move, Sequence[Report]], list[Highlight]] | None = None  # Its big moments.
@@ -100,10 +101,8 @@ class GameSpec:
 
     # Each of these may be a function of a table that holds the options, and is not yet dealt.
     rules_text: str | Callable[[Any], str] | None = None  # For a prompt.
-    glossary: Texts | Callable[[Any], Texts] = field(default_factory=dict)  # Help by topic, in lower case.
-    guide: Texts | Callable[[Any], Texts] = field(
-        default_factory=dict
-    )  # How to play: paragraphs, by heading.
+    glossary: HelpTexts = field(default_factory=dict)  # Help by topic, in lower case.
+    guide: HelpTexts = field(default_factory=dict)  # How to play: paragraphs, by heading.
 
     module: str = field(default="", init=False)  # The one that registered it.
 
@@ -195,7 +194,7 @@ class GameSpec:
             raise InputError(f"{self.name} has no position format")
         return self.position
 
-    def drawing(self) -> Callable[[Facts, Sequence[Facts]], Canvas]:
+    def drawing(self) -> Drawing:
         if self.draw is None:
             raise InputError(
                 f"{self.name} has no pictures, as its GameSpec has no draw. It can be shown as text"

@@ -61,7 +61,6 @@ addEventListener("click", (event) => {
     event.preventDefault();
   }
 }, true);
-if (token) settle();
 addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
 
 byId("learn")?.addEventListener("click", () => byId("guide").showModal());

@@ -83,6 +83,7 @@ addEventListener("keydown", (event) => {
 });
 show();
 if (token) {
+  settle();
   byId("retry").onclick = () => begin("retry", { game, live, at: slider.valueAsNumber });
   byId("again")?.addEventListener("click", () => begin("begin", { game }));
   awaitFindings().catch((error) => complain(error.message));
