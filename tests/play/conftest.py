@@ -11,6 +11,7 @@ from sellsword_training.play.web import server
 from tests.play.pages import CHEAP, LAPTOP
 from tests.play.visitor import Visitor
 
+REFUSAL = "Failed to load resource: the server responded with a status of 400 (BAD REQUEST)"
 OFFLINE = [
     "--disable-gpu",
     "--disable-quic",
@@ -77,16 +78,20 @@ def chromium():
 
 @pytest.fixture
 def tab(chromium):
-    """Opens a URL. Any error on the console but a refusal fails the test, and so does a request to any other host."""
-    contexts, errors = [], []
+    """Opens a URL. Any error on the console fails the test, and so does a request to any other host.
 
-    def open_at(url, pace="0", is_frozen=False, **device):
+    `refusals` is how many of its requests the test has the server refuse as bad input.
+    """
+    contexts, errors, expected = [], [], []
+
+    def open_at(url, pace="0", is_frozen=False, refusals=0, **device):
+        expected.extend([REFUSAL] * refusals)
         contexts.append(chromium.new_context(**{"viewport": LAPTOP, **CHEAP, **device}))
         page, own = contexts[-1].new_page(), ("data:", "http://127.0.0.1:")
         page.set_default_timeout(300_000)  # The first use of a game compiles it.
         page.add_init_script(f"if (location.host) localStorage.pace ??= {pace}")
         page.on("pageerror", lambda error: errors.append(error))
-        page.on("console", lambda message: "status of 40" in message.text or errors.append(message.text))
+        page.on("console", lambda message: errors.append(message.text))
         page.on("request", lambda request: request.url.startswith(own) or errors.append(request.url))
         page.clock.install(time=0)
         if is_frozen:
@@ -98,4 +103,4 @@ def tab(chromium):
     seen = list(errors)
     for context in contexts:
         context.close()
-    assert seen == []
+    assert seen == expected

@@ -103,8 +103,9 @@ def test_the_page_jumps_to_a_blunder_and_calls_a_small_cost_noise(tmp_path, chro
         page.goto(replay(sound, tmp_path / "sound.html", "ppo-v0").as_uri())
         page.wait_for_selector("#moves li")
         page.locator("#slider").fill(str(noise.number - 1))
-        best = page.text_content(f'#moves [data-move="{noise.best}"] span')
-        said = re.fullmatch("“(.+)” may be better.* within the noise.", page.text_content("#cost"))
-        assert best.startswith(said[1])
+        best = page.eval_on_selector(
+            f'#moves [data-move="{noise.best}"] span', "name => name.firstChild.data"
+        )
+        assert re.fullmatch(f"“{best}” may be better.* within the noise.", page.text_content("#cost"))
         assert page.locator("#curve polyline").count() == 2
     assert 'id="curve"' not in replay(blunder, tmp_path / "quick.html", review=False).read_text("utf-8")

@@ -118,7 +118,7 @@ def test_the_form_starts_from_the_flags_and_changes_the_game(serve, tab):
     pause(page)
     page.dblclick("#begin")
     settled(page)
-    [file] = Path().glob("*.json")
+    [file] = (file for file in Path().iterdir() if file.suffix != ".lock")
     record = saved(file)
     assert (record["seed"], [player["name"] for player in record["players"]]) == (
         2**64 - 1,
@@ -150,9 +150,9 @@ def test_cards_explain_themselves_and_a_hint_shows_on_them(serve, tab):
 
 def test_a_narrow_window_fits_and_a_first_tap_only_explains(serve, tab):
     (visitor := serve(DUEL)).begin()
-    page = tab(visitor.url, viewport=PHONE, has_touch=True)
+    page = tab(visitor.url, viewport={**PHONE, "width": 380}, has_touch=True)
     moment, card = settled(page), page.locator('.legal[data-move="play drummer"]')
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 380
     assert card.bounding_box()["width"] > 30
     card.tap()
     assert "count double" in page.inner_text("#tip")
@@ -163,7 +163,7 @@ def test_a_narrow_window_fits_and_a_first_tap_only_explains(serve, tab):
 
 
 @pytest.mark.slow
-def test_keys_reloads_and_second_tabs(serve, tab):
+def test_keys_double_clicks_reloads_and_second_tabs(serve, tab):
     (visitor := serve("samurai_spirit --players 2 --seed 3 --seat 0 --seat 1 --hints none")).begin()
     page, other = tab(visitor.url), tab(visitor.url)
     moment = settled(page)
@@ -173,8 +173,11 @@ def test_keys_reloads_and_second_tabs(serve, tab):
     page.keyboard.press("Enter")
     moment = settled(page, after=moment)
 
-    page.click('#moves [data-move="fight"]')
-    last = settled(page, after=moment)
+    page.hover('#moves [data-move="fight"]')
+    for clicks in (1, 2):  # By the second, another move lies under the pointer.
+        page.mouse.down(click_count=clicks)
+        page.mouse.up(click_count=clicks)
+        last = settled(page, after=moment)
     page.reload()
     assert settled(page) == last
     other.wait_for_selector(f'body[data-moment="{last}"]')

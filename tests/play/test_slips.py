@@ -64,7 +64,7 @@ def test_after_a_hint_the_focus_stays_on_its_button(serve, tab):
 
 
 def test_the_form_hides_nothing_that_it_keeps(serve, tab):
-    page = tab(serve("samurai_spirit --players 2 --with random --hints none").url)
+    page = tab(serve("samurai_spirit --players 2 --with random --hints none").url, refusals=3)
     page.click("summary")
     page.fill("[data-option=barricades]", "1")
     page.fill("[data-option=plunderers]", "4")

@@ -56,7 +56,8 @@ function settle() {
 }
 
 addEventListener("click", (event) => {
-  if (event.target.closest(".once") && document.body.matches(".settling")) {
+  const isDouble = event.detail > 1 && event.pointerType !== "touch";  // A person may have set that to be slower.
+  if (event.target.closest(".once") && (isDouble || document.body.matches(".settling"))) {
     event.stopPropagation();
     event.preventDefault();
   }
