@@ -17,9 +17,9 @@ from sellsword_training.play.web.server import MAX_REQUEST_BYTES
 from tests.helpers import start_python
 from tests.play import own_agents
 from tests.play.games import decisions, write_checkpoint
+from tests.play.pages import DUEL
 from tests.play.visitor import Visitor, saved, write_saved_game
 
-DUEL = "condottiere --players 2 --seed 3 --against heuristic --hints ppo-v0"
 OWN = "tests.play.own_agents"
 
 

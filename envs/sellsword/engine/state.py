@@ -160,9 +160,8 @@ class State:
         """What `seat` would see if `action` were played: a line for it, and for each forced move."""
         spec, before, lines = self.spec, self, []
         for move, after in self.unfold(action):
-            reports = (
-                [report for report, _ in before.at_each_report(move.action)] if spec.narrate_report else []
-            )
+            table, number = copy_tables(before._tables)[0], spec.action_number(move.action)
+            reports = reports_of(spec.apply, table, number) if spec.narrate_report else []
             lines.append(move_in_words(spec, before.view(seat), move, after.view(seat), reports))
             before = after
         return [*lines, f"{verdict(before.result, spec.cooperative)}."] if before.result else lines

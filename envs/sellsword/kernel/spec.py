@@ -38,9 +38,7 @@ class Highlight(NamedTuple):
 
     title: str
     lines: Sequence[str] = ()
-    holds_at: str | None = (
-        None  # An event. The table stays as it was at that report, until the person goes on.
-    )
+    holds_at: str | None = None  # An event, at whose report the table stays until the person goes on.
 
 
 @rule

@@ -80,8 +80,10 @@ def review(
             tell(done := done + len(some), total)
         costliest = sorted((move for move in moves if not move.within_noise), key=lambda move: -move.cost)
         turning_points = sorted(costliest[:TURNING_POINTS], key=lambda move: move.number)
-        seated: dict[str, Any] = {"players": renamed[name].players, "replaced": renamed[name].replaced}
-        reviews[name] = Review(**heading, **seated, moves=moves, turning_points=turning_points)
+        players, replaced = renamed[name].players, renamed[name].replaced
+        reviews[name] = Review(
+            **heading, players=players, replaced=replaced, moves=moves, turning_points=turning_points
+        )
     return FolderReview(**heading, games=reviews, players=summarise(reviews, spec)) if folder else reviews[""]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sellsword.games.condottiere.narration import name_of, narrate_report
+from sellsword.games.condottiere.narration import name_of, narrate_report, says
 from sellsword.kernel import NONE, Facts, Highlight, Move, Report
 from sellsword.support.wording import capitalised, joined, said_of, sentence
 
@@ -14,7 +14,7 @@ def highlights(before: Facts, move: Move, reports: Sequence[Report]) -> list[Hig
     if any(event == "win" for event, *_ in reports):
         aftermath = aftermath[-1:]  # The token no longer matters.
     if move.action == "play surrender":
-        aftermath.insert(0, sentence(said_of(name_of(before, move.seat), "ended it with a Surrender")))
+        aftermath.insert(0, says(before, move.seat, "ended it with a Surrender"))
     return [_battle(before, one[2], one[3], aftermath) for one in reports if one[0] == "battle over"]
 
 

@@ -23,7 +23,7 @@ def stake(view: Facts, region: str) -> str:
 
 
 def narrate(before: Facts, move: Move, after: Facts) -> list[str]:
-    deed = _says(before, move.seat, _deed(before, move))
+    deed = says(before, move.seat, _deed(before, move))
     at_stake = stake(before, move.action.removeprefix("attack "))
     return [deed, f"It {at_stake}."] if at_stake else [deed]
 
@@ -36,7 +36,7 @@ def narrate_report(before: Facts, report: Report) -> str:
             losses = {
                 seat: f"{name} x{lost}" if lost > 1 else name for seat, lost in enumerate(copies) if lost
             }
-            return " ".join(_says(before, seat, f"lose<s> {lost}") for seat, lost in losses.items())
+            return " ".join(says(before, seat, f"lose<s> {lost}") for seat, lost in losses.items())
         case "strengths", now:
             then = before["strengths"]
             changed = [seat for seat in seats if then[seat] != now[seat]]
@@ -53,23 +53,23 @@ def narrate_report(before: Facts, report: Report) -> str:
             taken = (
                 "It is a tie, so nobody takes it."
                 if winner == NONE
-                else _says(before, winner, f"take<s> {region}")
+                else says(before, winner, f"take<s> {region}")
             )
             return f"The battle for {region} is over: {scores}. {taken}"
         case "token", seat, courted:
             reason = ", for the most Courtesans" if courted else ""
-            return _says(before, seat, f"{'keep' if seat == before['token'] else 'get'}<s> the token{reason}")
+            return says(before, seat, f"{'keep' if seat == before['token'] else 'get'}<s> the token{reason}")
         case "refill", sizes:
             return f"The hands are refilled, to {joined(sizes[seat] for seat in seats)} cards."
         case "final battle", tied:
             finalists = joined(name_of(before, seat) for seat in listed(tied))
             return f"No region is left to attack, so {finalists} draw new hands for the final battle."
         case "win", winners, ending:  # The scores of a final battle say it all.
-            return _says(before, listed(winners)[0], _ENDINGS[ending]) if ending in _ENDINGS else ""
+            return says(before, listed(winners)[0], _ENDINGS[ending]) if ending in _ENDINGS else ""
     raise ValueError(f"there are no words for the report {report}")
 
 
-def _says(view: Facts, seat: int, words: str) -> str:
+def says(view: Facts, seat: int, words: str) -> str:
     return sentence(said_of(name_of(view, seat), words))
 
 

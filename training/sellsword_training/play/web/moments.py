@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sellsword.display.narration import move_in_words
-from sellsword.engine.starts import from_record
+from sellsword.engine.records import read_record
+from sellsword.engine.starts import start_of
 from sellsword.engine.state import State
 from sellsword.kernel.spec import Facts, Highlight, Move
 from sellsword.support.wording import verdict
@@ -33,7 +34,7 @@ def ending_of(session: Session, table: State) -> str:
 
 
 def story_so_far(session: Session) -> list[Moment]:
-    game = from_record(session.game.record() | {"actions": [], "forfeited": False})
+    game = start_of(read_record(session.game.record()))
     moments = [Moment(game.clone())]
     for move in session.game.history:
         moments += moments_of(session, game, move.action)

@@ -45,7 +45,7 @@ class Offers(dict[str, Offer]):
         name = agent.name
         while name in (HUMAN, "") or (name in self and self[name].agent.identity() != agent.identity()):
             name += "'"
-        self[name] = self.get(name, Offer(agent, name, f"{origin}: {name}"))._replace(agent=agent)
+        self.setdefault(name, Offer(agent, name, f"{origin}: {name}"))
         return name
 
     def agent(self, name: str) -> BaseAgent:
