@@ -4,5 +4,5 @@ import subprocess
 import sys
 
 if __name__ == "__main__":
-    for part in ("stepping", "opponents", "training", "tables", "footprint"):
+    for part in ("stepping", "opponents", "training", "workers", "tables", "footprint"):
         subprocess.run([sys.executable, "-W", "ignore", "-m", f"benchmarks.{part}"], check=True)

@@ -12,7 +12,7 @@ import pytest
 import sellsword
 from sellsword import InputError, TextAgent
 from sellsword_training import evaluate, tournament
-from sellsword_training.evaluation.playing import workers
+from sellsword_training.evaluation.playing import dispatch
 from sellsword_training.evaluation.playing.match import EvaluationError
 from tests.agents.helpers import DUEL, Model, replying
 from tests.evaluation.helpers import beside, on_no_cluster
@@ -167,7 +167,7 @@ def test_deleted_records_are_written_again_without_a_call(tmp_path):
 
 def test_with_a_cluster_the_calls_are_made_and_kept_here(tmp_path, monkeypatch):
     sent = []
-    monkeypatch.setattr(workers, "on_cluster", lambda *job: sent.extend(job[1]) or on_no_cluster(*job))
+    monkeypatch.setattr(dispatch, "on_cluster", lambda *job: sent.extend(job[1]) or on_no_cluster(*job))
 
     def run(model, **how):
         return tournament(

@@ -10,7 +10,7 @@ def beside(name, agent):
 def on_no_cluster(address, tasks):
     """Stands in for `on_cluster`. The last task finishes first."""
     for number, task in reversed(list(enumerate(tasks))):
-        yield number, task.work()
+        yield number, task.make()()
 
 
 def shorten_suites(monkeypatch):

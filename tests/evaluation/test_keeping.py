@@ -16,7 +16,7 @@ from sellsword.kernel import rule
 from sellsword.seating import behaviour
 from sellsword_training import compare, evaluate, score_suite, tournament
 from sellsword_training.cli import main
-from sellsword_training.evaluation.playing import workers
+from sellsword_training.evaluation.playing import dispatch
 from sellsword_training.evaluation.playing.kept_games import KeptGames
 from tests.evaluation.helpers import beside, on_no_cluster, shorten_suites, write_positions
 from tests.helpers import played, random_legal, start_python, write_random_checkpoint
@@ -25,7 +25,7 @@ from tests.toy import TOY
 
 @pytest.fixture
 def keep(tmp_path, monkeypatch):
-    monkeypatch.setattr(workers, "_REPORT_SECONDS", 0)
+    monkeypatch.setattr(dispatch, "_REPORT_SECONDS", 0)
     return tmp_path / "kept"
 
 
@@ -124,11 +124,11 @@ def test_an_agent_with_a_memory_starts_its_unfinished_games_again(keep, monkeypa
 
 
 def test_a_cluster_goes_on_from_the_file_and_adds_to_it(keep, monkeypatch):
-    monkeypatch.setattr(workers, "on_cluster", on_no_cluster)
+    monkeypatch.setattr(dispatch, "on_cluster", on_no_cluster)
     whole = evaluate("condottiere", "random", games=32, keep=keep, threads=1)
     keep.write_bytes(keep.read_bytes()[: keep.stat().st_size // 2])
     assert evaluate("condottiere", "random", games=32, keep=keep, ray="unused") == whole
-    monkeypatch.setattr(workers, "Games", None)
+    monkeypatch.setattr(dispatch, "Games", None)
     assert evaluate("condottiere", "random", games=32, keep=keep) == whole
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import sellsword
 from sellsword_training import evaluate
-from sellsword_training.evaluation.playing import workers
+from sellsword_training.evaluation.playing import dispatch
 from sellsword_training.evaluation.playing.match import EvaluationError
 from tests.evaluation.helpers import beside, on_no_cluster
 from tests.helpers import first_legal
@@ -141,6 +141,6 @@ def test_a_folder_for_records_that_cannot_be_made_is_refused_before_any_game(nam
 
 
 def test_threads_beside_ray_get_a_warning(monkeypatch):
-    monkeypatch.setattr(workers, "on_cluster", on_no_cluster)
+    monkeypatch.setattr(dispatch, "on_cluster", on_no_cluster)
     with pytest.warns(UserWarning, match="threads has no effect"):
         evaluate("condottiere", "random", games=2, threads=2, ray="unused")

@@ -11,7 +11,7 @@ from sellsword import InputError, TextAgent, new_game
 from sellsword_training import evaluate, tournament
 from sellsword_training.cli import main
 from sellsword_training.evaluation import payoffs
-from sellsword_training.evaluation.playing import workers
+from sellsword_training.evaluation.playing import dispatch
 from sellsword_training.evaluation.results import read_result
 from tests.helpers import ROOT, first_legal, write_random_checkpoint
 from tests.toy import ROCK_PAPER_SCISSORS
@@ -33,14 +33,14 @@ def toy_table(*hands, games=200, **keywords):
 @pytest.fixture
 def played(monkeypatch):
     """The names of the agents of each part that is played."""
-    pairs, play = [], workers._Work.play
+    pairs, play = [], dispatch._Work.play
 
     def noting(work, number):
         match = work.parts[number].match
         pairs.append({one.name for one in (match.agent, *match.others)})
         play(work, number)
 
-    monkeypatch.setattr(workers._Work, "play", noting)
+    monkeypatch.setattr(dispatch._Work, "play", noting)
     return pairs
 
 

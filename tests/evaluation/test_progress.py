@@ -6,7 +6,7 @@ import pytest
 from sellsword_training import evaluate
 from sellsword_training.cli import main
 from sellsword_training.evaluation.evaluate import make_match
-from sellsword_training.evaluation.playing import progress, workers
+from sellsword_training.evaluation.playing import dispatch, progress
 from tests.helpers import random_legal
 
 
@@ -14,7 +14,7 @@ from tests.helpers import random_legal
 def clock(monkeypatch):
     """It stands still unless a test moves it."""
     clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
-    for module in (progress, workers):
+    for module in (progress, dispatch):
         monkeypatch.setattr(module, "time", clock)
     return clock
 

@@ -8,12 +8,13 @@ import sys
 import time
 
 from sellsword_training.cli import main
-from sellsword_training.runs import train
+from sellsword_training.runs.updates import Updates
 
-learn = train._learn
+make_all = Updates.make_all
 
 
-def learn_with_a_pause(job, model, saves, monitor, stop):
+def make_all_with_a_pause(updates):
+    model, stop = updates._model, updates._signalled
     update, numbers = model.train, itertools.count(1)
 
     def paused_update():
@@ -24,10 +25,10 @@ def learn_with_a_pause(job, model, saves, monitor, stop):
         return update()
 
     model.train = paused_update
-    learn(job, model, saves, monitor, stop)
+    return make_all(updates)
 
 
-train._learn = learn_with_a_pause  # A sweep's processes import this file too.
+Updates.make_all = make_all_with_a_pause  # A sweep's processes import this file too.
 
 if __name__ == "__main__":
     sys.exit(main(sys.argv[2:]))

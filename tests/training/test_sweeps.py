@@ -9,7 +9,7 @@ from sellsword import InputError
 from sellsword_training.cli import main
 from sellsword_training.recipes.combinations import combinations
 from sellsword_training.recipes.request import read_request
-from sellsword_training.runs import launch, memory, train
+from sellsword_training.runs import memory, on_ray, running, train
 from sellsword_training.runs.sweep import is_sweep
 from tests.training.runs import paused, press_ctrl_c, read_state, weights
 
@@ -117,14 +117,14 @@ def test_a_task_for_a_cluster_reserves_any_gpu_and_carries_only_our_files(recipe
     job = train._plan(tmp_path / "remote", None, True, changes, None, shares_a_machine=True)
     on_gpu = train._plan(tmp_path / "remote", None, True, {"device": "cuda"}, None, shares_a_machine=True)
     (notes := tmp_path / "remote" / "notes.txt").write_text("before")
-    task = launch.as_task(job, train.run)
-    assert (task.gpus, launch.as_task(on_gpu, train.run).gpus) == (0, 1)
+    task = on_ray.as_task(job)
+    assert (task.gpus, on_ray.as_task(on_gpu).gpus) == (0, 1)
 
     notes.write_text("meanwhile")
-    devices, find_device = [], train.find_device
-    monkeypatch.setattr(train, "find_device", lambda name: devices.append(name) or find_device(name))
-    run = launch.bring_home(job, *pickle.loads(pickle.dumps(task.work))())
-    assert (devices, run.recipe.device, notes.read_text()) == (["cpu"], "auto", "meanwhile")
+    devices, find_device = [], running.find_device
+    monkeypatch.setattr(running, "find_device", lambda name, *_: devices.append(name) or find_device(name))
+    run = on_ray.bring_home(job, pickle.loads(pickle.dumps(task.make()))(task.receive))
+    assert (set(devices), run.recipe.device, notes.read_text()) == ({"cpu"}, "auto", "meanwhile")
     assert weights(run.folder) == weights(tmp_path / "local")
     assert sorted(file.name for file in run.folder.glob("eval-*")) == ["eval-1.json", "eval-2.json"]
     assert {run.evaluations[0].agent.name, run.evaluations[0].rows[0]["player_0"]} == {str(run.checkpoint)}

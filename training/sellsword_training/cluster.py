@@ -7,8 +7,10 @@ import socket
 import sys
 import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
@@ -26,25 +28,47 @@ _CONNECT_SECONDS = 10
 
 
 class Task(NamedTuple, Generic[T]):
-    work: Callable[[], T]
+    """`make` gives the work for each start. With `receive`, the work takes a function that sends it messages."""
+
+    make: Callable[[], Callable[..., T]]
     cpus: int = 1
     gpus: int = 0
+    receive: Callable[[Any], None] | None = None
+
+
+class _Message(NamedTuple):
+    content: Any
 
 
 def on_cluster(address: str, tasks: Sequence[Task[T]]) -> Generator[tuple[int, T | Exception], None, None]:
     """Each task's number, with its result or its error, as they finish. Closing this cancels the rest."""
     with connected(address) as ray:
-        remote = ray.remote(max_retries=RETRIES)(_perform)
         if any(task.gpus for task in tasks) and not ray.cluster_resources().get("GPU"):
             warnings.warn("the cluster has no GPU yet, so the work waits for one", stacklevel=2)
-        waiting = {}
+        # Ray's own retries would repeat the first start, and so lose what has been received since.
+        remotes = [ray.remote(max_retries=0)(function) for function in (_perform, _perform_and_send)]
+        waiting, starts = {}, [0] * len(tasks)
+
+        def start(number: int) -> None:
+            task, starts[number] = tasks[number], starts[number] + 1
+            call = remotes[bool(task.receive)].options(num_cpus=task.cpus, num_gpus=task.gpus)
+            waiting[call.remote(_pickled(ray, task.make()), sellsword.__version__)] = number
+
         try:
-            for number, task in enumerate(tasks):
-                call = remote.options(num_cpus=task.cpus, num_gpus=task.gpus)
-                waiting[call.remote(_pickled(ray, task.work), sellsword.__version__)] = number
+            for number in range(len(tasks)):
+                start(number)
             while waiting:
-                (done,), _ = ray.wait(list(waiting))
-                yield waiting.pop(done), _outcome(ray, done)
+                (ready,), _ = ray.wait(list(waiting))
+                number = waiting.pop(ready)  # It goes to the back, so that no task's messages wait for long.
+                receive = tasks[number].receive
+                outcome = _outcome(ray, next(ready) if receive else ready)
+                if receive and isinstance(outcome, _Message):
+                    waiting[ready] = number
+                    receive(outcome.content)
+                elif isinstance(outcome, _LostTaskError) and starts[number] <= RETRIES:
+                    start(number)
+                else:
+                    yield number, outcome
         finally:
             for unfinished in waiting:
                 ray.cancel(unfinished, force=True)
@@ -107,17 +131,34 @@ def _pickled(ray: Any, work: object) -> bytes:
         raise InputError(f"an agent can't be sent to the cluster: {error}") from error
 
 
-def _perform(work: bytes, version: str) -> Any:
+def _loaded(work: bytes, version: str) -> Any:
     if version != sellsword.__version__:
         raise InputError(f"a node has Sellsword {sellsword.__version__}: install {version} on every node")
     try:
         with needing_extra("train", "a node of the cluster"):
-            loaded = pickle.loads(work)
+            return pickle.loads(work)
     except MissingExtraError:
         raise
     except (ImportError, InputError) as error:
         raise InputError(f"your own game or agent must be importable on every node: {error}") from error
-    return loaded()
+
+
+def _perform(work: bytes, version: str) -> Any:
+    return _loaded(work, version)()
+
+
+def _perform_and_send(work: bytes, version: str) -> Iterator[Any]:
+    """The work's messages, and last its result. Ray sends only what a task yields, so the work gets a thread."""
+    messages: SimpleQueue[_Message | None] = SimpleQueue()
+    with ThreadPoolExecutor(1) as pool:
+        result = pool.submit(_loaded(work, version), lambda content: messages.put(_Message(content)))
+        result.add_done_callback(lambda _: messages.put(None))
+        yield from iter(messages.get, None)
+        yield result.result()
+
+
+class _LostTaskError(OSError):
+    """A task's process or node has died."""
 
 
 def _outcome(ray: Any, done: object) -> Any:
@@ -126,4 +167,4 @@ def _outcome(ray: Any, done: object) -> Any:
     except ray.exceptions.RayTaskError as error:
         return error.cause if isinstance(error.cause, InputError | MissingExtraError) else error
     except ray.exceptions.RayError as error:
-        return OSError(f"the cluster could not finish a task: {error}")
+        return _LostTaskError(f"the cluster could not finish a task: {error}")

@@ -1,13 +1,14 @@
 """The commands that need torch."""
 
 import sys
+import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Abort, Argument, Option
+from typer import Abort, Argument, Exit, Option
 
 import sellsword_training as library
 from sellsword_training.cli.arguments import (
@@ -33,6 +34,8 @@ from sellsword_training.extras import needing_extra
 if TYPE_CHECKING:
     from sellsword_training.studies.run import Run
 
+UNFINISHED = 75  # EX_TEMPFAIL of sysexits.h: try again later.
+
 
 def train(
     config: Annotated[str, Argument(help="A recipe from `sellsword list`, a TOML file, or a run to resume.")],
@@ -42,26 +45,45 @@ def train(
     ray: Ray = None,
     processes: Annotated[int | None, count_option("A sweep's runs at a time. [default: one a core]")] = None,
     accept_changes: AcceptChanges = False,
+    start_or_resume: Annotated[
+        bool, Option("--start-or-resume", help="Resume if --out holds a run, and else start one.")
+    ] = False,
+    max_minutes: Annotated[
+        float | None,
+        Option(
+            metavar="MINUTES",
+            help=f"Save and stop in this time. If unfinished, exit with {UNFINISHED}.",
+        ),
+    ] = None,
 ) -> None:
     """Train an agent with self-play PPO. A list, as in --set seed=0,1,2, trains one for each value."""
-    changes = key_values(settings)
+    changes, started = key_values(settings), time.monotonic()
     with _saying_how_to_resume(), saving_failures():
         with needing_extra("train", "train"):
+            from sellsword_training.distributed.torchrun import torchrun_launch
             from sellsword_training.runs.sweep import is_sweep
 
+        if max_minutes and max_minutes > 0:  # The imports count too.
+            max_minutes = max(max_minutes - (time.monotonic() - started) / 60, sys.float_info.min)
+        common: dict[str, Any] = {"overrides": changes, "ray": ray, "accept_changes": accept_changes}
+        common |= {"start_or_resume": start_or_resume, "max_minutes": max_minutes}
+        if (launch := torchrun_launch()) and launch.rank:  # The first worker reads the recipe, and speaks.
+            library.train(config, out, resume, **common)
+            return
         if is_sweep(config, changes):
-            for run in library.sweep(
-                config, out, resume, False, changes, ray, processes, None, accept_changes
-            ).values():
+            runs = list(library.sweep(config, out, resume, processes=processes, **common).values())
+            for run in runs:
                 _sum_up(run)
         else:
             if processes is not None:
                 warnings.warn(
-                    "--processes has no effect without a sweep. One run has --set threads=N", stacklevel=1
+                    "--processes has no effect without a sweep. One run has --set workers=N", stacklevel=1
                 )
-            _conclude(
-                library.train(config, out, resume, overrides=changes, ray=ray, accept_changes=accept_changes)
-            )
+            runs = [library.train(config, out, resume, **common)]
+            (_conclude if runs[0].is_finished else _sum_up)(runs[0])
+    if not all(run.is_finished for run in runs):
+        print("The time is up. To go on, use --resume or --start-or-resume.", file=sys.stderr)
+        raise Exit(UNFINISHED)
 
 
 def exploit(
@@ -116,6 +138,9 @@ def import_sb3(
 
 
 def _sum_up(run: "Run") -> None:
+    if not run.is_finished:
+        print(f"Stopped at {run.steps:,} of {run.recipe.total_steps:,} steps: {run.folder}")
+        return
     print(f"Trained {run.steps:,} steps in {run.seconds / 60:.1f} minutes: {run.checkpoint}")
     for result in run.evaluations:
         print(f"  wins {result.rate} {result.line_up}, over {result.games:,} games")

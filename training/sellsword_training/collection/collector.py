@@ -203,6 +203,7 @@ class Collector:
         finally:
             self._carry_over(trajectories)
         self.opponents.end_rollout()
+        returns = [one for own in self.opponents.workers.gather(returns) for one in own]
         self.mean_return = fmean(returns) if returns else None
         decisions = Decisions(self.spec, self._columns, trajectories)
         self._reader = weakref.ref(decisions)
@@ -238,6 +239,18 @@ class Collector:
         self._carried = {name: column[:-1] for name, column in blank.items()} | saved
         for name, values in arrays.get("carried_tables", {}).items():
             as_tables(self.spec, self._carried["states"])[name] = values
+
+    def load_league(
+        self,
+        data: Mapping[str, Any],
+        load_snapshot: Callable[[int], BaseAgent],
+        opponents: Sequence[BaseAgent],
+        seed: int,
+    ) -> None:
+        """Take only the league from the state of a collector with other tables, and deal new games."""
+        self.rng.bit_generator.state = np.random.default_rng(seed).bit_generator.state
+        self.batch.reset(int(self.rng.integers(2**63)))
+        self.opponents.load_state(None, data, load_snapshot, [*map(self.prepare, opponents)])
 
     def _load(self, opponents: Others, present: Sequence[BaseAgent] = ()) -> list[BaseAgent]:
         def load(given: AgentLike, spec: GameSpec) -> BaseAgent:

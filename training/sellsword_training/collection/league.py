@@ -87,6 +87,14 @@ def hardness(recent: Tally) -> float:
     return (1 - (wins + 0.5) / (games + 1)) ** 2
 
 
+def added_up(tallies: Sequence[Mapping[str, Tally]]) -> dict[str, Tally]:
+    total: dict[str, Tally] = {}
+    for key, (wins, games) in (item for own in tallies for item in own.items()):
+        before = total.get(key, (0, 0))
+        total[key] = before[0] + wins, before[1] + games
+    return total
+
+
 def faded(recent: Mapping[str, Tally], latest: Mapping[str, Tally], keys: Sequence[str]) -> dict[str, Tally]:
     """The tallies of `keys`, in which the `latest` games have pushed out some of the older ones."""
     played = sum(games for _, games in latest.values())

@@ -10,7 +10,9 @@ from sellsword.engine.batch import Batch
 from sellsword.seating.line_up import CALLER, LineUp
 from sellsword.seating.roster import LEARNER, Roster
 from sellsword.support.arrays import Array
-from sellsword_training.collection.league import League, Tally, faded, hardness, is_pool
+from sellsword.support.checks import InputError
+from sellsword_training.collection.league import League, Tally, added_up, faded, hardness, is_pool
+from sellsword_training.distributed.workers import ALONE
 from sellsword_training.recipes.opponents import OWN_PAST, SNAPSHOTS
 
 
@@ -35,6 +37,8 @@ class Opponents:
         rng: np.random.Generator,
         keeps_history: bool,
     ) -> None:
+        self.workers = ALONE  # With several, the league is the same in each, and so are its scores.
+        self._held: list[BaseAgent] = []  # Agents that may still have a seat at another worker's table.
         self.batch, self.league, self.share = batch, league, share
         self.line_up = LineUp(batch, [], keeps_history)
         self.line_up.draw_from(rng)
@@ -60,6 +64,7 @@ class Opponents:
     def replace(self, entries: Sequence[BaseAgent], share: float) -> None:
         """An agent that is already here stays as it is, so giving the same entries again changes nothing."""
         known = {agent.identity(): agent for agent in reversed(self.agents())}
+        self._hold(self.agents() if self._has_played else [])
         self.league.set_entries(
             [entry.with_each_part(lambda part: known.setdefault(part.identity(), part)) for entry in entries]
         )
@@ -87,6 +92,7 @@ class Opponents:
     def end_rollout(self) -> None:
         """Take its games into account, and let go of the agents that will play no more."""
         league, line_up = self.league, self.line_up
+        seated = self._pool_with_other_workers()
         self.win_rates = {name: wins / games for name, (wins, games) in self._latest_by_name.items()}
         idle = (LEARNER,) if league.has_snapshots else (LEARNER, SNAPSHOTS)
         keys = {key for name, key in zip(self._names, self._keys, strict=True) if name not in idle}
@@ -96,8 +102,9 @@ class Opponents:
             steps: agent
             for steps, agent in league.snapshots.items()
             if steps in league.newest
-            or any(line_up.index_of(part) in line_up.by_seat for part in agent.parts())
+            or any(self._keys[line_up.index_of(part)] in seated for part in agent.parts())
         }
+        self._hold([agent for agent in self._replaced if self._keys[line_up.index_of(agent)] in seated])
         self._arrange()
 
     def draw_line_ups(self, tables: Array) -> None:
@@ -129,13 +136,18 @@ class Opponents:
 
     def load_state(
         self,
-        arrays: Mapping[str, Array],
+        arrays: Mapping[str, Array] | None,
         data: Mapping[str, Any],
         load_snapshot: Callable[[int], BaseAgent],
         agents: Sequence[BaseAgent],
     ) -> None:
-        """`agents` are what `agents_to_store` gave. Only the snapshots that will play again are loaded."""
-        league, line_up, line_ups = self.league, self.line_up, arrays["line_ups"]
+        """`agents` are what `agents_to_store` gave. Without `arrays`, all the tables have new games.
+
+        Only the snapshots that will play again are loaded.
+        """
+        league, line_up = self.league, self.line_up
+        line_ups = arrays["line_ups"] if arrays else np.full_like(line_up.by_seat, CALLER)
+        seated = set[int]().union(*self.workers.gather(np.unique(line_ups).tolist()))
         self._has_played = True
         if saved := data.get("league"):  # Formats 1 and 2 had none, as their entries never changed.
             self._has_changed, self._has_played = saved["entries"] is not None, saved["has_played"]
@@ -152,14 +164,38 @@ class Opponents:
         league.snapshots = {
             steps: load_snapshot(steps)
             for number, steps in enumerate(taken, len(named))
-            if steps in taken[-league.pool_size :] or number in line_ups
+            if steps in taken[-league.pool_size :] or number in seated
         }
         numbered = [*named, *map(league.snapshots.get, taken), *replaced]
-        line_up.load_state(arrays)
+        line_up.load_state(arrays or {})
         line_up.by_seat[:] = CALLER
         line_up.keep_only(numbered)
         line_up.by_seat[:] = np.array([*map(line_up.index_of, numbered), CALLER])[line_ups]
+        self._hold(replaced if arrays else [])
         self._arrange()
+        if not arrays:
+            self.draw_line_ups(np.arange(len(self.batch)))
+
+    def check_agreement(self, leagues: Sequence[object]) -> None:
+        if any(one != leagues[0] for one in leagues):
+            raise InputError(
+                "the workers' leagues differ: every worker must call set_opponents alike. Decide by what they "
+                "share, such as num_timesteps or the collector's win_rates"
+            )
+
+    def _hold(self, agents: list[BaseAgent]) -> None:
+        self._held = agents if self.workers.size > 1 else []
+
+    def _pool_with_other_workers(self) -> set[str]:
+        """Add their latest games to this one's, and return the keys of the agents that have a seat anywhere."""
+        seated = {self._keys[index] for index in np.unique(self.line_up.by_seat)}
+        league = self._names, self.share, self.league.entries_as_data(self.agents())
+        leagues, seats, *tallies = zip(
+            *self.workers.gather((league, seated, self._latest, self._latest_by_name)), strict=True
+        )
+        self.check_agreement(leagues)
+        self._latest, self._latest_by_name = map(added_up, tallies)
+        return set[str]().union(*seats)
 
     def _arrange(self) -> None:
         """Index the agents, and work out the chances of drawing each.
@@ -167,8 +203,10 @@ class Opponents:
         The line-up asks agents in the order of their indices, so that order follows from the saved state alone.
         """
         league, line_up = self.league, self.line_up
-        staying = line_up.keep_only([*league.named(), *league.snapshots.values()])
-        self._replaced = [agent for agent in line_up.agents[staying:] if agent is not None]
+        present = [*league.named(), *league.snapshots.values()]
+        held = [agent for agent in self._held if agent not in present]
+        staying = line_up.keep_only([*present, *held])
+        self._replaced = [*held, *(agent for agent in line_up.agents[staying:] if agent is not None)]
         agents = self.agents()
         known = {
             line_up.index_of(agent): (SNAPSHOTS, f"{SNAPSHOTS} {steps}")

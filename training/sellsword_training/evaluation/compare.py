@@ -19,7 +19,7 @@ from sellsword_training.evaluation.evaluate import (
     summarise,
     wins_by_deal,
 )
-from sellsword_training.evaluation.playing.workers import play_matches
+from sellsword_training.evaluation.playing.dispatch import play_matches
 from sellsword_training.evaluation.results import Comparison
 from sellsword_training.evaluation.statistics import deals_to_settle, paired_difference
 

@@ -26,12 +26,12 @@ from sellsword.support.checks import MAX_SEED, InputError, integer, is_list, who
 from sellsword.support.files import PathLike, as_path, check_writable, exists, reserved
 from sellsword.support.keywords import listing_keywords
 from sellsword.support.option_names import GameOptions
+from sellsword_training.evaluation.playing.dispatch import play_matches
 from sellsword_training.evaluation.playing.games import OTHERS_USAGE, OWN_USAGE, is_player
 from sellsword_training.evaluation.playing.kept_games import has_games
 from sellsword_training.evaluation.playing.match import Match
 from sellsword_training.evaluation.playing.positions import read_positions
 from sellsword_training.evaluation.playing.rows import Row, Rows
-from sellsword_training.evaluation.playing.workers import play_matches
 from sellsword_training.evaluation.results.base import Rate, Usage
 from sellsword_training.evaluation.results.evaluation import Evaluation, Played, PositionRates
 from sellsword_training.evaluation.statistics import interval

@@ -18,7 +18,7 @@ from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import InputError, Model, as_list, between, choice, quote
 from sellsword.support.files import PathLike, read_toml, shipped
 from sellsword_training.evaluation.evaluate import check_greedy, make_match, summarise, way_of_play
-from sellsword_training.evaluation.playing.workers import play_matches
+from sellsword_training.evaluation.playing.dispatch import play_matches
 from sellsword_training.evaluation.results import SuiteScore
 from sellsword_training.evaluation.statistics import interval_of_mean
 

@@ -29,11 +29,11 @@ from sellsword_training.evaluation.entrants import (
     warn_if_no_snapshots,
 )
 from sellsword_training.evaluation.evaluate import check_greedy, heading, make_match, par, rate, wins_by_deal
+from sellsword_training.evaluation.playing.dispatch import play_matches
 from sellsword_training.evaluation.playing.games import OTHERS_USAGE, OWN_USAGE
 from sellsword_training.evaluation.playing.match import Match
 from sellsword_training.evaluation.playing.provenance import Table
 from sellsword_training.evaluation.playing.rows import Rows
-from sellsword_training.evaluation.playing.workers import play_matches
 from sellsword_training.evaluation.results.base import Difference, Usage
 from sellsword_training.evaluation.results.tournament import Rating, Tournament, packed
 from sellsword_training.evaluation.statistics import fit_ratings

@@ -10,7 +10,14 @@ from torch import Tensor, nn
 from sellsword.support.checks import InputError, quote
 from sellsword_training.ppo.base import SelfPlayBase
 from sellsword_training.ppo.building import seeded_torch
+from sellsword_training.ppo.data_parallel import (
+    add_up_gradients,
+    mean_over_workers,
+    standardising,
+    take_first_weights,
+)
 from sellsword_training.ppo.frozen import on_device
+from sellsword_training.ppo.policy import parameters_of
 from sellsword_training.ppo.rollout import Minibatch
 from sellsword_training.ppo.threads import torch_threads
 
@@ -40,6 +47,7 @@ class SelfPlayPPO(SelfPlayBase):
         )
         callback.on_training_start(locals(), globals())
         self._take_snapshot_if_due()  # The last update of an earlier call took none.
+        take_first_weights(self.policy, self.workers, must_agree=False)
         iteration, goes_on = 0, True
         with torch_threads(self._threads):
             while goes_on and self.num_timesteps < total_timesteps:
@@ -47,26 +55,26 @@ class SelfPlayPPO(SelfPlayBase):
                 self._follow_schedules(total_timesteps)
                 if not self.collect_rollouts(self.env, callback, self.rollout_buffer, self.n_steps):
                     break
-                with seeded_torch(self.recipe.seed ^ self.steps, self.device):  # For dropout and the like.
+                with seeded_torch(self._own_seed ^ self.steps, self.device):  # For dropout and the like.
                     self.train()
                 if not all(weights.isfinite().all() for weights in self.policy.parameters()):
                     own = "" if type(self).loss is SelfPlayPPO.loss else "see if your loss gives NaN, or "
                     raise InputError(
                         f"training diverged after {before:,} steps: {own}lower the learning_rate"
                     )
+                take_first_weights(self.policy, self.workers, must_agree=True)
                 if self.num_timesteps < total_timesteps:
                     self._take_snapshot_if_due()
                 if log_interval and iteration % log_interval == 0:
                     self.dump_logs(iteration)
                 goes_on = self.after_update()
+        self._follow_teacher(total_timesteps)
         callback.on_training_end()
         return self
 
     def train(self) -> None:
         """Make one update: a gradient step on `loss` for each minibatch of each epoch."""
         rollout, optimiser = self.rollout_buffer, self.policy.optimizer
-        if not rollout.size():
-            return
         self._adopt_added_layers()
         self.policy.set_training_mode(True)
         self._update_learning_rate(optimiser)
@@ -76,33 +84,34 @@ class SelfPlayPPO(SelfPlayBase):
                 given = f"one of shape {tuple(loss.shape)}" if isinstance(loss, Tensor) else quote(loss)
                 raise InputError(f"loss must return a tensor of one number, not {given}")
             self.record(loss=loss)
-            if self.target_kl is not None and "approx_kl" not in self._figures:
-                raise InputError("target_kl needs a loss that calls self.record(approx_kl=...)")
-            if self.target_kl is not None and self._figures["approx_kl"][-1] > 1.5 * self.target_kl:
+            if self._has_gone_too_far(minibatch):
                 break
             optimiser.zero_grad()
-            loss.backward()
+            (loss * minibatch.share).backward()
+            add_up_gradients(parameters_of(optimiser), self.workers)
             nn.utils.clip_grad_norm_(self.policy.parameters(), self.max_grad_norm)
             optimiser.step()
-        self.record(explained_variance=explained_variance(rollout.values, rollout.returns))
+        if self._figures:  # A very small rollout may have too few decisions for a minibatch.
+            self.record(explained_variance=explained_variance(rollout.values, rollout.returns))
         self._log_figures()
         self._refuse_untrained_layers()
 
     def loss(self, minibatch: Minibatch) -> Tensor:
         """PPO's clipped loss, with those of the value, the entropy, and any barrier or teacher."""
-        values, by_action, entropy = self.policy.evaluate_all_actions(
-            minibatch.observations, minibatch.masks, minibatch.history, minibatch.secrets
-        )
+        with standardising(minibatch.advantages, self.workers) as standardised:
+            values, by_action, entropy = self.policy.evaluate_all_actions(
+                minibatch.observations, minibatch.masks, minibatch.history, minibatch.secrets
+            )
+        advantages = standardised if self.normalize_advantage else minibatch.advantages
         log_probs = by_action.gather(1, minibatch.actions[:, None]).flatten()
-        advantages, log_ratio = minibatch.advantages, log_probs - minibatch.log_probs
-        if self.normalize_advantage:
-            advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+        log_ratio = log_probs - minibatch.log_probs
         ratio, clip = log_ratio.exp(), self._scheduled(self.clip_range)
         policy_loss = -torch.min(advantages * ratio, advantages * ratio.clamp(1 - clip, 1 + clip)).mean()
         if self.clip_range_vf is not None:
             value_clip = self._scheduled(self.clip_range_vf)
             values = minibatch.values + (values - minibatch.values).clamp(-value_clip, value_clip)
-        value_loss, entropy_loss = nn.functional.mse_loss(minibatch.returns, values), -entropy.mean()
+        errors = nn.functional.mse_loss(minibatch.returns, values, reduction="none")
+        value_loss, entropy_loss = (minibatch.value_weights * errors).mean(), -entropy.mean()
         self.record(
             policy_gradient_loss=policy_loss,
             entropy_loss=entropy_loss,
@@ -121,21 +130,36 @@ class SelfPlayPPO(SelfPlayBase):
             loss = loss + self._teacher_weight * teacher_loss
         return loss
 
+    def _has_gone_too_far(self, minibatch: Minibatch) -> bool:
+        if self.target_kl is None:
+            return False
+        if "approx_kl" not in self._figures:
+            raise InputError("target_kl needs a loss that calls self.record(approx_kl=...)")
+        divergence = mean_over_workers(self._figures["approx_kl"][-1], minibatch.share, self.workers)
+        return divergence > 1.5 * self.target_kl
+
     def _follow_schedules(self, total_timesteps: int) -> None:
         """Set the schedules as a rollout starts, so that the last update still has a learning rate."""
         recipe, done = self.recipe, self.num_timesteps / total_timesteps
         self._update_current_progress_remaining(self.num_timesteps, total_timesteps)
         if self.ent_coef == self._planned_entropy:  # One that the user has set stays, as in SB3.
             self.ent_coef = self._planned_entropy = _interpolate(recipe.entropy, recipe.final_entropy, done)
-        if recipe.teacher:  # Earlier calls of `learn` count, so that a trained agent isn't taught again.
-            played = self.steps - self._loaded_steps
-            share = played / (played + total_timesteps - self.num_timesteps)
-            self._teacher_weight = recipe.teacher_weight * max(0, 1 - share / recipe.teacher_until)
-            self.collector.is_taught = self._teacher_weight > 0
+        self._follow_teacher(total_timesteps)
         self.collector.shaping = _interpolate(recipe.shaping, recipe.final_shaping, done)
         if (options := recipe.table_options(done)) != self._options:
             self._options = options
             self.collector.batch.set_options(**self._options_by_table())
+
+    def _follow_teacher(self, total_timesteps: int) -> None:
+        """Its weight never rises, so neither a longer run nor another call of `learn` brings it back."""
+        recipe, played = self.recipe, self.steps - self._loaded_steps
+        if recipe.teacher:
+            planned = played + max(total_timesteps - self.num_timesteps, 0)
+            self.taught_share = max(self.taught_share, played / max(planned, 1))
+            self._teacher_weight = recipe.teacher_weight * max(
+                0, 1 - self.taught_share / recipe.teacher_until
+            )
+            self.collector.is_taught = self._teacher_weight > 0
 
     def _take_snapshot_if_due(self) -> None:
         if passes_a_multiple(self._snapshots_until, self.steps, self.recipe.snapshot_every):

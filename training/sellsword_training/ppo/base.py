@@ -24,13 +24,14 @@ from sellsword.support.files import PathLike
 from sellsword_training.collection.collector import Collector, Groups
 from sellsword_training.ppo.building import build_network, copy_weights, find_device
 from sellsword_training.ppo.callbacks import as_callbacks, last_step
+from sellsword_training.ppo.data_parallel import seed_of_worker
 from sellsword_training.ppo.files import file_to_save, save_agent, saved_file, saved_settings
 from sellsword_training.ppo.frozen import Freezer, on_device
 from sellsword_training.ppo.plan import Plan, make_plan
 from sellsword_training.ppo.policy import NetworkPolicy, move_in_place, parameters_of
 from sellsword_training.ppo.rollout import Rollout
 from sellsword_training.recipes.opponents import SNAPSHOTS
-from sellsword_training.recipes.recipe import MAX_STEPS
+from sellsword_training.recipes.recipe import MAX_STEPS, SCHEDULES
 from sellsword_training.recipes.request import RecipeLike
 from sellsword_training.recipes.warm_start import check_start
 from sellsword_training.sb3.vec_env import SB3VecEnv
@@ -88,7 +89,9 @@ class SelfPlayBase(MaskablePPO):
             )
         plan = config if isinstance(config, Plan) else make_plan(config, settings)
         self.recipe = recipe = plan.recipe
-        self.spec, device = recipe.spec, find_device(plan.device)
+        self.workers = workers = plan.workers
+        self.spec, device = recipe.spec, find_device(plan.device, workers)
+        self._own_tables, self._own_seed = workers.own(recipe.tables), seed_of_worker(recipe.seed, workers)
         self.steps = 0  # Played in all. Unlike `num_timesteps`, it is never reset.
         self._loaded_steps = 0  # Those of them that `load` brought.
         self._snapshots_until = 0  # The snapshots that were due by this step have been taken.
@@ -96,13 +99,14 @@ class SelfPlayBase(MaskablePPO):
         self._threads = plan.threads or torch.get_num_threads()
         self._options, self._planned_entropy = recipe.table_options(done=0), recipe.entropy
         self._teacher_weight = 0.0
+        self.taught_share = 0.0  # How far the teacher's schedule has come, as a share of the run.
         self._figures: dict[str, list[Tensor]] = defaultdict(list)
         frozen = {id(agent): on_device(agent, device) for agent in plan.opponents}
         named = [frozen[id(agent)] for agent in plan.opponents]
         self.collector = Collector(
             self.spec,
-            recipe.tables,
-            recipe.seed,
+            len(self._own_tables),
+            self._own_seed,
             [*named, *[SNAPSHOTS] * recipe.opponents.count(SNAPSHOTS)],
             recipe.opponent_share if recipe.opponents else 0,
             opponent_sampling=recipe.opponent_sampling,
@@ -118,10 +122,11 @@ class SelfPlayBase(MaskablePPO):
             **self._options_by_table(),
         )
         self.collector.opponents.share = recipe.opponent_share  # It also holds for opponents that come later.
+        self.collector.opponents.workers = workers
         self.collector.prepare = partial(on_device, device=device)
         super().__init__(
             NetworkPolicy,
-            _EvaluationEnv(self.spec, recipe.tables, recipe.seed, **recipe.options),
+            _EvaluationEnv(self.spec, len(self._own_tables), recipe.seed, **recipe.options),
             learning_rate=recipe.learning_rate,
             n_steps=recipe.rollout_steps,
             batch_size=recipe.minibatch,
@@ -133,9 +138,13 @@ class SelfPlayBase(MaskablePPO):
             vf_coef=recipe.value_weight,
             max_grad_norm=recipe.max_grad_norm,
             rollout_buffer_class=Rollout,
-            rollout_buffer_kwargs={"learn_share": recipe.learn_share, "rng": self.collector.rng},
+            rollout_buffer_kwargs={"recipe": recipe, "rng": self.collector.rng, "workers": workers},
             tensorboard_log=tensorboard_log,
-            policy_kwargs={"network": build_network(plan, self._threads, device), "recipe": recipe},
+            policy_kwargs={
+                "network": build_network(plan, self._threads, device),
+                "recipe": recipe,
+                "workers": workers,
+            },
             verbose=verbose,
             device=device,
         )
@@ -185,11 +194,11 @@ class SelfPlayBase(MaskablePPO):
         """Fill the buffer from the collector's tables. Returns False if the callback stopped that."""
         self.env = env  # Any other is refused.
         collector, goes_on = self.collector, True
-        games, truncated, counted = collector.games, collector.truncated_games, self._counted_steps()
+        games, truncated, counted = collector.games, collector.truncated_games, collector.learner_steps
 
         def on_step(actions: Array) -> bool:
             nonlocal goes_on, counted
-            played, counted = self._counted_steps() - counted, self._counted_steps()
+            played, counted = self._steps_played(collector.learner_steps - counted), collector.learner_steps
             is_the_last = self.num_timesteps < self._total_timesteps <= self.num_timesteps + played
             self.num_timesteps, self.steps = self.num_timesteps + played, self.steps + played
             with last_step(collector, actions) as step:
@@ -203,9 +212,12 @@ class SelfPlayBase(MaskablePPO):
         decisions = collector.collect(self.policy.in_numpy, n_rollout_steps, on_step)
         if goes_on:
             rollout_buffer.fill(decisions)
-            self.logger.record("rollout/games", collector.games - games)
-            self.logger.record("rollout/truncated", collector.truncated_games - truncated)
-            self.logger.record("rollout/learnt", len(decisions))
+            counts = torch.tensor(
+                [collector.games - games, collector.truncated_games - truncated, len(decisions)]
+            )
+            self.workers.add_up(counts)
+            for name, count in zip(("games", "truncated", "learnt"), counts.tolist(), strict=True):
+                self.logger.record(f"rollout/{name}", count)
             if collector.mean_return is not None:
                 self.logger.record("rollout/return", collector.mean_return)
             for name, rate in collector.win_rates.items():
@@ -249,8 +261,16 @@ class SelfPlayBase(MaskablePPO):
         return model
 
     def state_dict(self) -> tuple[Groups, dict[str, Any]]:
-        """Groups of arrays, and JSON-ready data, from which training goes on exactly."""
-        arrays, data = self.collector.state_dict()
+        """Groups of arrays, and JSON-ready data, from which training goes on exactly.
+
+        All the workers call this, and the first gets the tables of the others too.
+        """
+        arrays, data = own = self.collector.state_dict()
+        everyone = self.workers.gather_at_first(own)
+        self.collector.opponents.check_agreement([(one["league"], one["snapshots"]) for _, one in everyone])
+        for rank, (groups, theirs) in enumerate(everyone[1:], start=1):
+            arrays |= {f"{name} of worker {rank}": group for name, group in groups.items()}
+            data.setdefault("other_workers", []).append({key: theirs[key] for key in ("rng", "variants")})
         return {"learner": self.policy.arrays(), **arrays}, {"steps": self.steps, **data}
 
     def load_state_dict(
@@ -260,16 +280,34 @@ class SelfPlayBase(MaskablePPO):
         load_snapshot: Callable[[int], BaseAgent],
         opponents: Sequence[BaseAgent] = (),
     ) -> None:
+        """With another number of workers, the games that were in play are dropped."""
         self._adopt_added_layers()
         self.policy.load_arrays(arrays["learner"])
-        self.collector.load_state_dict(
-            arrays, data, lambda steps: on_device(load_snapshot(steps), self.device), opponents
-        )
         self._count_from(data["steps"])
+        rank, others = self.workers.rank, data.get("other_workers", [])
+
+        def load(steps: int) -> BaseAgent:
+            return on_device(load_snapshot(steps), self.device)
+
+        if len(others) + 1 != self.workers.size:
+            self._options = self.recipe.table_options(min(self.steps / self.recipe.total_steps, 1))
+            self.collector.batch.set_options(**self._options_by_table())
+            seed = seed_of_worker(self.recipe.seed, self.workers, self.steps)
+            self.collector.load_league(data, load, opponents, seed)
+            return
+        if rank:
+            suffix, data = f" of worker {rank}", {**data, **others[rank - 1]}
+            arrays = {name.removesuffix(suffix): one for name, one in arrays.items() if name.endswith(suffix)}
+        self.collector.load_state_dict(arrays, data, load, opponents)
         self._options = []  # The next update sets them again.
 
-    def _counted_steps(self) -> int:
-        return self.collector.learner_steps if self.recipe.count_steps == "learner" else self.collector.steps
+    def _steps_played(self, by_the_learner: int) -> int:
+        """What one step of all the workers' tables counts for."""
+        self.workers.note_progress()
+        if self.recipe.count_steps == "all":
+            return self.recipe.tables
+        self.workers.add_up(total := torch.tensor(by_the_learner))
+        return int(total)
 
     def _count_from(self, steps: int) -> int:
         self.steps = self.num_timesteps = self._snapshots_until = steps
@@ -312,12 +350,12 @@ class SelfPlayBase(MaskablePPO):
 
     def _options_by_table(self) -> dict[str, Any]:
         distinct = [self.spec.parse_options(options).complete() for options in self._options]
-        tables = range(self.recipe.tables)
+        tables = self._own_tables
         return {name: [distinct[table % len(distinct)][name] for table in tables] for name in distinct[0]}
 
     def _learning_rate_at(self, remaining: float) -> float:
         rate = self.learning_rate
-        return rate(remaining) if callable(rate) else rate * remaining
+        return rate(remaining) if callable(rate) else rate * SCHEDULES[self.recipe.schedule](remaining)
 
     def _scheduled(self, setting: Any) -> float:
         """The present value of a setting that may be a number or one of SB3's schedules."""

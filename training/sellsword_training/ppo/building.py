@@ -11,6 +11,7 @@ from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.agents.networks.onnx.agent import OnnxAgent
 from sellsword.support.arrays import agree
 from sellsword.support.checks import InputError, quote
+from sellsword_training.distributed.workers import ALONE, Workers
 from sellsword_training.ppo.frozen import sample_inputs, weights_of
 from sellsword_training.ppo.network import ActorCritic
 from sellsword_training.ppo.own_network import make_own_network
@@ -68,9 +69,12 @@ def seeded_torch(seed: int, device: torch.device) -> Iterator[None]:
         yield
 
 
-def find_device(name: str) -> torch.device:
+def find_device(name: str, workers: Workers = ALONE) -> torch.device:
+    """The workers of a machine take its GPUs in turn."""
     if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "cuda" and workers.size > 1 and (gpus := torch.cuda.device_count()):
+        torch.cuda.set_device(name := f"cuda:{workers.local_rank % gpus}")
     try:
         device = torch.device(name)
         torch.zeros(1, device=device).cpu()

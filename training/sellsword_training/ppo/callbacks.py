@@ -1,11 +1,11 @@
 """What SB3's callbacks see of self-play, and how a run treats them."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
-from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback
+from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback, EveryNTimesteps
 from stable_baselines3.common.type_aliases import MaybeCallback
 
 from sellsword.support.arrays import Array
@@ -13,6 +13,7 @@ from sellsword.support.checks import InputError, as_list, quote
 from sellsword.support.code_hash import code_hash
 from sellsword.support.hashing import digest_of
 from sellsword_training.collection.collector import Collector
+from sellsword_training.distributed.workers import Workers
 
 
 @contextmanager
@@ -41,9 +42,33 @@ class StoppingLate(CallbackList):
 
     has_asked = False
 
+    def __init__(self, callbacks: Sequence[BaseCallback], workers: Workers) -> None:
+        super().__init__(list(callbacks))
+        self._workers = workers
+
     def _on_step(self) -> bool:
-        self.has_asked = self.has_asked or not super()._on_step()
+        for one in () if self.has_asked else self.callbacks:
+            # The other workers wait for SB3's own, and an evaluation may take long.
+            with nullcontext() if for_every_worker([one]) else self._workers.expecting_progress(None):
+                self.has_asked |= not one.on_step()
         return True
+
+
+def for_every_worker(callbacks: Sequence[BaseCallback]) -> list[BaseCallback]:
+    """Those of the user's own, which may change what is learnt. SB3's only watch, save and stop."""
+    found: list[BaseCallback] = []
+    for one in callbacks:
+        if type(one) is CallbackList:
+            found += for_every_worker(one.callbacks)
+        elif type(one) is EveryNTimesteps:
+            found += [one] if one.callback and for_every_worker([one.callback]) else []
+        elif type(one) is ConvertCallback or not _is_of_sb3(one):
+            found.append(one)
+    return found
+
+
+def _is_of_sb3(callback: BaseCallback) -> bool:
+    return type(callback).__module__.startswith(("stable_baselines3.", "sb3_contrib."))
 
 
 def as_callbacks(given: MaybeCallback) -> list[BaseCallback]:
@@ -57,7 +82,7 @@ def as_callbacks(given: MaybeCallback) -> list[BaseCallback]:
 
 
 def callback_digests(callbacks: Sequence[BaseCallback]) -> Iterator[str]:
-    """A hash of each of the user's own, which may change what is learnt. SB3's only watch, save and stop.
+    """A hash of each of the user's own.
 
     It covers a callback's code and numbers. The text that it holds is left out, as that names each run's files.
     """
@@ -66,7 +91,7 @@ def callback_digests(callbacks: Sequence[BaseCallback]) -> Iterator[str]:
             yield from callback_digests(one.callbacks)
         elif type(one) is ConvertCallback:
             yield code_hash(one.callback)
-        elif not type(one).__module__.startswith(("stable_baselines3.", "sb3_contrib.")):
+        elif not _is_of_sb3(one):
             own = vars(one).keys() - vars(ConvertCallback(None)).keys()
             numbers = {name: value for name in own if isinstance(value := vars(one)[name], int | float)}
             yield digest_of([code_hash(type(one)), numbers])

@@ -49,8 +49,8 @@ def saved_settings(file: Path, given: Mapping[str, Any]) -> dict[str, Any]:
         if any(part.code() for part in parse(name).parts()):
             raise InputError(f"{file} was trained among {name}, which is code: give opponents= as well")
     # The weights bring the network and need no teacher any more, and the class that loads them is the algorithm.
-    # This machine may lack the device.
-    left_out = *BUILT_IN_NETWORK, "network", "algorithm", "teacher", "device"
+    # This machine may lack the device, and only a run has workers and evaluations.
+    left_out = *BUILT_IN_NETWORK, "network", "algorithm", "teacher", "device", "workers", "keep_best"
     kept = {key: config[key] for key in config if key not in left_out}
     return kept | {"game": Reference.parse(config["game"]).name}
 

@@ -10,6 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from sellsword_training.distributed.workers import ALONE, Workers
+
 _MOMENTUM = 0.9
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 _ITERATIONS = 5
@@ -17,13 +19,17 @@ _ADAM_STEP_SIZE = 0.2  # The typical size of Adam's steps, so that one learning 
 
 
 class MuonWithAdam(torch.optim.Adam):
-    def __init__(self, parameters: Sequence[Tensor], hidden: Sequence[Tensor]) -> None:
+    """Each matrix is orthogonalised by one of the workers. All keep the momentum, so any could take it over."""
+
+    def __init__(
+        self, parameters: Sequence[Tensor], hidden: Sequence[Tensor], workers: Workers = ALONE
+    ) -> None:
         super().__init__(parameters, eps=1e-5, fused=True)
-        self._hidden = hidden
+        self._hidden, self._workers, self._owners = hidden, workers, shared_out(hidden, workers.size)
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
-        for weights in self._hidden:
+        for weights, owner in zip(self._hidden, self._owners, strict=True):
             gradient, weights.grad = weights.grad, None  # Adam skips what has no gradient.
             if gradient is None:
                 continue
@@ -31,9 +37,21 @@ class MuonWithAdam(torch.optim.Adam):
             if not state:  # Adam expects a step count in every state that it loads.
                 state.update(step=torch.zeros(()), momentum=torch.zeros_like(weights))
             momentum = state["momentum"].lerp_(gradient, 1 - _MOMENTUM)
-            size = self.param_groups[0]["lr"] * _ADAM_STEP_SIZE * max(weights.shape) ** 0.5
-            weights.sub_(orthogonalised(gradient.lerp(momentum, _MOMENTUM)), alpha=size)
+            if owner == self._workers.rank:
+                size = self.param_groups[0]["lr"] * _ADAM_STEP_SIZE * max(weights.shape) ** 0.5
+                weights.sub_(orthogonalised(gradient.lerp(momentum, _MOMENTUM)), alpha=size)
         super().step()
+        self._workers.hand_out(self._hidden, self._owners)
+
+
+def shared_out(matrices: Sequence[Tensor], workers: int) -> list[int]:
+    """A worker for each matrix. The costliest go first, each to the worker with the least to do."""
+    costs = [min(one.shape) ** 2 * (2 * max(one.shape) + min(one.shape)) for one in matrices]
+    loads, owners = [0] * workers, [0] * len(matrices)
+    for index in sorted(range(len(costs)), key=costs.__getitem__, reverse=True):
+        owners[index] = loads.index(min(loads))
+        loads[owners[index]] += costs[index]
+    return owners
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:

@@ -2,20 +2,24 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from torch import nn
 
 from sellsword.agents.base import BaseAgent
 from sellsword.agents.networks.agent import NetworkAgent
+from sellsword_training.distributed.workers import ALONE, Workers
 from sellsword_training.recipes.loader import Loader
 from sellsword_training.recipes.recipe import Recipe
 from sellsword_training.recipes.request import RecipeLike, read_request
 from sellsword_training.recipes.resolve import resolve
 from sellsword_training.recipes.warm_start import check_start
 
-_OF_RUNS_ONLY = ("algorithm", "baselines", "eval_every", "eval_games", "final_eval_games", "save_seconds")
+_OF_RUNS_ONLY = (
+    *("algorithm", "workers", "worker_timeout", "save_seconds"),
+    *("baselines", "eval_every", "eval_games", "final_eval_games", "keep_best"),
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Plan:
     start: NetworkAgent | None
     device: str
     threads: int
+    workers: Workers = field(default=ALONE, kw_only=True)
 
 
 def load_plan(loader: Loader, needs_start: bool = True) -> Plan:

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError
+from sellsword_training.distributed.workers import Workers
 from sellsword_training.ppo.network import ActorCritic
 from sellsword_training.ppo.optimiser import MuonWithAdam
 from sellsword_training.recipes.recipe import Recipe
@@ -27,11 +28,12 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         rate: Schedule,
         network: nn.Module,
         recipe: Recipe,
+        workers: Workers,
     ) -> None:
         super().__init__(observed, actions, rate)
         self.network, self._history = network, recipe.history
         hidden = _hidden_weights(network, int(actions.n)) if recipe.optimiser == "muon" else []
-        self.optimizer = MuonWithAdam(list(network.parameters()), hidden)
+        self.optimizer = MuonWithAdam(list(network.parameters()), hidden, workers)
         self._first_parameters, self._device = set(self.parameters()), self.device
 
     def _build(self, lr_schedule: Schedule) -> None:

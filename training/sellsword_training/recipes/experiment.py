@@ -17,8 +17,8 @@ from sellsword_training.storage.migrations import first_manifest, upgraded_recip
 from sellsword_training.storage.run_folder import RunFolder
 from sellsword_training.storage.sweep_folder import SweepFolder
 
-_NOT_LEARNT_FROM = ("format", "seed", "device", "threads", "save_seconds")
-_OF_EVALUATIONS = ("baselines", "eval_every", "eval_games", "final_eval_games")
+_NOT_LEARNT_FROM = ("format", "seed", "device", "workers", "threads", "worker_timeout", "save_seconds")
+_OF_EVALUATIONS = ("baselines", "eval_every", "eval_games", "final_eval_games", "keep_best")
 _NAMES = ("network", "algorithm", "teacher", "start_from")
 
 

@@ -3,7 +3,7 @@
 import itertools
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -32,9 +32,15 @@ from sellsword.support.importing import Reference
 from sellsword_training.recipes.opponents import SNAPSHOTS
 from sellsword_training.storage.migrations import upgraded_recipe
 
-FORMAT = 3  # Its new settings have defaults that leave older recipes as they were.
+FORMAT = 3
 OPPONENT_SHARE = 0.2
 SAMPLINGS = ("even", "hardest")
+# The share of the learning rate that is left, by the share of the run that is.
+SCHEDULES: dict[str, Callable[[float], float]] = {
+    "linear": lambda remaining: remaining,
+    "constant": lambda remaining: 1.0,
+    "cosine": lambda remaining: (1 - math.cos(math.pi * remaining)) / 2,
+}
 
 # The settings that say which network is trained: those of the built-in kind, and those of a user's own.
 BUILT_IN_NETWORK = ("seat_encoder", "trunk", "blocks", "policy_layers", "value_layers")
@@ -44,7 +50,10 @@ OWN_NETWORK = ("network", "network_options", "history")
 ADJUSTABLE = (
     "total_steps",
     "device",
+    "workers",
     "threads",
+    "worker_timeout",
+    "keep_best",
     "eval_every",
     "eval_games",
     "final_eval_games",
@@ -54,6 +63,7 @@ MAX_PARAMETERS = 100_000_000
 MAX_STEPS = 10**13
 MAX_ROLLOUT = 2**22
 MAX_MIX = 4096
+MAX_WORKERS = 1024
 MAX_STAGES = 1000
 MAX_OPTION_SETS = 2**16
 
@@ -115,8 +125,14 @@ class Recipe(Model):
     device: Annotated[str, BeforeValidator(_as_device_name)] = Field(
         "auto", description="`auto`, `cpu`, `cuda` or another torch device"
     )
+    workers: Annotated[int, between(0, MAX_WORKERS)] = Field(
+        0, description="processes that share the tables; 0 [chooses](long_runs.md#how-many-workers)"
+    )
     threads: Annotated[int, between(0, MAX_THREADS)] = Field(
-        0, description="for torch; 0 is all cores, up to 8"
+        0, description="for torch in each worker; 0 is one, or for a lone worker all cores, up to 8"
+    )
+    worker_timeout: Annotated[float, Field(ge=1, le=10**6)] = Field(
+        40, description="seconds without a step, after which a worker counts as hanging"
     )
 
     start_from: Name | None = Field(
@@ -153,11 +169,17 @@ class Recipe(Model):
     learn_share: Annotated[float, Field(gt=0, le=1)] = Field(
         1.0, description="learn only from this share of the decisions, those with the largest advantages"
     )
+    unbiased_value: bool = Field(
+        True, description="false repeats older runs, whose value learnt from the largest advantages alone"
+    )
     epochs: Annotated[int, between(1, 100)] = Field(1, description="passes over each rollout")
     optimiser: Annotated[str, one_of("optimiser", ("muon", "adam"))] = Field(
         "muon", description="for the hidden layers' weights: `muon` or `adam`"
     )
-    learning_rate: Annotated[float, Field(gt=0, le=1)] = Field(4e-3, description="it falls in a line to 0")
+    learning_rate: Annotated[float, Field(gt=0, le=1)] = Field(4e-3, description="at the start")
+    schedule: Annotated[str, one_of("schedule", SCHEDULES)] = Field(
+        "linear", description="the learning rate falls to 0 as `linear` or `cosine`, or is `constant`"
+    )
     entropy: Weight = Field(0.04, description="weight of the entropy bonus at the start")
     final_entropy: Weight = Field(0.0, description="its weight at the end")
     log_barrier: Weight = Field(
@@ -205,6 +227,7 @@ class Recipe(Model):
     eval_every: Steps = Field(1_000_000, description="steps between evaluations")
     eval_games: Annotated[int, between(0, 10**6)] = Field(400, description="games in each; 0 for none")
     final_eval_games: Annotated[int, between(0, 10**6)] = Field(2000, description="games in the last one")
+    keep_best: bool = Field(False, description="keep the agent that did best in them, as `RUN/best`")
     save_seconds: Annotated[float, Field(ge=0)] = Field(30, description="time between saves")
 
     def __repr_args__(self) -> list[tuple[str | None, Any]]:
@@ -249,6 +272,11 @@ class Recipe(Model):
         stage = next((stage.options for stage in self.curriculum if done < stage.until), {})
         mixed = (dict(zip(self.mix, values, strict=True)) for values in itertools.product(*self.mix.values()))
         return [{**self.options, **combination, **stage} for combination in mixed]
+
+    @property
+    def most_workers(self) -> int:
+        """Each needs a table, and two decisions of every minibatch."""
+        return min(self.tables, self.minibatch // 2)
 
     def seat_columns(self) -> SeatColumns:
         return SeatColumns(self.spec.layout, self.spec.layout.seat_pieces)
@@ -309,6 +337,10 @@ class Recipe(Model):
                 raise unknown("piece in critic_sees:", name, spec.layout.pieces)
         if self.critic_sees and not self.value_layers:
             raise ValueError("critic_sees needs value_layers, such as [64], to read those pieces")
+        if self.workers > self.most_workers:
+            raise ValueError(
+                f"workers must be at most {self.most_workers}: each needs a table, and two decisions of a minibatch"
+            )
         if self.tables * self.rollout_steps > MAX_ROLLOUT:
             raise ValueError(f"tables times rollout_steps must be at most {MAX_ROLLOUT:,}")
         if (size := sum(map(math.prod, self.layer_sizes()))) > MAX_PARAMETERS:

@@ -16,7 +16,9 @@ class Settings(TypedDict, total=False, extra_items=Any):  # type: ignore[call-ar
     - total_steps=10000000: decisions to play
     - count_steps='all': whose decisions are steps: `all` seats', or only the `learner`'s
     - device='auto': `auto`, `cpu`, `cuda` or another torch device
-    - threads=0: for torch; 0 is all cores, up to 8
+    - workers=0: processes that share the tables; 0 chooses
+    - threads=0: for torch in each worker; 0 is one, or for a lone worker all cores, up to 8
+    - worker_timeout=40: seconds without a step, after which a worker counts as hanging
     - start_from=None: a checkpoint, a run folder or `ppo`, whose weights the run begins with
     - network=None: `file.py:Class`, a torch module of your own, for the layers below
     - network_options={}: keywords for that class
@@ -32,9 +34,11 @@ class Settings(TypedDict, total=False, extra_items=Any):  # type: ignore[call-ar
     - rollout_steps=32: decisions per table per update
     - minibatch=2048: decisions per gradient step
     - learn_share=1.0: learn only from this share of the decisions, those with the largest advantages
+    - unbiased_value=True: false repeats older runs, whose value learnt from the largest advantages alone
     - epochs=1: passes over each rollout
     - optimiser='muon': for the hidden layers' weights: `muon` or `adam`
-    - learning_rate=0.004: it falls in a line to 0
+    - learning_rate=0.004: at the start
+    - schedule='linear': the learning rate falls to 0 as `linear` or `cosine`, or is `constant`
     - entropy=0.04: weight of the entropy bonus at the start
     - final_entropy=0.0: its weight at the end
     - log_barrier=0.0: weight of a loss that keeps every legal action in play; it falls in a line to 0
@@ -61,6 +65,7 @@ class Settings(TypedDict, total=False, extra_items=Any):  # type: ignore[call-ar
     - eval_every=1000000: steps between evaluations
     - eval_games=400: games in each; 0 for none
     - final_eval_games=2000: games in the last one
+    - keep_best=False: keep the agent that did best in them, as `RUN/best`
     - save_seconds=30: time between saves
     """
 
@@ -73,7 +78,9 @@ class Settings(TypedDict, total=False, extra_items=Any):  # type: ignore[call-ar
     total_steps: Any
     count_steps: Any
     device: Any
+    workers: Any
     threads: Any
+    worker_timeout: Any
     start_from: Any
     network: Any
     network_options: Any
@@ -89,9 +96,11 @@ class Settings(TypedDict, total=False, extra_items=Any):  # type: ignore[call-ar
     rollout_steps: Any
     minibatch: Any
     learn_share: Any
+    unbiased_value: Any
     epochs: Any
     optimiser: Any
     learning_rate: Any
+    schedule: Any
     entropy: Any
     final_entropy: Any
     log_barrier: Any
@@ -117,6 +126,7 @@ class Settings(TypedDict, total=False, extra_items=Any):  # type: ignore[call-ar
     eval_every: Any
     eval_games: Any
     final_eval_games: Any
+    keep_best: Any
     save_seconds: Any
     num_players: Any
     max_steps: Any

@@ -1,7 +1,9 @@
 """From what a user asked for to a job that is ready to run. Whatever can be refused is refused here."""
 
 import inspect
-from collections.abc import Mapping, Sequence
+import math
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,23 +14,29 @@ from stable_baselines3.common.type_aliases import MaybeCallback
 from sellsword.agents.base import BaseAgent
 from sellsword.engine.registry import find_game
 from sellsword.kernel.spec import GameSpec
-from sellsword.support.checks import InputError
+from sellsword.support.checks import InputError, quote
 from sellsword.support.files import exists
-from sellsword.support.importing import Reference
+from sellsword.support.importing import Reference, is_ours
 from sellsword.support.wording import as_utf8, joined
+from sellsword_training.distributed.torchrun import torchrun_launch
+from sellsword_training.evaluation.results import Evaluation
 from sellsword_training.ppo.algorithm import SelfPlayPPO
-from sellsword_training.ppo.callbacks import as_callbacks, callback_digests
+from sellsword_training.ppo.callbacks import as_callbacks, callback_digests, for_every_worker
 from sellsword_training.ppo.plan import Plan, load_plan
 from sellsword_training.ppo.threads import default_threads
 from sellsword_training.recipes.loader import Loader
-from sellsword_training.recipes.recipe import Recipe, parse_stored
+from sellsword_training.recipes.recipe import SCHEDULES, Recipe, parse_stored
 from sellsword_training.recipes.user_code import UserCode
 from sellsword_training.runs.by_value import ByValue, GameByValue
+from sellsword_training.runs.cores import count_workers
 from sellsword_training.storage.manifest import Change, Manifest
 from sellsword_training.storage.migrations import first_manifest
 from sellsword_training.storage.run_folder import RunFolder
 from sellsword_training.storage.sources import locate
 from sellsword_training.storage.state import read_state
+from sellsword_training.studies.run import Run
+
+OnEvaluation = Callable[[int, tuple[Evaluation, ...]], object]
 
 
 @dataclass(frozen=True)
@@ -44,10 +52,34 @@ class Job(Plan):
     folder: RunFolder
     resume: bool
     accepts_changes: bool
+    num_workers: int
+    saved_steps: int
+    on_evaluation: OnEvaluation | None = None
+    deadline: float = math.inf
     home: Path | None = None  # The user's folder, if `folder` is only a node's copy of it.
+    after_save: Callable[[], None] | None = None  # Sends the save there.
+
+    def steered(self, on_evaluation: OnEvaluation | None, deadline: float) -> "Job":
+        if on_evaluation is not None and not callable(on_evaluation):
+            raise InputError(
+                f"on_evaluation must be a function of steps and results, not {quote(on_evaluation)}"
+            )
+        if on_evaluation:
+            _check_evaluations("on_evaluation", self.recipe)
+        return replace(self, on_evaluation=on_evaluation, deadline=deadline)
+
+    def for_other_workers(self) -> "Job":
+        return replace(
+            self, callbacks=tuple(for_every_worker(self.callbacks)), on_evaluation=None, after_save=None
+        )
+
+    def as_it_stands(self) -> Run:
+        """The run, if there is no time to go on with it."""
+        return Run(self.folder.path, self.recipe, self.saved_steps, 0.0, ())
 
     def __getstate__(self) -> dict[str, Any]:
         code = {"network": ByValue(self.network), "algorithm": ByValue(self.algorithm)}
+        code["on_evaluation"] = ByValue(self.on_evaluation)
         others = {name: value for name, value in vars(self).items() if name != "spec"}
         # The game comes first, since the recipe and the agents look it up by name.
         return {
@@ -94,6 +126,9 @@ def make_job(
     if accept_changes and earlier is None:
         raise InputError("accept_changes is for a run that goes on: give resume as well")
     spec, callbacks = recipe.spec, as_callbacks(callback)
+    if recipe.keep_best:
+        _check_evaluations("keep_best", recipe)
+    stored_workers = earlier.default_workers if earlier else None
     earlier = earlier or Manifest(baselines=recipe.named_baselines)
     loader = Loader(recipe, code, folder.path, earlier)
     # A run that has saved has its own weights, so the agent that it began with may be gone.
@@ -114,7 +149,12 @@ def make_job(
     identities = loader.identities()
     if (changed := loader.changes(identities)) and not accept_changes:
         raise changed_since(folder, [f"the {_role_of(name, recipe)} {name}" for name in changed])
-    threads = recipe.threads or earlier.default_threads or default_threads()
+    agents = filter(None, [*plan.opponents, plan.teacher, *baselines.values()])
+    has_user_code = bool(callbacks or recipe.network or recipe.algorithm) or not (
+        is_ours(spec.module) and all(agent.built_in for agent in agents)
+    )
+    workers = count_workers(recipe, stored_workers, has_user_code)
+    threads = recipe.threads or (1 if workers > 1 else earlier.default_threads or default_threads())
     try:
         saved = read_state(folder)
     except InputError:  # The run says so itself, before it writes anything, and a sweep's other runs go on.
@@ -122,6 +162,8 @@ def make_job(
     steps = saved[1]["steps"] if saved else 0
     length = (folder.settings() or {}).get("total_steps") if saved else None
     length = None if length == recipe.total_steps else length
+    if length and 0 < steps < recipe.total_steps:
+        warnings.warn(_new_length(folder, recipe, steps, length), stacklevel=2)
     changes = [Change(steps=steps, before=changed, total_steps=length)] if changed or length else []
     manifest = Manifest(
         sources=loader.sources(),
@@ -129,7 +171,8 @@ def make_job(
         callbacks=tuple(callback_digests(callbacks)) if steps < recipe.total_steps else earlier.callbacks,
         changes=(*earlier.changes, *changes),
         baselines=earlier.baselines,
-        default_threads=None if recipe.threads else threads,
+        default_threads=None if recipe.threads or workers > 1 else threads,
+        default_workers=earlier.default_workers if recipe.workers or torchrun_launch() else workers,
     )
     return Job(
         **vars(replace(plan, threads=threads)),
@@ -141,6 +184,24 @@ def make_job(
         folder=folder,
         resume=resume,
         accepts_changes=accept_changes,
+        num_workers=workers,
+        saved_steps=steps,
+    )
+
+
+def _check_evaluations(what: str, recipe: Recipe) -> None:
+    if not (recipe.eval_games and (recipe.spec.cooperative or recipe.named_baselines)):
+        raise InputError(f"{what} needs evaluations, and the recipe has none: see eval_games and baselines")
+
+
+def _new_length(folder: RunFolder, recipe: Recipe, steps: int, before: int) -> str:
+    done = min(steps / before, 1), steps / recipe.total_steps
+    then, now = (recipe.learning_rate * SCHEDULES[recipe.schedule](1 - share) for share in done)
+    stages = [recipe.table_options(share) for share in done]
+    return (
+        f"{folder} now runs to {recipe.total_steps:,} steps, not {before:,}, and its schedules follow that. "
+        f"It goes on at a learning rate of {now:.2g}, where it had {then:.2g}"
+        + (", and in another stage of its curriculum" if stages[0] != stages[1] else "")
     )
 
 

@@ -9,6 +9,7 @@ import torch
 
 from sellsword.support.checks import InputError
 from sellsword.support.machine import memory_limit
+from sellsword_training.distributed.torchrun import torchrun_launch
 from sellsword_training.recipes.recipe import Recipe
 
 PROCESS_BYTES = 2**29  # What Python, Numba and torch take before any training.
@@ -38,8 +39,21 @@ def memory_needed(recipe: Recipe) -> dict[str, int]:
     }
 
 
-def check_memory(recipe: Recipe) -> None:
-    if (needed := sum(memory_needed(recipe).values())) + PROCESS_BYTES <= memory_limit():
+def total_memory(recipe: Recipe, workers: int) -> int:
+    """The bytes for all the workers. They share out the tables, but each has the networks."""
+    parts = memory_needed(recipe)
+    each = PROCESS_BYTES + parts["the network's widths"] + parts["pool_snapshots"]
+    return PROCESS_BYTES + sum(parts.values()) + (workers - 1) * each
+
+
+def check_memory(recipe: Recipe, workers: int = 1) -> None:
+    """Under torchrun, only this machine's workers count."""
+    local = launch.local_size if (launch := torchrun_launch()) else workers
+    total = total_memory(recipe, workers) * local // workers
+    if total > memory_limit() >= total_memory(recipe, 1):
+        raise InputError(f"{local} workers need about {total / 2**30:.1f} GiB of memory: lower workers")
+    if total <= memory_limit():
+        needed = sum(memory_needed(recipe).values()) // workers
         with suppress(MemoryError):
             np.empty(
                 needed, np.uint8

@@ -10,6 +10,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from stable_baselines3.common.logger import KVWriter, Logger, TensorBoardOutputFormat
 from torch.utils.tensorboard import SummaryWriter
 
+from sellsword_training.distributed.workers import Workers
 from sellsword_training.storage.log import WIN_RATE, Row
 from sellsword_training.storage.run_folder import RunFolder
 
@@ -30,19 +31,21 @@ class _Numbers(KVWriter):
         self, key_values: dict[str, Any], key_excluded: dict[str, tuple[str, ...]], step: int = 0
     ) -> None:
         for name, value in key_values.items():
-            number = value.item() if getattr(value, "ndim", None) == 0 else value
-            if isinstance(number, int | float) and "csv" not in key_excluded[name]:
-                self.row[name] = number + 0  # True would not be read back as a number.
+            if (number := _as_number(value)) is not None and "csv" not in key_excluded[name]:
+                self.row[name] = number
 
     def close(self) -> None:
         self.row = {}
 
 
 class Monitor:
-    def __init__(self, folder: RunFolder, total_steps: int, steps: int, quiet: bool) -> None:
-        self._total_steps = total_steps
+    def __init__(
+        self, folder: RunFolder, total_steps: int, steps: int, quiet: bool, workers: Workers
+    ) -> None:
+        self._total_steps, self._workers = total_steps, workers
         self._numbers = _Numbers()
-        self.logger = Logger(str(folder), [self._numbers, _Board(folder.tensorboard, steps)])
+        board = [_Board(folder.tensorboard, steps)] if workers.is_first else []
+        self.logger = Logger(str(folder), [self._numbers, *board])
         console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False)
         self._bar = Progress(
             BarColumn(),
@@ -71,6 +74,7 @@ class Monitor:
     def log(self, figures: Mapping[str, float]) -> Row:
         """Log the figures, and return them as a row, with the numbers that the logger has been given since the last."""
         steps, speed = int(figures["steps"]), figures.get("steps_per_second", 0)
+        self._average_over_workers()
         for name, value in figures.items():
             self.logger.record(name, value)
         self.logger.dump(steps)
@@ -87,3 +91,18 @@ class Monitor:
             pace = f", {speed:,.0f} a second, {left / speed / 60:.1f} min left" if speed else ""
             self.say(f"{steps:>13,} steps{pace}: wins {', '.join(rates)}")
         return row
+
+    def _average_over_workers(self) -> None:
+        logger = self.logger
+        numbers = {name: _as_number(value) for name, value in logger.name_to_value.items()}
+        own = {name: number for name, number in numbers.items() if number is not None}
+        everyone = self._workers.gather_at_first(own)
+        for name in dict.fromkeys(name for one in everyone[1:] for name in one):
+            values = [one[name] for one in everyone if name in one]
+            mean = values[0] if len(set(values)) == 1 else sum(values) / len(values)  # A count stays whole.
+            logger.record(name, mean, logger.name_to_excluded.get(name))
+
+
+def _as_number(value: Any) -> float | None:
+    number = value.item() if getattr(value, "ndim", None) == 0 else value
+    return number + 0 if isinstance(number, int | float) else None  # True would not be read back as a number.

@@ -23,7 +23,7 @@ from sellsword_training.storage.state import read_state, write_state
 
 
 class Saves:
-    """Keeps a job's folder in step with its model."""
+    """Keeps a job's folder in step with its model. All the workers call it, and only the first touches the files."""
 
     def __init__(self, job: Job, model: SelfPlayPPO) -> None:
         self.seconds = 0.0  # Of training, before and after any stops.
@@ -41,6 +41,8 @@ class Saves:
 
     def note_update(self, row: Row) -> None:
         """Keep its row for the log, and write the snapshot that it may have taken."""
+        if not self._job.workers.is_first:
+            return
         self._unsaved_rows.append(row)
         self._opponents.note_update()
         steps, in_use = self._model.steps, self._model.collector.opponents.league.snapshots
@@ -52,10 +54,12 @@ class Saves:
 
     def save(self) -> None:
         """The log comes first: resuming can cut it back to the state, but could not fill a gap."""
+        arrays, data = self._model.state_dict()
+        if not self._job.workers.is_first:
+            return
         agent = self._model.agent()
         extend_log(self._folder.log, self._unsaved_rows)
         self._unsaved_rows = []
-        arrays, data = self._model.state_dict()
         data |= {
             "recipe": self._recipe.plain(),
             "seconds": self.seconds,
@@ -64,12 +68,16 @@ class Saves:
         data["snapshot_files"] = [self._snapshot_files[steps] for steps in data["snapshots"]]
         write_state(self._folder, arrays, data)
         save_agent(self.agent_file, agent)
+        if self._job.after_save:
+            self._job.after_save()
 
     def restore(self) -> None:
         """Go on from the last save, if there is one. No file changes unless that works."""
-        if saved := read_state(self._folder):
+        if saved := self._job.workers.from_first(lambda: read_state(self._folder)):
             self._load(*saved)
-        elif exists(self.agent_file):
+        if not self._job.workers.is_first:
+            return
+        if not saved and exists(self.agent_file):
             raise InputError(
                 f"{self._folder} has an agent and no {self._folder.state.name}, so it can't be resumed"
             )
@@ -77,8 +85,16 @@ class Saves:
         # What a killed run took after its last save belongs to a future that is now played again.
         for file in self._folder.snapshots():
             name = re.fullmatch(r"step-(\d{12,})(-\d+)?", file.stem)
-            if name and int(name[1]) > self._model.steps and self._is_own(file, int(name[1])):
+            if name and int(name[1]) > self._model.steps and self._is_own_snapshot(file, int(name[1])):
                 file.unlink()
+
+    def is_own(self, agent: NetworkAgent) -> bool:
+        """Whether this run has trained it."""
+        try:
+            check_same_run(parse_stored(agent.config, "recipe"), self._recipe, self._folder)
+        except InputError:
+            return False
+        return True
 
     def _load(self, arrays: Groups, data: dict[str, Any]) -> None:
         folder = self._folder
@@ -94,9 +110,14 @@ class Saves:
                 raise changed_since(folder, [f"the opponent {name}"])
         self._snapshot_files = dict(zip(data["snapshots"], map(tuple, data["snapshot_files"]), strict=True))
         opponents = self._opponents.load(data.get(SET_OPPONENTS, ()))
-        self._model.load_state_dict(arrays, data, self._load_snapshot, opponents)
+        workers, model = self._job.workers, self._model
+        model.load_state_dict(
+            arrays, data, lambda steps: workers.from_first(lambda: self._load_snapshot(steps)), opponents
+        )
+        lengths = [(one.steps, one.total_steps) for one in self._job.manifest.changes if one.total_steps]
+        model.taught_share = max((min(at, model.steps) / length for at, length in lengths), default=0.0)
         self.seconds = data["seconds"]
-        if "log" in data:
+        if "log" in data and workers.is_first:
             write_csv(folder.log, lambda: data["log"])
 
     def _load_snapshot(self, steps: int) -> BaseAgent:
@@ -104,16 +125,15 @@ class Saves:
         name, sha256 = self._snapshot_files[steps]
         file = self._folder.snapshot_folder / name
         snapshot = self._load_agent(file)
-        if not (snapshot.sha256 == sha256 if sha256 else self._is_own(file, steps)):
+        if not (snapshot.sha256 == sha256 if sha256 else self._is_own_snapshot(file, steps)):
             raise InputError(f"the snapshot {file} is not the one that this run took: put that one back")
         self._snapshot_files[steps] = name, str(snapshot.sha256)
         return snapshot
 
-    def _is_own(self, file: Path, steps: int) -> bool:
+    def _is_own_snapshot(self, file: Path, steps: int) -> bool:
         try:
             snapshot = self._load_agent(file)
-            check_same_run(parse_stored(snapshot.config, "recipe"), self._recipe, self._folder)
-            return snapshot.steps == steps
+            return self.is_own(snapshot) and snapshot.steps == steps
         except InputError:
             return False
 

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
@@ -46,7 +47,11 @@ class StoredOpponents:
         return [self._stored[key][1] for key, _ in agents]
 
     def load(self, stored: Sequence[Stored]) -> list[BaseAgent]:
-        return [self._load_copy(one) if "copy" in one else self._find(one) for one in stored]
+        """Only the first worker can read the copies. Each finds the others itself, since its callback may hold them."""
+        from_first = self._job.workers.from_first
+        return [
+            from_first(partial(self._load_copy, one)) if "copy" in one else self._find(one) for one in stored
+        ]
 
     def _store(self, agent: BaseAgent) -> Stored:
         origin: Any = self._model.collector.origins.get(agent.identity()) or agent

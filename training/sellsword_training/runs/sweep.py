@@ -20,6 +20,7 @@ from sellsword.support.keywords import listing_keywords
 from sellsword.support.machine import available_cores, memory_limit
 from sellsword.support.wording import joined
 from sellsword_training.cluster import connected
+from sellsword_training.distributed.torchrun import refuse_torchrun
 from sellsword_training.ppo.building import find_device
 from sellsword_training.recipes.combinations import MAX_RUNS, combinations, varied
 from sellsword_training.recipes.recipe import Recipe
@@ -29,13 +30,17 @@ from sellsword_training.recipes.setting_names import Settings
 from sellsword_training.runs import memory
 from sellsword_training.runs.job import (
     Job,
+    OnEvaluation,
     Stored,
     as_stored_run,
     make_job,
     read_stored,
 )
-from sellsword_training.runs.launch import run_in_processes, run_on_cluster
-from sellsword_training.runs.train import Interrupted, how_to_resume, run
+from sellsword_training.runs.launch import run_in_processes
+from sellsword_training.runs.on_ray import run_on_cluster
+from sellsword_training.runs.running import how_to_resume
+from sellsword_training.runs.stopping import Interrupted, deadline_after
+from sellsword_training.runs.train import folder_to_start_or_resume
 from sellsword_training.storage.manifest import Manifest
 from sellsword_training.storage.run_folder import RunFolder, default_folder
 from sellsword_training.storage.sweep_folder import SweepFolder
@@ -53,15 +58,24 @@ def sweep(
     processes: int | None = None,
     callback: MaybeCallback = None,
     accept_changes: bool = False,
+    on_evaluation: OnEvaluation | None = None,
+    start_or_resume: bool = False,
+    max_minutes: float | None = None,
     **settings: Unpack[Settings],
 ) -> dict[str, Run]:
     """Like `train`, with lists such as `seed=[0, 1, 2]`. Returns the runs by the names of their subfolders.
 
     They share this machine's cores, `processes` at a time, or the cluster at the address `ray`. If one fails
     the others still finish, and its error is raised then. With `resume`, `config` may be the sweep's folder.
-    A run that is added then has the settings of the others. Each run gets a copy of `callback`.
+    A run that is added then has the settings of the others. Each run gets a copy of `callback` and `on_evaluation`.
+    `max_minutes` is for the whole sweep.
     """
+    refuse_torchrun("a sweep")
+    deadline = deadline_after(max_minutes)
+    if start_or_resume:
+        resume = SweepFolder(folder_to_start_or_resume(out, resume)).holds_a_sweep()
     folder, jobs = _plan(config, out, resume, {**(overrides or {}), **settings}, callback, accept_changes)
+    jobs = [job.steered(on_evaluation, deadline) for job in jobs]
     if processes is not None:
         processes = integer(processes, "processes", 1, MAX_RUNS)
     if ray is None:
@@ -75,9 +89,7 @@ def sweep(
                 {name: job.recipe.plain() for name, job in by_name.items()},
                 {name: job.manifest for name, job in by_name.items()},
             )
-            outcomes = (
-                run_in_processes(processes or 1, jobs, run) if ray is None else run_on_cluster(ray, jobs, run)
-            )
+            outcomes = run_in_processes(processes or 1, jobs) if ray is None else run_on_cluster(ray, jobs)
             with closing(outcomes):
                 runs = _gather(outcomes, list(by_name), folder.path, quiet)
     except KeyboardInterrupt:
@@ -155,12 +167,13 @@ def _added_run(
 def _processes_that_fit(jobs: Sequence[Job], asked: int | None) -> int:
     for device in {job.device for job in jobs}:
         find_device(device)
-    needs = [sum(memory.memory_needed(job.recipe).values()) + memory.PROCESS_BYTES for job in jobs]
-    memory.check_memory(jobs[needs.index(max(needs))].recipe)
+    needs = [memory.total_memory(job.recipe, job.num_workers) for job in jobs]
+    largest = jobs[needs.index(max(needs))]
+    memory.check_memory(largest.recipe, largest.num_workers)
     fit = sum(total <= memory_limit() for total in itertools.accumulate(sorted(needs, reverse=True)))
     if asked and min(asked, len(jobs)) > fit:
         raise InputError(f"the memory holds only {fit} of these runs at once: lower --processes")
-    return asked or min(fit, available_cores() // max(job.threads for job in jobs))
+    return asked or min(fit, available_cores() // max(job.num_workers * job.threads for job in jobs))
 
 
 def _gather(
@@ -178,7 +191,7 @@ def _gather(
             outcome.add_note(f"In the run {names[number]}.")
             errors.append(outcome)
         else:
-            say(f"{names[number]} finished")
+            say(f"{names[number]} {'finished' if outcome.is_finished else 'stopped'}")
             runs[names[number]] = outcome
     if errors:
         raise errors[0]

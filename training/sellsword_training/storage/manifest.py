@@ -42,4 +42,5 @@ class Manifest(Model):
     changes: tuple[Change, ...] = ()
     baselines: tuple[str, ...] = ()  # As the user named them, which is how the log's columns do.
     default_threads: int | None = None  # What `threads = 0` came to. Another count would round differently.
+    default_workers: int = 1  # What `workers = 0` came to.
     results: dict[str, str] = Field(default_factory=dict)  # The SHA-256 of each one that the run wrote.

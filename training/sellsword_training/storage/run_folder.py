@@ -88,6 +88,10 @@ class RunFolder:
             return agent_file(self.path)
         return self.path / (RUN_ONNX_AGENT if has_own_network else RUN_AGENT)
 
+    def best_file(self, has_own_network: bool | None = None) -> Path:
+        """The same for the agent that `keep_best` keeps."""
+        return RunFolder(self.path / "best").agent_file(has_own_network)
+
     def snapshots(self) -> list[Path]:
         """The files of its snapshots, oldest first."""
         names = glob.glob(f"step-*{self.agent_file().suffix}", root_dir=self.snapshot_folder)  # noqa: PTH207
@@ -103,7 +107,7 @@ class RunFolder:
     def files_to_resume(self) -> list[Path]:
         """What resuming needs, in the order of writing: a kill between any two files leaves a run that can go on."""
         agents = [*self.snapshots(), *self.opponent_folder.glob("opponent-*")]
-        files = [self.config, *agents, self.log, self.state, self.agent_file()]
+        files = [self.config, *agents, self.best_file(), self.log, self.state, self.agent_file()]
         return [file for file in files if file.is_file()]
 
     def results(self) -> list[Path]:
@@ -135,6 +139,7 @@ class RunFolder:
                 *self.path.glob(".*"),
                 *self.snapshot_folder.glob(".*"),
                 *self.opponent_folder.glob(".*"),
+                *self.best_file().parent.glob(".*"),
             ]:
                 if PARTIAL_NAME.fullmatch(file.name):
                     file.unlink()

@@ -21,6 +21,7 @@ from sellsword.support.files import PathLike
 from sellsword.support.machine import available_cores
 from sellsword.support.wording import as_utf8
 from sellsword_training.cluster import Files, Task, on_cluster, pack, unpack
+from sellsword_training.distributed.workers import ALONE, Workers
 from sellsword_training.evaluation.playing.games import PLAYER, Games, is_player
 from sellsword_training.evaluation.playing.kept_games import KeptGames, open_kept_games
 from sellsword_training.evaluation.playing.match import Match, Part
@@ -39,10 +40,12 @@ def play_matches(
     keep: PathLike | None = None,
     progress: bool = False,
     table: Table | None = None,
+    workers: Workers = ALONE,
 ) -> list[Rows]:
     """The rows of each match. Built-in agents share `threads`; a user's own may not be thread-safe.
 
     If the matches are the cells of a `table`, the file `keep` may hold other cells too.
+    A run's `workers` all make this call, and each plays its share of the parts.
     """
     if threads is not None:
         threads = integer(threads, "threads", 1, MAX_THREADS)
@@ -57,8 +60,8 @@ def play_matches(
     threads = (threads or available_cores()) if is_built_in else 1
     # A matrix product split over several threads may round differently.
     with open_kept_games(keep, matches, table) as kept, threadpool_limits(1, "blas"):
-        work = _Work(parts, kept, Progress(parts, progress))
-        waiting = work.waiting()
+        work = _Work(parts, kept, Progress(parts, progress), workers)
+        waiting = work.waiting()[workers.rank :: workers.size]
         if is_built_in:  # The matches then advance together, and each one's pace is soon known.
             waiting.sort(key=lambda number: parts[number].games.start / parts[number].match.size)
         announce_calls([parts[number] for number in waiting], goes_on=any(map(kept.under_way, waiting)))
@@ -72,7 +75,8 @@ def play_matches(
             else:
                 for number in waiting:
                     work.play(number)
-    played = (_with_players(part, kept.finished[number]) for number, part in enumerate(parts))
+    finished = {number: rows for own in workers.gather(kept.finished) for number, rows in own.items()}
+    played = (_with_players(part, finished[number]) for number, part in enumerate(parts))
     return [Rows(islice(played, len(own))) for own in parts_by_match]
 
 
@@ -103,6 +107,7 @@ class _Work:
     parts: Sequence[Part]
     kept: KeptGames
     progress: Progress
+    workers: Workers
     stop: threading.Event = field(default_factory=threading.Event)
 
     def waiting(self) -> list[int]:
@@ -127,6 +132,7 @@ class _Work:
         while games.play_on():
             if self.stop.is_set():
                 return
+            self.workers.note_progress()
             if is_costly or time.monotonic() - last_report >= _REPORT_SECONDS:
                 if self.kept.file and games.can_go_on_later:
                     self.kept.keep_moves(number, games.so_far())
@@ -143,7 +149,7 @@ class _Work:
             self.stop.set()
 
     def play_on_cluster(self, address: str, numbers: Sequence[int]) -> None:
-        tasks = [Task(partial(_play_on_node, self.parts[number])) for number in numbers]
+        tasks = [Task(partial(partial, _play_on_node, self.parts[number])) for number in numbers]
         with closing(on_cluster(address, tasks)) as finishing:
             for index, outcome in finishing:
                 if isinstance(outcome, Exception):
