@@ -14,7 +14,7 @@ from sellsword import InputError, load_agent
 from sellsword.adapters.parts.learners import draw_seats
 from sellsword.agents.base import BatchAgent
 from sellsword.agents.networks import agent as neural
-from sellsword.agents.networks import compiled as forward
+from sellsword.agents.networks import packing as forward
 from sellsword.agents.networks.agent import CheckpointAgent
 from sellsword.agents.networks.architecture import Layer, Network, SeatColumns, SeatEncoder
 from sellsword.kernel.jit.generators import address_of, next_word

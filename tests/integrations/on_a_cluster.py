@@ -19,6 +19,8 @@ import sellsword_training
 from sellsword import InputError
 from sellsword_training.cli import main
 from sellsword_training.evaluation.playing.match import EvaluationError
+from sellsword_training.storage.run_folder import RunFolder
+from sellsword_training.storage.state import read_state
 from tests.integrations.commands import ROOT
 from tests.integrations.loopback import MEMORY, check_confined
 
@@ -173,6 +175,28 @@ def test_an_evaluation_survives_the_loss_of_a_worker(address, tmp_path, capsys):
     assert not fuse.exists()
     assert not ray.is_initialized()
     assert not capsys.readouterr().out
+
+
+def test_a_run_that_is_lost_goes_on_from_the_save_that_it_sent_home(address, tmp_path):
+    fuse, home, evaluated = tmp_path / "fuse", tmp_path / "remote", tmp_path / "evaluated"
+
+    def fragile(steps, results):
+        with evaluated.open("a") as file:
+            print(steps, file=file)
+        if steps == 6144 and fuse.exists():
+            while not (home / "state.safetensors").exists() or read_state(RunFolder(home))[1]["steps"] < 4096:
+                time.sleep(0.01)
+            fuse.unlink()
+            os._exit(1)
+
+    recipe = {**RECIPE, "save_seconds": 0, "eval_games": 8, "eval_every": 2048, "keep_best": True}
+    fuse.touch()
+    remote = sellsword_training.train(recipe, "remote", quiet=True, ray=address, on_evaluation=fragile)
+    assert evaluated.read_text().split() == ["0", "2048", "4096", "6144", "6144", "8192"]
+    local = sellsword_training.train(recipe, "local", quiet=True)
+    for file in ("agent.safetensors", "best/agent.safetensors", "config.toml"):
+        assert Path("remote", file).read_bytes() == Path("local", file).read_bytes()
+    assert remote.progress.filter(regex="^steps$|/").equals(local.progress.filter(regex="^steps$|/"))
 
 
 def test_a_sweep_survives_the_loss_of_a_node(cluster, address, scratch):

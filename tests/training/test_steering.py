@@ -1,6 +1,10 @@
 """Schedules, `on_evaluation`, `keep_best`, and a job that is queued again."""
 
 import math
+import os
+import subprocess
+import sys
+from pathlib import Path
 from statistics import fmean
 from types import SimpleNamespace
 
@@ -13,7 +17,7 @@ from sellsword import InputError
 from sellsword_training import SelfPlayPPO
 from sellsword_training.cli import main
 from sellsword_training.runs import stopping
-from tests.helpers import TINY, as_flags
+from tests.helpers import ROOT, TINY, as_flags
 from tests.training import runs
 from tests.training.runs import MODEL, QUIET, contents, read_log, read_state, weights
 
@@ -161,3 +165,18 @@ def test_a_sweep_that_has_no_time_starts_no_run_and_goes_on_later(tmp_path):
     assert [file.name for file in tmp_path.iterdir()] == ["sweep.json"]
     assert main([*words, "--max-minutes=600"]) == 0
     assert [run.is_finished for run in sellsword_training.load_runs(tmp_path).values()] == [True, True]
+
+
+@pytest.mark.slow
+def test_the_slurm_script_queues_itself_again_until_the_run_has_finished(tmp_path):
+    (scontrol := tmp_path / "scontrol").write_text('#!/bin/sh\necho "scontrol $*"\n')
+    scontrol.chmod(0o755)
+    path = os.pathsep.join(map(str, [tmp_path, Path(sys.executable).parent, os.environ["PATH"]]))
+    variables = {**os.environ, "PATH": path, "SLURM_CPUS_PER_TASK": "1", "SLURM_JOB_ID": "42"}
+    command = ["bash", ROOT / "examples" / "train.slurm", *as_flags(QUIET)]
+    first, second = (
+        subprocess.check_output([*command, *more], cwd=tmp_path, env=variables, text=True)
+        for more in (["--max-minutes=1e-9"], [])
+    )
+    assert first.endswith("scontrol requeue 42\n")
+    assert "Trained 1,024 steps" in second and "scontrol" not in second

@@ -24,6 +24,7 @@ from sellsword.kernel.table import (
     places_after,
     small_numbers,
 )
+from sellsword.kernel.tokens import SeatTokens
 from sellsword.support.checks import between, one_of
 
 __all__ = [
@@ -38,6 +39,7 @@ __all__ = [
     "Pile",
     "Report",
     "Row",
+    "SeatTokens",
     "Table",
     "all_seats",
     "between",

@@ -18,6 +18,7 @@ from sellsword.kernel.position import Position
 from sellsword.kernel.record import layout_of
 from sellsword.kernel.reports import FactNames, Report
 from sellsword.kernel.table import Table, field_defaults, offer_at, table_dtype
+from sellsword.kernel.tokens import SeatTokens
 from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, choice, integer, unknown
 
@@ -68,6 +69,7 @@ class GameSpec:
     options: type[Options] = Options
     table: type[Table]
     observation: type[Observation]
+    seat_tokens: SeatTokens | None = None  # For a network that reads the seats as a ring.
 
     set_up: Callable[[Any], None]  # Deal a zeroed table that holds its options.
     offer_actions: Callable[[Any], None]  # Call `offer` for each legal action.
@@ -108,6 +110,8 @@ class GameSpec:
         integer(self.version, f"{self.name}: version", 0, MAX_VERSION)
         for name in set(self.options.dials) - self.options.model_fields.keys():
             raise unknown(f"option in the dials of {self.name}:", name, self.options.model_fields)
+        if self.seat_tokens:
+            self.seat_tokens.check(self.layout, self.actions, self.max_players)
         if self.progress and not self.cooperative:
             raise InputError(
                 f"{self.name}: progress is one measure for all seats, so it needs cooperative=True"

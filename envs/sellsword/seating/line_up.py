@@ -8,7 +8,7 @@ import numpy as np
 
 from sellsword.agents.base import BaseAgent, BatchAgent
 from sellsword.agents.networks.agent import CheckpointAgent, sampling_scratch
-from sellsword.agents.networks.compiled import PackedNetworks
+from sellsword.agents.networks.packing import PackedNetworks
 from sellsword.agents.pool import PoolAgent
 from sellsword.agents.scripted import HeuristicAgent, RandomAgent
 from sellsword.engine.state import State

@@ -25,6 +25,14 @@ def check_masks_and_observations(trial: Trial) -> None:
         for seat in range(state.num_players):
             observation, mask = state.observation_and_mask(seat)
             expect(((observation >= 0) & (observation <= 1)).all(), "an observation leaves [0, 1]", state)
+            if tokens := state.spec.seat_tokens:
+                present = state.spec.layout.split(observation)[tokens.present]
+                exist = np.arange(len(present)) < state.num_players
+                expect(
+                    (present == exist).all(),
+                    f"{tokens.present} must be 1 just for the seats that exist",
+                    state,
+                )
             expected = legal if seat == state.current_seat else []
             expect(
                 mask.dtype == np.int8 and np.flatnonzero(mask).tolist() == expected, "a mask is wrong", state

@@ -51,7 +51,8 @@ class Freezer:
         policy, was_training = self._policy, self._policy.training
         policy.set_training_mode(False)
         # This comes before the copy, since `weight_norm` and its kind update a layer's weights as it runs.
-        expected = policy.in_numpy(self._inputs[0], np.empty(0), *self._inputs[1:])
+        with _in_float32(policy.network):
+            expected = policy.in_numpy(self._inputs[0], np.empty(0), *self._inputs[1:])
         policy.set_training_mode(was_training)
         for _ in range(2):
             agent = self._copy(steps)
@@ -116,6 +117,19 @@ class Freezer:
             tensor.CopyFrom(numpy_helper.from_array(values.numpy(force=True), name))
         onnx.helper.set_model_props(model, onnx_metadata(recipe.spec, recipe.history, steps, recipe.plain()))
         return bytes(model.SerializeToString())
+
+
+@contextmanager
+def _in_float32(network: nn.Module) -> Iterator[None]:
+    """A frozen copy plays in float32, whatever the precision of its training."""
+    rounding = [network] if isinstance(network, ActorCritic) and network.uses_bfloat16 else []
+    for one in rounding:
+        one.uses_bfloat16 = False
+    try:
+        yield
+    finally:
+        for one in rounding:
+            one.uses_bfloat16 = True
 
 
 def weights_of(agent: OnnxAgent) -> dict[str, Tensor]:

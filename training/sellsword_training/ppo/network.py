@@ -13,8 +13,13 @@ from stable_baselines3.common.torch_layers import MlpExtractor
 from torch import Tensor, nn
 
 from sellsword.agents.networks.architecture import NORM_EPSILON, Network, SeatColumns, SeatEncoder
+from sellsword_training.ppo.token_network import SeatRing
 from sellsword_training.recipes.recipe import Recipe
 from sellsword_training.sb3.weights import heads_of, layers_of, linear_parts
+
+_ROW_MULTIPLE = (
+    64  # In bfloat16, torch builds a kernel for each new number of rows, which would undo the gain.
+)
 
 
 class SeatReader(nn.Module):
@@ -84,24 +89,32 @@ class ActorCritic(nn.Module):
         self.secrets_layer = (
             nn.Linear(recipe.secrets_size, recipe.value_layers[0], bias=False) if recipe.critic_sees else None
         )
+        self.tokens = SeatRing(recipe) if recipe.seat_tokens else None
+        self.uses_bfloat16 = recipe.precision == "bfloat16"
 
     def forward(self, observations: Tensor, secrets: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The logits and values. Any secrets reach only the value's first own layer."""
-        shared, heads = self.features_extractor(observations), self.mlp_extractor
+        shared, pointed = (self._shared_in_bfloat16 if self.uses_bfloat16 else self._shared)(observations)
+        heads = self.mlp_extractor
         if secrets is None or self.secrets_layer is None:
             for_value = heads.value_net(shared)
         else:
             for_value = heads.value_net[1:](heads.value_net[0](shared) + self.secrets_layer(secrets))
-        return self.action_net(heads.policy_net(shared)), self.value_net(for_value).flatten()
+        logits = self.action_net(heads.policy_net(shared))
+        return logits if pointed is None else logits + pointed, self.value_net(for_value).flatten()
 
     def hidden_weights(self) -> list[Tensor]:
-        return [part.weight for part in linear_parts(self.features_extractor, self.mlp_extractor)]
+        own: list[Tensor] = [
+            part.weight for part in linear_parts(self.features_extractor, self.mlp_extractor)
+        ]
+        return own + (self.tokens.hidden_weights() if self.tokens else [])
 
     def without_torch(self) -> Network:
         shared = self.features_extractor
         encoder = SeatEncoder(shared.encoder.columns, *layers_of(shared.encoder)) if shared.encoder else None
         trunk, blocks = layers_of(shared.layers), layers_of(shared.blocks)
-        return replace(heads_of(self, "relu"), encoder=encoder, trunk=trunk, blocks=blocks)
+        tokens = self.tokens.without_torch() if self.tokens else None
+        return replace(heads_of(self, "relu"), encoder=encoder, trunk=trunk, blocks=blocks, tokens=tokens)
 
     @torch.no_grad()
     def take_weights(self, network: Network) -> None:
@@ -116,8 +129,21 @@ class ActorCritic(nn.Module):
         )
         encoder = [network.encoder.layer] if network.encoder else []
         layers = [*encoder, *network.trunk, *network.blocks, *network.policy, *network.value]
+        if self.tokens and network.tokens:
+            parts, layers = [*parts, *linear_parts(self.tokens)], [*layers, *network.tokens.layers]
         for part, layer in zip((part for part in parts if part not in added), layers, strict=True):
             part.weight.copy_(torch.from_numpy(layer.weight))
             part.bias.copy_(torch.from_numpy(layer.bias))
         for part in [*added[1::2], *filter(None, [self.secrets_layer])]:
             part.weight.zero_()
+
+    def _shared(self, observations: Tensor) -> Any:
+        trunk = self.features_extractor
+        return self.tokens(observations, trunk) if self.tokens else (trunk(observations), None)
+
+    def _shared_in_bfloat16(self, observations: Tensor) -> list[Tensor | None]:
+        """The heads stay in float32, since advantages are small differences between values."""
+        rows = len(observations)
+        padded = nn.functional.pad(observations.bfloat16(), (0, 0, 0, -rows % _ROW_MULTIPLE))
+        with torch.autocast(observations.device.type, torch.bfloat16):
+            return [None if one is None else one[:rows].float() for one in self._shared(padded)]

@@ -1,7 +1,7 @@
 """Muon for the hidden layers' weights, and Adam for all else.
 
 Muon (Jordan et al., 2024) orthogonalises the momentum, so rare directions in the input learn as fast as
-common ones. `torch.optim.Muon` does that in bfloat16, which most CPUs multiply very slowly.
+common ones. `torch.optim.Muon` always does that in bfloat16, which many CPUs multiply very slowly.
 """
 
 from collections.abc import Sequence
@@ -22,9 +22,14 @@ class MuonWithAdam(torch.optim.Adam):
     """Each matrix is orthogonalised by one of the workers. All keep the momentum, so any could take it over."""
 
     def __init__(
-        self, parameters: Sequence[Tensor], hidden: Sequence[Tensor], workers: Workers = ALONE
+        self,
+        parameters: Sequence[Tensor],
+        hidden: Sequence[Tensor],
+        workers: Workers = ALONE,
+        precision: torch.dtype = torch.float32,
     ) -> None:
         super().__init__(parameters, eps=1e-5, fused=True)
+        self._precision = precision
         self._hidden, self._workers, self._owners = hidden, workers, shared_out(hidden, workers.size)
 
     @torch.no_grad()
@@ -39,7 +44,9 @@ class MuonWithAdam(torch.optim.Adam):
             momentum = state["momentum"].lerp_(gradient, 1 - _MOMENTUM)
             if owner == self._workers.rank:
                 size = self.param_groups[0]["lr"] * _ADAM_STEP_SIZE * max(weights.shape) ** 0.5
-                weights.sub_(orthogonalised(gradient.lerp(momentum, _MOMENTUM)), alpha=size)
+                weights.sub_(
+                    orthogonalised(gradient.lerp(momentum, _MOMENTUM).to(self._precision)), alpha=size
+                )
         super().step()
         self._workers.hand_out(self._hidden, self._owners)
 

@@ -33,7 +33,9 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         super().__init__(observed, actions, rate)
         self.network, self._history = network, recipe.history
         hidden = _hidden_weights(network, int(actions.n)) if recipe.optimiser == "muon" else []
-        self.optimizer = MuonWithAdam(list(network.parameters()), hidden, workers)
+        self.optimizer = MuonWithAdam(
+            list(network.parameters()), hidden, workers, getattr(torch, recipe.precision)
+        )
         self._first_parameters, self._device = set(self.parameters()), self.device
 
     def _build(self, lr_schedule: Schedule) -> None:

@@ -121,10 +121,10 @@ class Rollout(MaskableRolloutBuffer):
         rest = 1 - self._learn_share + self._drawn_share
         is_large = sizes >= np.quantile(all_sizes, rest, method="lower")
         if not self._drawn_share:
-            return is_large.astype(np.float32)
+            return np.asarray(is_large, np.float32)
         chance = self._drawn_share / rest
         drawn: Array = self._rng.random(len(sizes)) < chance
-        return np.where(is_large, np.float32(1), drawn * np.float32(1 / chance))
+        return np.where(is_large, 1.0, drawn / chance).astype(np.float32)
 
     def get(self, batch_size: int | None = None) -> Iterator[Minibatch]:  # type: ignore[override]
         """Each worker gives its rows to every minibatch in proportion. There are none if one has fewer than two."""

@@ -13,6 +13,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from sellsword.agents.loading import name_of_path
 from sellsword.agents.names import pinned
 from sellsword.agents.networks.architecture import SeatColumns
+from sellsword.agents.networks.ring import RingLayout
 from sellsword.engine.history import MAX_HISTORY
 from sellsword.engine.registry import registered_game
 from sellsword.engine.threads import MAX_THREADS
@@ -43,7 +44,7 @@ SCHEDULES: dict[str, Callable[[float], float]] = {
 }
 
 # The settings that say which network is trained: those of the built-in kind, and those of a user's own.
-BUILT_IN_NETWORK = ("seat_encoder", "trunk", "blocks", "policy_layers", "value_layers")
+BUILT_IN_NETWORK = ("seat_encoder", "seat_tokens", "trunk", "blocks", "policy_layers", "value_layers")
 OWN_NETWORK = ("network", "network_options", "history")
 
 # Those that a resumed run may change. The others define what it learns.
@@ -151,6 +152,9 @@ class Recipe(Model):
     seat_encoder: Annotated[int, between(0, 1024)] = Field(
         0, description="width of a first layer that reads every seat with the same weights; 0 for none"
     )
+    seat_tokens: Annotated[int, between(0, 1024)] = Field(
+        0, description="width of the tokens that read the seats as a ring, in its place; 0 for none"
+    )
     trunk: Widths = Field((128, 128), description="widths of the layers that policy and value share")
     blocks: Annotated[int, between(0, 32)] = Field(
         0, description="residual blocks after the trunk, of two layers as wide as its last"
@@ -159,6 +163,10 @@ class Recipe(Model):
     value_layers: Widths = Field((), description="widths of the value's own layers")
     critic_sees: Names = Field(
         (), description="pieces of the other seats' observations that the value gets too, in training only"
+    )
+
+    precision: Annotated[str, one_of("precision", ("float32", "bfloat16"))] = Field(
+        "float32", description="of the built-in network's products in training: `float32` or `bfloat16`"
     )
 
     tables: Annotated[int, between(1, 2**16)] = Field(1024, description="games played at once")
@@ -281,8 +289,22 @@ class Recipe(Model):
     def seat_columns(self) -> SeatColumns:
         return SeatColumns(self.spec.layout, self.spec.layout.seat_pieces)
 
+    def ring_layout(self) -> RingLayout:
+        assert self.spec.seat_tokens
+        return RingLayout(self.spec, self.spec.seat_tokens)
+
+    def token_sizes(self) -> list[tuple[int, int]]:
+        """The inputs and outputs of each of the tokens' layers."""
+        return (
+            self.ring_layout().layer_sizes(self.seat_tokens, self.trunk_sizes()[-1])
+            if self.seat_tokens
+            else []
+        )
+
     def trunk_sizes(self) -> list[int]:
         """The trunk's inputs, then its widths."""
+        if self.seat_tokens:
+            return [RingLayout.encoded_size(self.seat_tokens), *self.trunk]
         if self.seat_encoder:
             return [self.seat_columns().encoded_size(self.seat_encoder), *self.trunk]
         return [self.spec.layout.size, *self.trunk]
@@ -292,11 +314,11 @@ class Recipe(Model):
         return (self.spec.max_players - 1) * len(self.spec.layout.columns(self.critic_sees))
 
     def layer_sizes(self) -> list[tuple[int, int]]:
-        """The inputs and outputs of each layer of the trunk, the blocks and the two heads."""
+        """The inputs and outputs of each layer of the trunk, the blocks, the two heads and the tokens."""
         shared = self.trunk_sizes()
         shared += shared[-1:] * 2 * self.blocks
         heads = [shared[-1], *self.policy_layers, len(self.spec.actions)], [shared[-1], *self.value_layers, 1]
-        return [pair for chain in (shared, *heads) for pair in itertools.pairwise(chain)]
+        return [pair for chain in (shared, *heads) for pair in itertools.pairwise(chain)] + self.token_sizes()
 
     def plain(self) -> dict[str, Any]:
         return dict(_without_nones(self.model_dump(mode="json")))
@@ -332,6 +354,14 @@ class Recipe(Model):
             raise ValueError(
                 f"seat_encoder needs a `seat_piece` in the observation, and {spec.name} has none"
             )
+        if self.seat_tokens and not spec.seat_tokens:
+            raise ValueError(
+                f"seat_tokens needs a game that declares its SeatTokens, and {spec.name} has none"
+            )
+        if self.seat_tokens and self.seat_encoder:
+            raise ValueError("seat_tokens take the place of the seat_encoder: set one of them to 0")
+        if self.network and self.precision != "float32":
+            raise ValueError("precision is for the built-in network. Your own is trained in float32")
         for name in self.critic_sees:
             if name not in spec.layout.pieces:
                 raise unknown("piece in critic_sees:", name, spec.layout.pieces)

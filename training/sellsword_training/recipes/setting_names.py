@@ -25,11 +25,13 @@ class Settings(TypedDict, total=False, extra_items=Any):  # type: ignore[call-ar
     - history=0: how many of the last moves that network gets
     - algorithm=None: `file.py:Class`, a subclass of `SelfPlayPPO`
     - seat_encoder=0: width of a first layer that reads every seat with the same weights; 0 for none
+    - seat_tokens=0: width of the tokens that read the seats as a ring, in its place; 0 for none
     - trunk=(128, 128): widths of the layers that policy and value share
     - blocks=0: residual blocks after the trunk, of two layers as wide as its last
     - policy_layers=(): widths of the policy's own layers
     - value_layers=(): widths of the value's own layers
     - critic_sees=(): pieces of the other seats' observations that the value gets too, in training only
+    - precision='float32': of the built-in network's products in training: `float32` or `bfloat16`
     - tables=1024: games played at once
     - rollout_steps=32: decisions per table per update
     - minibatch=2048: decisions per gradient step
@@ -87,11 +89,13 @@ class Settings(TypedDict, total=False, extra_items=Any):  # type: ignore[call-ar
     history: Any
     algorithm: Any
     seat_encoder: Any
+    seat_tokens: Any
     trunk: Any
     blocks: Any
     policy_layers: Any
     value_layers: Any
     critic_sees: Any
+    precision: Any
     tables: Any
     rollout_steps: Any
     minibatch: Any

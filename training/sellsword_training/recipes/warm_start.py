@@ -8,6 +8,7 @@ from sellsword.agents.base import BaseAgent
 from sellsword.agents.loading import load_agent
 from sellsword.agents.names import parse
 from sellsword.agents.networks.agent import NetworkAgent
+from sellsword.agents.networks.checkpoint import stored_tokens
 from sellsword.agents.versions import built_in_agents
 from sellsword.support.checks import InputError, quote
 from sellsword_training.recipes.recipe import OWN_NETWORK, Recipe
@@ -53,6 +54,11 @@ def check_start(agent: BaseAgent, recipe: Recipe) -> NetworkAgent:
             raise InputError(f"{what} uses {network.activation}, and training needs relu")
         if network.encoder and network.encoder.columns.pieces != recipe.seat_columns().pieces:
             raise InputError(f"{what} reads other pieces by seat than {recipe.spec.id} has")
+        if network.tokens and not (
+            recipe.spec.seat_tokens
+            and stored_tokens(network.tokens.layout) == stored_tokens(recipe.ring_layout())
+        ):
+            raise InputError(f"{what} has other seat tokens than {recipe.spec.id} declares")
         if needed := _misfits(settings, recipe):
             remedy = f"set {', '.join(needed)}"
             if older := _older_version_that_fits(agent, recipe):

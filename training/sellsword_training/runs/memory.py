@@ -27,6 +27,7 @@ def memory_needed(recipe: Recipe) -> dict[str, int]:
     weights = 4 * (sum(map(math.prod, layers)) + recipe.secrets_size * sum(recipe.value_layers[:1]))
     activations = 8 * (inputs + sum(outputs for _, outputs in layers) + 4 * len(spec.actions))
     activations += 8 * layers[0][0] * bool(recipe.seat_encoder)
+    activations += 80 * recipe.seat_tokens * seats
     snapshots = min(recipe.pool_snapshots + 1, recipe.total_steps // recipe.snapshot_every)
     # A save holds about three copies of the tables and the open decisions, and of the weights with two moments.
     return {

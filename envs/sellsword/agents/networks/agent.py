@@ -15,7 +15,8 @@ from scipy import special
 from sellsword.agents.base import BatchAgent
 from sellsword.agents.identity import Identity
 from sellsword.agents.networks.architecture import Network
-from sellsword.agents.networks.compiled import PackedNetworks, legal_logits
+from sellsword.agents.networks.compiled import legal_logits
+from sellsword.agents.networks.packing import PackedNetworks
 from sellsword.engine.state import Turn
 from sellsword.engine.threads import share_rows
 from sellsword.engine.turns import Turns

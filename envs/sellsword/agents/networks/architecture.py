@@ -2,10 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from sellsword.agents.networks.operations import Dense, T
+from sellsword.agents.networks.operations import Layer as Layer
+from sellsword.agents.networks.ring import RingIndices, RingLayout
+from sellsword.agents.networks.tokens import TokenEncoder
 from sellsword.kernel.observation import Layout
 from sellsword.support.arrays import Array
 
@@ -14,12 +18,6 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "tanh": lambda values: np.tanh(values, out=values),
 }
 NORM_EPSILON = 1e-5
-T = TypeVar("T")
-
-
-class Layer(NamedTuple):
-    weight: Array  # (outputs, inputs), as torch has it
-    bias: Array
 
 
 class SeatColumns:
@@ -42,17 +40,18 @@ class SeatEncoder(NamedTuple):
     layer: Layer
 
 
-class Operations(Protocol[T]):
-    """What a forward pass is made of. `T` holds a layer's outputs, or says where they will be."""
-
+class Operations(Dense[T], Protocol[T]):
     def encode(self, encoder: SeatEncoder, observations: T) -> T: ...
-    def dense(self, layer: Layer, inputs: T, activates: bool, residual: T | None = None) -> T: ...
     def normalise(self, inputs: T) -> T: ...
+
+    def output(self, layer: Layer, inputs: T, residual: T | None) -> T:
+        """A head's last layer."""
+        return self.dense(layer, inputs, False, residual)
 
 
 @dataclass(frozen=True)
 class Network:
-    """An optional seat encoder, a trunk and optional residual blocks, which two heads share.
+    """An optional seat encoder or ring of tokens, a trunk and optional residual blocks, which two heads share.
 
     The activation follows every layer but each head's last and each block's second.
     """
@@ -63,11 +62,16 @@ class Network:
     activation: str
     blocks: Sequence[Layer] = ()  # Two layers for each.
     encoder: SeatEncoder | None = None
+    tokens: TokenEncoder | None = None
 
     def parts(self) -> dict[str, Sequence[Layer]]:
         """All its layers, as a checkpoint names them."""
         heads = {name: getattr(self, name) for name in ("trunk", "blocks", "policy", "value")}
-        return heads | {"encoder": [self.encoder.layer] if self.encoder else []}
+        encoder, tokens = (
+            [self.encoder.layer] if self.encoder else [],
+            self.tokens.layers if self.tokens else [],
+        )
+        return heads | {"encoder": encoder, "tokens": tokens}
 
     def settings(self) -> dict[str, Any]:
         """Its shape, as a recipe gives it."""
@@ -77,14 +81,25 @@ class Network:
 
         return {
             "seat_encoder": len(self.encoder.layer.bias) if self.encoder else 0,
+            "seat_tokens": self.tokens.width if self.tokens else 0,
             "trunk": widths(self.trunk),
             "blocks": len(self.blocks) // 2,
             "policy_layers": widths(self.policy[:-1]),
             "value_layers": widths(self.value[:-1]),
         }
 
-    def shared(self, operations: Operations[T], observations: T) -> T:
-        values = operations.encode(self.encoder, observations) if self.encoder else observations
+    def run(self, operations: Operations[T], observations: T) -> tuple[T, T]:
+        """The logits, and what the value's head reads."""
+        if self.tokens:
+            encoded, ring, tokens = self.tokens.encode(operations, observations)
+            shared = self._shared(operations, encoded)
+            pointed = self.tokens.point(operations, ring, tokens, shared)
+        else:
+            encoded = operations.encode(self.encoder, observations) if self.encoder else observations
+            shared, pointed = self._shared(operations, encoded), None
+        return self.head(operations, self.policy, shared, pointed), shared
+
+    def _shared(self, operations: Operations[T], values: T) -> T:
         for layer in self.trunk:
             values = operations.dense(layer, values, activates=True)
         for first, second in zip(self.blocks[::2], self.blocks[1::2], strict=True):
@@ -92,23 +107,36 @@ class Network:
             values = operations.dense(second, inner, activates=False, residual=values)
         return operations.normalise(values) if self.blocks else values
 
-    def head(self, operations: Operations[T], layers: Sequence[Layer], values: T) -> T:
-        for depth, layer in enumerate(layers, start=1):
-            values = operations.dense(layer, values, activates=depth < len(layers))
-        return values
+    def head(
+        self, operations: Operations[T], layers: Sequence[Layer], values: T, added: T | None = None
+    ) -> T:
+        for layer in layers[:-1]:
+            values = operations.dense(layer, values, activates=True)
+        return operations.output(layers[-1], values, added)
 
     def logits(self, observations: Array) -> Array:
-        numpy = _InNumPy(ACTIVATIONS[self.activation])
-        return self.head(numpy, self.policy, self.shared(numpy, observations))
+        return self.run(_InNumPy(self.activation), observations)[0]
 
     def forward(self, observations: Array) -> tuple[Array, Array]:
         """The logits and the values, for little more than the cost of the first."""
-        shared = self.shared(numpy := _InNumPy(ACTIVATIONS[self.activation]), observations)
-        return self.head(numpy, self.policy, shared), self.head(numpy, self.value, shared)[:, 0]
+        logits, shared = self.run(numpy := _InNumPy(self.activation), observations)
+        return logits, self.head(numpy, self.value, shared)[:, 0]
 
 
-class _InNumPy(NamedTuple):
-    activate: Callable[[Array], Array]
+class _InNumPy(Operations[Array]):
+    def __init__(self, activation: str) -> None:
+        self.activate = ACTIVATIONS[activation]
+
+    def take(self, observations: Array, columns: Array) -> Array:
+        return observations.take(columns, axis=1)
+
+    def join(self, parts: list[Array]) -> Array:
+        return np.hstack(parts)
+
+    def ring(self, layout: RingLayout, observations: Array) -> "_RingInNumPy":
+        return _RingInNumPy(
+            layout, observations, RingIndices(layout, self.take(observations, layout.present))
+        )
 
     def encode(self, encoder: SeatEncoder, observations: Array) -> Array:
         columns, layer = encoder
@@ -129,3 +157,41 @@ class _InNumPy(NamedTuple):
         centred: Array = inputs - inputs.mean(axis=1, keepdims=True)
         centred /= np.sqrt(np.square(centred).mean(axis=1, keepdims=True) + NORM_EPSILON)
         return centred
+
+
+class _RingInNumPy(NamedTuple):
+    layout: RingLayout
+    observations: Array
+    at: RingIndices
+
+    def inputs(self) -> Array:
+        by_seat = self.observations.take(self.layout.by_seat, axis=1).reshape(
+            -1, self.layout.by_seat.shape[1]
+        )
+        return np.hstack(
+            [by_seat[self.at.slots], np.eye(self.layout.seats, dtype=np.float32)[self.at.places]]
+        )
+
+    def spread(self, values: Array) -> Array:
+        return values.take(self.at.rows, axis=0)
+
+    def around(self, tokens: Array) -> Array:
+        return _side_by_side(tokens, self.at.around)
+
+    def first(self, tokens: Array) -> Array:
+        return _side_by_side(tokens, self.at.first)
+
+    def mean(self, tokens: Array) -> Array:
+        by_seat = np.zeros((len(self.observations), self.layout.seats, tokens.shape[1]), np.float32)
+        by_seat[self.at.rows, self.at.places] = tokens
+        mean: Array = by_seat.sum(axis=1) / self.at.counts[:, None].astype(np.float32)
+        return mean
+
+    def pointed(self, scores: Array) -> Array:
+        added = np.zeros((len(self.observations), self.layout.num_actions), np.float32)
+        added[:, self.layout.actions] = scores.take(self.at.pointed)
+        return added
+
+
+def _side_by_side(tokens: Array, indices: Array) -> Array:
+    return tokens.take(indices, axis=0).reshape(len(indices), indices.shape[1] * tokens.shape[1])

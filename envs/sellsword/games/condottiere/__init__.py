@@ -18,7 +18,7 @@ from sellsword.games.condottiere import (
     view,
 )
 from sellsword.games.condottiere.italy import BORDERS, REGION_NAMES
-from sellsword.kernel import GameSpec
+from sellsword.kernel import GameSpec, SeatTokens
 
 __all__ = ["BORDERS", "REGION_NAMES", "SPEC"]
 
@@ -29,6 +29,7 @@ SPEC = GameSpec(
     options=table.Options,
     table=table.Table,
     observation=observation.Observation,
+    seat_tokens=SeatTokens("seated"),
     set_up=rules.set_up,
     offer_actions=rules.offer_actions,
     apply=rules.apply,

@@ -18,7 +18,7 @@ from sellsword.games.samurai_spirit import (
     table,
     view,
 )
-from sellsword.kernel import GameSpec
+from sellsword.kernel import GameSpec, SeatTokens
 
 SPEC = GameSpec(
     name="samurai_spirit",
@@ -27,6 +27,7 @@ SPEC = GameSpec(
     options=table.Options,
     table=table.Table,
     observation=observation.Observation,
+    seat_tokens=SeatTokens("seated", actions.AT_SEATS, more_pieces=["card_effect"]),
     set_up=rules.set_up,
     offer_actions=rules.offer_actions,
     apply=rules.apply,

@@ -7,18 +7,23 @@ from sellsword.games.samurai_spirit.samurai import SAMURAI, SAMURAI_NAMES
 from sellsword.kernel import NONE, Row, lookup
 
 
-def _by_seat(verb: str, nearest: int = 0) -> list[str]:
-    return [f"{verb} +{places}" for places in range(nearest, SAMURAI)]
+def _by_seat(verb: str, nearest: int = 0) -> dict[str, int]:
+    return {f"{verb} +{places}": places for places in range(nearest, SAMURAI)}
 
+
+AT_SEATS = {
+    "support": _by_seat("support", nearest=1),
+    **{verb: _by_seat(verb) for verb in ("heal", "lift", "give", "lend", "strike")},
+    "hand": {"hand left": 1, "hand right": -1},
+}
 
 ACTIONS = (
     "fight",
     "pass",
-    *_by_seat("support", nearest=1),
+    *AT_SEATS["support"],
     "confront",
     "defend",
-    "hand left",
-    "hand right",
+    *AT_SEATS["hand"],
     "discard",
     "redraw",
     "decline",
@@ -28,13 +33,13 @@ ACTIONS = (
     *(f"suffer {PENALTY_NAMES[penalty]} first" for penalty in PAIRED_PENALTIES),
     *(f"lose {name}" for name in SYMBOL_NAMES),
     "add barricade",
-    *_by_seat("heal"),
-    *_by_seat("lift"),
-    *_by_seat("give"),
+    *AT_SEATS["heal"],
+    *AT_SEATS["lift"],
+    *AT_SEATS["give"],
     "discard raiders",
     "discard intruders",
-    *_by_seat("lend"),
-    *_by_seat("strike"),
+    *AT_SEATS["lend"],
+    *AT_SEATS["strike"],
     "reveal raiders",
     *(f"sink card {depth}" for depth in (1, 2, 3)),
 )

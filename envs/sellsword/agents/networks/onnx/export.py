@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from sellsword.agents.networks.agent import NetworkAgent
-from sellsword.agents.networks.architecture import NORM_EPSILON, Layer, Network, SeatEncoder
+from sellsword.agents.networks.architecture import NORM_EPSILON, Layer, Network, Operations, SeatEncoder
 from sellsword.agents.networks.onnx.agent import OnnxAgent, onnx_metadata
 from sellsword.agents.networks.onnx.runtime import libraries
+from sellsword.agents.networks.ring import RingLayout
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
 
@@ -34,7 +35,7 @@ def to_onnx(agent: NetworkAgent) -> bytes:
     return bytes(model.SerializeToString())
 
 
-class _Builder:
+class _Builder(Operations[str]):
     """The `Operations` of a graph. Each adds nodes, and returns the name of their result."""
 
     def __init__(self, network: Network) -> None:
@@ -44,9 +45,9 @@ class _Builder:
 
     def model(self, spec: GameSpec) -> Any:
         helper, network = self._onnx.helper, self._network
-        shared = network.shared(self, "observations")
-        self._node("Identity", network.head(self, network.policy, shared), output="logits")
-        self._node(
+        outputs, shared = network.run(self, "observations")
+        self.node("Identity", outputs, output="logits")
+        self.node(
             "Reshape", network.head(self, network.value, shared), np.array([-1], np.int64), output="values"
         )
         shapes = {"observations": [int(spec.layout.size)], "logits": [len(spec.actions)], "values": []}
@@ -61,24 +62,32 @@ class _Builder:
 
     def encode(self, encoder: SeatEncoder, observations: str) -> str:
         by_seat, rest = (
-            self._node("Gather", observations, columns.astype(np.int64), axis=1)
-            for columns in (encoder.columns.by_seat, encoder.columns.rest)
+            self.take(observations, one) for one in (encoder.columns.by_seat, encoder.columns.rest)
         )
         codes = self.dense(encoder.layer, by_seat, activates=True)
-        mean = self._node("ReduceMean", codes, axes=[1], keepdims=0)
-        return self._node("Concat", rest, self._node("Flatten", codes), mean, axis=1)
+        mean = self.node("ReduceMean", codes, axes=[1], keepdims=0)
+        return self.node("Concat", rest, self.node("Flatten", codes), mean, axis=1)
+
+    def take(self, observations: str, columns: Array) -> str:
+        return self.node("Gather", observations, columns.astype(np.int64), axis=1)
+
+    def join(self, parts: list[str]) -> str:
+        return self.node("Concat", *parts, axis=-1)
+
+    def ring(self, layout: RingLayout, observations: str) -> "_RingOfNodes":
+        return _RingOfNodes(self, layout, observations)
 
     def dense(self, layer: Layer, inputs: str, activates: bool, residual: str | None = None) -> str:
-        product = self._node("MatMul", inputs, layer.weight.T.astype(np.float32))
-        outputs = self._node("Add", product, layer.bias.astype(np.float32))
-        outputs = self._node("Add", residual, outputs) if residual else outputs
-        return self._node(self._network.activation.capitalize(), outputs) if activates else outputs
+        product = self.node("MatMul", inputs, layer.weight.T.astype(np.float32))
+        outputs = self.node("Add", product, layer.bias.astype(np.float32))
+        outputs = self.node("Add", residual, outputs) if residual else outputs
+        return self.node(self._network.activation.capitalize(), outputs) if activates else outputs
 
     def normalise(self, inputs: str) -> str:
         scale = np.ones(len(self._network.blocks[0].bias), np.float32)
-        return self._node("LayerNormalization", inputs, scale, epsilon=NORM_EPSILON)
+        return self.node("LayerNormalization", inputs, scale, epsilon=NORM_EPSILON)
 
-    def _node(self, operator: str, *inputs: str | Array, output: str = "", **attributes: Any) -> str:
+    def node(self, operator: str, *inputs: str | Array, output: str = "", **attributes: Any) -> str:
         names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
         output = output or f"{operator.lower()}_{len(self._nodes)}"
         self._nodes.append(self._onnx.helper.make_node(operator, names, [output], **attributes))
@@ -88,3 +97,51 @@ class _Builder:
         name = f"weight_{len(self._weights)}"
         self._weights.append(self._onnx.numpy_helper.from_array(values, name))
         return name
+
+
+class _RingOfNodes:
+    """A graph has a token for every seat. Matrices for each number of seats leave out the absent ones."""
+
+    def __init__(self, builder: _Builder, layout: RingLayout, observations: str) -> None:
+        self._builder, self._node, self._layout, self._observations = (
+            builder,
+            builder.node,
+            layout,
+            observations,
+        )
+        is_present = self._node(
+            "Greater", builder.take(observations, layout.present), np.zeros((), np.float32)
+        )
+        ones = self._node("Cast", is_present, to=libraries()[0].TensorProto.INT64)
+        self._count = self._node("ReduceSum", ones, np.array([1], np.int64), keepdims=0)
+
+    def inputs(self) -> str:
+        seats = self._layout.seats
+        places = self._by_count(np.tile(np.eye(seats), (seats + 1, 1, 1)))
+        return self._builder.join([self._builder.take(self._observations, self._layout.by_seat), places])
+
+    def spread(self, values: str) -> str:
+        return self._node("Unsqueeze", values, np.array([1], np.int64))
+
+    def around(self, tokens: str) -> str:
+        picks = np.eye(self._layout.seats)[self._layout.around]
+        return self._builder.join([self._mix(picks[:, :, side], tokens) for side in range(picks.shape[2])])
+
+    def first(self, tokens: str) -> str:
+        return self._node("Flatten", self._mix(np.eye(self._layout.seats)[self._layout.around[:, 0]], tokens))
+
+    def mean(self, tokens: str) -> str:
+        counts = np.arange(self._layout.seats + 1).clip(1)[:, None, None]
+        return self._node("Flatten", self._mix((np.arange(self._layout.seats) < counts) / counts, tokens))
+
+    def pointed(self, scores: str) -> str:
+        layout = self._layout
+        indices = self._node("Gather", layout.pointed.astype(np.int64), self._count)
+        picked = self._node("GatherElements", self._node("Flatten", scores), indices, axis=1)
+        return self._node("MatMul", picked, np.eye(layout.num_actions, dtype=np.float32)[layout.actions])
+
+    def _by_count(self, matrices: Array) -> str:
+        return self._node("Gather", matrices.astype(np.float32), self._count)
+
+    def _mix(self, matrices: Array, tokens: str) -> str:
+        return self._node("MatMul", self._by_count(matrices), tokens)
