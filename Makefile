@@ -5,7 +5,7 @@ PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 INTEGRATIONS := .venv-integrations
 NEWEST := .venv-newest
 
-.PHONY: cpu-torch setup train test test-slow test-all test-integrations test-newest-python lint soak bench
+.PHONY: cpu-torch setup train test test-slow test-all test-integrations test-newest-python lint docs soak bench
 
 setup: .venv/installed-dev
 
@@ -65,6 +65,12 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: setup
+	$(BIN)/python -m docs.generate --check
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs --doctree-dir docs/_build/.doctrees . docs/_build
+	cp docs/_build/README.html docs/_build/index.html
+	@echo "Open docs/_build/index.html"
 
 soak: setup
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m tests.soak.run

@@ -1,4 +1,4 @@
-"""Wins and time against budget, for lookahead and search: python -m benchmarks.lookahead [TABLE...]"""
+"""Wins and time against budget, for lookahead: python -m benchmarks.lookahead [TABLE...]"""
 
 import sys
 import time
@@ -13,21 +13,12 @@ VILLAGE = {"game": "samurai_spirit", "num_players": 4, "difficulty": "normal"}
 TABLES: dict[str, tuple[dict[str, Any], dict[str, int]]] = {
     "rulebook": (
         VILLAGE | {"rules": "rulebook"},
-        {
-            "ppo-v0": 4000,
-            "ppo-v0+lookahead-v0:30": 600,
-            "ppo-v0+lookahead-v0:100": 400,
-            "ppo-v0+lookahead-v0:300": 1000,
-            "search-v0:100": 300,
-        },
+        {"ppo-v1+lookahead-v0:30": 600, "ppo-v1+lookahead-v0:300": 600},
     ),
-    "house": (
-        VILLAGE | {"rules": "house"},
-        {"ppo-v0": 4000, "ppo-v0+lookahead-v0:300": 1000, "search-v0:100": 200},
-    ),
+    "house": (VILLAGE | {"rules": "house"}, {"ppo-v1+lookahead-v0:300": 400}),
     "duel": (
-        {"game": "condottiere", "num_players": 2, "against": "ppo-v0"},
-        {"ppo-v0+lookahead-v0:3000": 600, "search-v0:100": 200},
+        {"game": "condottiere", "num_players": 2, "against": "ppo-v1"},
+        {"ppo-v1+lookahead-v0:300": 600},
     ),
 }
 

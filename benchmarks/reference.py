@@ -1,4 +1,4 @@
-"""The model card's tables of the shipped agents: python -m benchmarks.reference [PART...]
+"""The manual's tables of the shipped agents' strength: python -m benchmarks.reference [PART...]
 
 The parts are rivals, villages, cost, population and strangers.
 """

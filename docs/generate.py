@@ -1,25 +1,30 @@
-"""Rewrite what comes from the code: these pages' rules and tables, and the keywords that editors complete.
+"""Rewrite what comes from the code: the reference's rules, tables and API, and the keywords that editors complete.
 
-python -m docs.generate
+python -m docs.generate [--check]
 """
 
 import itertools
 import json
 import re
+import sys
 import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import typer
 from pydantic.fields import FieldInfo
 
+from docs import api
 from sellsword import rules_text
 from sellsword.engine.registry import newest_games
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import Model
 from sellsword.support.importing import is_ours
+from sellsword_training.cli import app
 from sellsword_training.recipes.recipe import Recipe
 
-FOLDER = Path(__file__).parent
+ROOT = Path(__file__).parents[1]
+REFERENCE = ROOT / "docs" / "reference"
 
 
 def table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
@@ -34,6 +39,19 @@ def settings(model: type[Model]) -> str:
     fields = model.model_fields.items()
     rows = ((f"`{name}`", default(field.default), field.description) for name, field in fields)
     return table(("Name", "Default", "Meaning"), rows)
+
+
+def commands() -> str:
+    """What `--help` says of each."""
+    group, sections = typer.main.get_command(app), []
+    for name, command in group.commands.items():
+        context = command.context_class(command, info_name=f"sellsword {name}")
+        records = [record for parameter in command.params if (record := parameter.get_help_record(context))]
+        rows = [(f"`{flag}`", " ".join(meaning.split()).replace("|", "\\|")) for flag, meaning in records]
+        usage = " ".join(["sellsword", name, *command.collect_usage_pieces(context)])
+        sections.append(f"## `{name}`\n\n{command.help}\n\n```text\n{usage}\n```\n")
+        sections += [table(("Argument", "Meaning"), rows)] if rows else []
+    return "\n".join(sections)
 
 
 def actions(spec: GameSpec) -> str:
@@ -87,10 +105,8 @@ def modules() -> dict[Path, str]:
     }
     options = [key for fields in games.values() for key in fields]
     return {
-        FOLDER.parent / "envs/sellsword/support/option_names.py": keywords(
-            "GameOptions", "The games' options", games
-        ),
-        FOLDER.parent / "training/sellsword_training/recipes/setting_names.py": keywords(
+        ROOT / "envs/sellsword/support/option_names.py": keywords("GameOptions", "The games' options", games),
+        ROOT / "training/sellsword_training/recipes/setting_names.py": keywords(
             "Settings", "A recipe's settings", settings, options
         ),
     }
@@ -98,7 +114,7 @@ def modules() -> dict[Path, str]:
 
 def pages() -> dict[Path, str]:
     """Each page as it should be. A table stands between `<!-- NAME -->` and `<!-- end -->`."""
-    tables = {"training": {"settings": settings(Recipe)}}
+    tables = {"settings": {"settings": settings(Recipe)}, "commands": {"commands": commands()}}
     for name, spec in newest_games().items():
         tables[name] = {
             "rules": rules_text(spec) + "\n",
@@ -106,8 +122,8 @@ def pages() -> dict[Path, str]:
             "actions": actions(spec),
             "observation": observation(spec),
         }
-    rewritten = modules()
-    for page in (FOLDER / f"{name}.md" for name in tables if (FOLDER / f"{name}.md").exists()):
+    rewritten = modules() | {REFERENCE / f"{name}.md": api.page(own) for name, own in api.PAGES.items()}
+    for page in (REFERENCE / f"{name}.md" for name in tables if (REFERENCE / f"{name}.md").exists()):
         own = tables[page.stem]
         rewritten[page] = re.sub(
             r"<!-- (\w+) -->\n.*?<!-- end -->",
@@ -119,5 +135,10 @@ def pages() -> dict[Path, str]:
 
 
 if __name__ == "__main__":
-    for page, text in pages().items():
+    stale = {
+        page: text for page, text in pages().items() if not page.exists() or page.read_text("utf-8") != text
+    }
+    if stale and "--check" in sys.argv:
+        sys.exit(f"{', '.join(page.name for page in stale)} must be generated again: python -m docs.generate")
+    for page, text in stale.items():
         page.write_text(text, "utf-8")

@@ -1,4 +1,4 @@
-"""Seeded floors under the built-in agents. The measured figures are in docs/evaluation.md."""
+"""Seeded floors under the built-in agents. The measured figures are in docs/reference/strength.md."""
 
 import numpy as np
 import pytest

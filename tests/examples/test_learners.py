@@ -1,4 +1,4 @@
-"""The examples of docs/extending.md learn, even in a short run."""
+"""The examples of your own network or algorithm learn, even in a short run."""
 
 import re
 import runpy

@@ -8,6 +8,7 @@ import nbformat
 import pytest
 import torch
 
+from sellsword_training import load_runs
 from tests.helpers import ROOT
 
 pytestmark = pytest.mark.slow
@@ -52,3 +53,10 @@ def test_the_notebook_goes_from_a_sweep_to_a_table_a_figure_and_two_answers(tmp_
         assert part in shown
     assert {"image/svg+xml", "image/png"} <= {kind for one in outputs for kind in one.get("data", ())}
     assert not [one.text for one in outputs if one.get("name") == "stderr" and "Warning" in one.text]
+
+
+def test_optuna_prunes_a_trial_and_measures_the_winner(output_of, tmp_path):
+    output = output_of("prune_with_optuna.py", "--trials=5", "--steps=140000", "--games=200")
+    pruned = int(re.search(r"(\d) of 5 trials were pruned", output)[1])
+    finished = [bool(run.evaluations) for run in load_runs(tmp_path / "runs" / "optuna").values()]
+    assert 0 < pruned == finished.count(False) and "against heuristic-v0" in output

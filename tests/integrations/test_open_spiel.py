@@ -170,6 +170,8 @@ def test_open_spiels_information_set_search_beats_random_as_an_agent():
 def test_a_payoff_table_goes_to_alpha_rank_as_the_manual_says():
     agents = {"random": "random", "ppo": "ppo", "heuristic": "heuristic"}
     names = {"table": tournament("condottiere", agents, 100, num_players=2)}
-    for line in re.findall(r"^>>> (.*)", (ROOT / "docs" / "leagues.md").read_text("utf-8"), re.MULTILINE):
+    for line in re.findall(
+        r"^>>> (.*)", (ROOT / "docs/reference/evaluation.md").read_text("utf-8"), re.MULTILINE
+    ):
         exec(line, names)
     assert names["weights"] == pytest.approx([0, 1, 0], abs=0.01)

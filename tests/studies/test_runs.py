@@ -80,7 +80,7 @@ def test_progress_begins_with_an_evaluation_and_keeps_its_time_apart(study):
     assert list(progress.dropna(subset="win_rate/against random").steps) == [0, 1024, 2048]
     assert progress.training_seconds[0] == 0 and progress.seconds.iloc[-1] == run.seconds
     assert np.allclose(progress.training_seconds + progress.evaluation_seconds, progress.seconds, atol=0.011)
-    documented = (ROOT / "docs" / "studies.md").read_text("utf-8")
+    documented = (ROOT / "docs" / "reference" / "studies.md").read_text("utf-8")
     for column in progress:
         assert f"`{re.sub(r'^(wins|win_rate)/.*', lambda found: found[1] + '/', column)}" in documented, (
             column

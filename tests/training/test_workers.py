@@ -1,6 +1,7 @@
 """Several workers train one run: the same update, one folder and one log, and an exact resume."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -31,9 +32,8 @@ ONE_UPDATE = {
     "epochs": 2,
     "teacher": "heuristic",
     "log_barrier": 0.01,
-    "unbiased_value": False,
 }
-COLUMNS = "observations masks secrets actions log_probs values advantages returns value_weights advice"
+COLUMNS = "observations masks secrets actions log_probs values advantages returns advice"
 
 
 class Noting(SelfPlayPPO):
@@ -260,7 +260,11 @@ def test_the_default_fills_the_cores_where_that_is_safe_and_pays(
     monkeypatch.setattr(cores, "memory_limit", lambda: 2**36)
     recipe = recipe_of("condottiere-quick", **changes)
     assert cores.count_workers(recipe, None, has_user_code) == expected
-    assert cores.count_workers(recipe, 5, has_user_code) == changes.get("workers", 5)
+    assert cores.count_workers(recipe, 5, has_user_code) == changes.get("workers", 1 if has_user_code else 5)
+    with ThreadPoolExecutor() as pool:  # As under a tuner that runs its trials in threads.
+        assert pool.submit(cores.count_workers, recipe, None, has_user_code).result() == changes.get(
+            "workers", 1
+        )
 
 
 def test_what_workers_cannot_do_is_refused_before_anything_starts(tmp_path):

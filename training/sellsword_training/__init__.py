@@ -1,4 +1,4 @@
-"""Training and evaluation. Each name of `__init__.pyi` is imported on first use, so only training needs torch."""
+"""Training and evaluation. Each name is imported on first use, so only training needs torch."""
 
 import os
 

@@ -18,7 +18,7 @@ from sellsword.support.option_names import GameOptions
 
 
 def register_game(spec: GameSpec) -> GameSpec:
-    """A game called `my_game` gets the ids `sellsword/my_game-v0` (PettingZoo) and `sellsword/MyGame-v0`."""
+    """Make a game known by its name. `my_game` gets the ids `sellsword/my_game-v0` and `sellsword/MyGame-v0`."""
     register(spec, sys._getframe(1).f_globals["__name__"])
     if gymnasium_id(spec) not in gymnasium.registry:
         game = {"game": spec.reference}

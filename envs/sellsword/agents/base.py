@@ -27,12 +27,13 @@ def every_time(function: Callable[..., Any]) -> Callable[..., Any]:
 
 @runtime_checkable
 class Agent(Protocol):
-    """`act` is all that an agent needs.
+    """Anything that chooses actions. `act` is all that it needs.
 
     One with a memory also has `reset()`. It is then copied for each seat and table, and reset for each game.
     """
 
-    def act(self, turn: Turn, rng: np.random.Generator) -> int | str: ...
+    def act(self, turn: Turn, rng: np.random.Generator) -> int | str:
+        """A legal action for the seat whose turn it is, by number or by name."""
 
 
 class Usage(NamedTuple):
@@ -132,6 +133,7 @@ class BatchAgent(BaseAgent):
         """The number of a legal action for each of the turns."""
 
     def act(self, turn: Turn, rng: np.random.Generator | None = None) -> int:
+        """The action that `act_batch` chooses at this one table."""
         return int(actions_of(self, _as_batch(turn), np.random.default_rng(rng))[0])
 
     def probabilities(self, turn: Turn) -> dict[str, float]:

@@ -43,7 +43,7 @@ def load_agent(agent: AgentLike, game: str | GameSpec | None = None, greedy: boo
 
 
 class Pool(Name):
-    """Wherever it is seated, a member is drawn for each seat and game, in proportion to `weights`.
+    """Several agents, of which one is drawn for each seat and game, in proportion to `weights`.
 
     A member is an agent in any form. As a name, a pool is `pool:ppo,heuristic`, or with weights `pool:ppo@3,random`.
     """
@@ -66,11 +66,12 @@ class Pool(Name):
         return PoolAgent([load_agent(member, spec, greedy) for member in self.members], self.weights)
 
     def reset(self) -> None:
-        """A caller who asks `act` itself says with this that a new game begins."""
+        """Draw the members anew. If you call `act` yourself, call this before each game."""
         for loaded in self._loaded.values():
             loaded.reset()
 
     def act(self, turn: Turn, rng: np.random.Generator | None = None) -> int | str:
+        """The action of the member that was drawn for this seat."""
         if turn.spec not in self._loaded:
             self._loaded[turn.spec] = self.load(turn.spec)
         return self._loaded[turn.spec].act(turn, rng)

@@ -76,7 +76,7 @@ class PoolAgent(BaseAgent):
         return numbers
 
     def reset(self) -> None:
-        """A caller who asks `act` itself says with this that a new game begins."""
+        """Draw the members anew. If you call `act` yourself, call this before each game."""
         self._drawn: dict[int, BaseAgent] = {}  # By seat.
 
     def act(self, turn: Turn, rng: np.random.Generator | None = None) -> int | str:

@@ -59,10 +59,12 @@ class Batch(Tables):
 
     @property
     def num_players(self) -> Array:
+        """The number of seats at each table."""
         return self._tables["num_players"].copy()
 
     @property
     def num_legal(self) -> Array:
+        """The number of legal actions at each table."""
         return self._tables["offered"].copy()
 
     @property
@@ -145,7 +147,7 @@ class Batch(Tables):
         return winners
 
     def final_steps(self) -> Array:
-        """The length of each of those games."""
+        """The length of each game that the last step ended."""
         steps: Array = self._finals["steps"][self._ended_rows()]
         return steps
 

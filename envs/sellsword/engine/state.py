@@ -64,10 +64,12 @@ class State:
 
     @property
     def num_players(self) -> int:
+        """The number of seats."""
         return self.options.num_players
 
     @property
     def steps(self) -> int:
+        """The number of decisions so far."""
         return int(self._tables["steps"][0])
 
     @property
@@ -77,10 +79,12 @@ class State:
 
     @property
     def is_over(self) -> bool:
+        """Whether the game has ended, in any way."""
         return self._seat == NONE
 
     @property
     def is_truncated(self) -> bool:
+        """Whether it was cut off at `max_steps`."""
         return bool(self._tables["status"].item() == Status.TRUNCATED)
 
     @property
@@ -90,6 +94,7 @@ class State:
 
     @property
     def winners(self) -> list[int]:
+        """The seats that have won."""
         return listed(self._tables["winners"].item())
 
     @property
@@ -112,9 +117,11 @@ class State:
         return tuple(self._moves)
 
     def legal_actions(self) -> list[int]:
+        """The numbers of the actions that the seat to act may play."""
         return sorted(self._tables["offers"][0, : self._tables["offered"][0]].tolist())
 
     def action_name(self, action: int) -> str:
+        """The name of the action with that number."""
         return self.spec.actions[self.spec.action_number(action)]
 
     def action_number(self, action: object) -> int:
@@ -211,10 +218,11 @@ class State:
         self._seat = NONE
 
     def observation(self, seat: int) -> Array:
+        """What `seat` knows, as a vector for a network."""
         return self.observation_and_mask(seat)[0]
 
     def observation_and_mask(self, seat: int) -> tuple[Array, Array]:
-        """Fresh arrays. The mask is all zero unless `seat` is to act."""
+        """The observation and the mask of `seat`, as fresh arrays. The mask is all zero unless `seat` is to act."""
         spec = self.spec
         observation, mask = np.empty(spec.layout.size, _FLOAT), np.empty(len(spec.actions), _FLAG)
         seat = integer(seat, "seat", 0, self.options.num_players - 1)
@@ -249,7 +257,7 @@ class State:
         return self.spec.drawing()(self.view(seat), revealed)
 
     def picture(self, seat: int, all_hands: bool = False) -> Array:
-        """The canvas as RGB bytes, of shape (height, width, 3)."""
+        """The table as `seat` sees it, as RGB bytes of shape (height, width, 3)."""
         from sellsword.display.painting import paint
 
         return np.array(paint(self.canvas(seat, all_hands)))
@@ -260,6 +268,7 @@ class State:
         return Turn(self.resample(seat, seed=0), seat)
 
     def clone(self) -> Self:
+        """A copy that plays on identically, and independently."""
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__, _tables=copy_tables(self._tables), _moves=self._moves.copy())
         return twin
@@ -346,12 +355,15 @@ class Turn:
         return seen.reshape(-1, 2)
 
     def legal_actions(self) -> list[int]:
+        """The numbers of the actions that this seat may play."""
         return np.flatnonzero(self.mask).tolist()
 
     def action_name(self, action: int) -> str:
+        """The name of the action with that number."""
         return self._sample.action_name(action)
 
     def view(self) -> Facts:
+        """What this seat knows, as JSON-ready data."""
         return self._sample.view(self.seat)
 
     def describe(self) -> str:

@@ -51,10 +51,12 @@ class Turns:
 
     @property
     def observations(self) -> Array:
+        """A row for each turn, as a fresh array."""
         return self._observations.take(self._rows, axis=0)
 
     @property
     def masks(self) -> Array:
+        """A row for each turn, with a 1 for each legal action."""
         return self._masks.take(self._rows, axis=0)
 
     def history(self, length: int) -> Array:

@@ -12,6 +12,8 @@ unsigned: Callable[[int], Any] = np.uint32
 
 
 class Row(Protocol[T]):
+    """The type of a field or a piece with one axis. In a rule it is a NumPy array."""
+
     def __getitem__(self, index: int) -> T: ...
     def __setitem__(self, index: int, value: T) -> None: ...
     def __iter__(self) -> Iterator[T]: ...
@@ -24,6 +26,8 @@ class Row(Protocol[T]):
 
 
 class Grid(Protocol[T]):
+    """The type of a field or a piece with two axes. In a rule it is a NumPy array."""
+
     @overload
     def __getitem__(self, index: int | tuple[slice, int]) -> Row[T]: ...
     @overload

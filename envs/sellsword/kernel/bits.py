@@ -15,11 +15,13 @@ def bit(member: int) -> int:
 
 @rule
 def has(members: int, member: int) -> bool:
+    """Whether the set holds `member`."""
     return members & bit(member) != 0
 
 
 @rule
 def count(members: int) -> int:
+    """How many members the set has."""
     total = 0
     while members:
         members &= members - 1
@@ -29,6 +31,7 @@ def count(members: int) -> int:
 
 @rule
 def lowest(members: int) -> int:
+    """The lowest member of a set that has one."""
     return count((members - 1) & ~members)
 
 

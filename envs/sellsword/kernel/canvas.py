@@ -18,6 +18,8 @@ NARROW = 400  # The width of a picture for a phone, which shows it at about its 
 
 
 class Area(NamedTuple):
+    """A rectangle, from its top left corner."""
+
     x: float
     y: float
     width: float
@@ -25,10 +27,12 @@ class Area(NamedTuple):
 
     @property
     def right(self) -> float:
+        """The x of its right edge."""
         return self.x + self.width
 
     @property
     def bottom(self) -> float:
+        """The y of its bottom edge."""
         return self.y + self.height
 
     def at(self, across: float, down: float) -> Point:
@@ -36,6 +40,7 @@ class Area(NamedTuple):
         return self.x + across * self.width, self.y + down * self.height
 
     def rows(self, count: int, gap: float = 6) -> list["Area"]:
+        """The area cut into rows of equal height."""
         step = (self.height + gap) / count
         return [Area(self.x, self.y + row * step, self.width, step - gap) for row in range(count)]
 
@@ -116,14 +121,17 @@ class Canvas:
     def box(
         self, area: Area, fill: str | None, outline: str | None = None, stroke: float = 1, radius: float = 6
     ) -> None:
+        """Draw a rectangle with rounded corners."""
         self.shapes.append(Box(area, fill, outline, stroke, min(radius, area.width / 2, area.height / 2)))
 
     def disc(self, at: Point, radius: float, fill: str, outline: str | None = None) -> None:
+        """Draw a filled circle."""
         self.box(Area(at[0] - radius, at[1] - radius, 2 * radius, 2 * radius), fill, outline, 1.5, radius)
 
     def polygon(
         self, points: Iterable[Point], fill: str | None, outline: str | None = None, stroke: float = 1
     ) -> None:
+        """Draw a closed shape through the points."""
         self.shapes.append(Polygon(tuple(points), fill, outline, stroke))
 
     def text(
@@ -136,16 +144,18 @@ class Canvas:
         bold: bool = False,
         room: float = math.inf,
     ) -> None:
+        """Write one line of text."""
         self.shapes.append(Text(at, str(text), size, colour, align, bold, room))
 
     def icon(
         self, at: Point, icon: Icon, radius: float, fill: str | None, outline: str | None = None
     ) -> None:
+        """Draw polygons that lie within a square from -1 to 1, scaled and moved."""
         for part in icon:
             self.polygon(((at[0] + x * radius, at[1] + y * radius) for x, y in part), fill, outline)
 
     def heading(self, title: str, notes: Iterable[str], setting: Iterable[str] = ()) -> None:
-        """`notes` say how things stand, and `setting` by which rules."""
+        """Draw the title bar. `notes` say how things stand, and `setting` by which rules."""
         rows, width = ["  ·  ".join(setting), "  ·  ".join(notes)], self.width - 2 * MARGIN
         if self.width == NARROW:
             self.text((MARGIN, 15), title, 18, bold=True, room=width)
@@ -162,6 +172,7 @@ class Canvas:
         self.text(at, seat, 1.2 * radius, WHITE, "middle", bold=True)
 
     def seat_panel(self, area: Area, seat: int, to_act: bool, passed: bool) -> None:
+        """Draw the background of a seat's part of the table."""
         self.box(area, tint(FAINT, 0.55) if passed else PANEL, INK if to_act else FAINT, 2 if to_act else 1)
         if to_act:
             self.focus = area

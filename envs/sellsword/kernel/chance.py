@@ -34,5 +34,6 @@ def scale_below(random_bits: np.uint64, bound: int) -> int:
 
 @rule
 def random_below(table: Table, bound: int) -> int:
+    """A random number from 0 to `bound - 1`, from the table's own generator."""
     table.rng = np.add(table.rng, _GOLDEN_GAMMA)
     return scale_below(scramble(table.rng), bound)

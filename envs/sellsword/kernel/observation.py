@@ -98,7 +98,7 @@ def share(amount: float, whole: float) -> float:
 
 @rule
 def one_if(condition: bool) -> float:
-    """1 or 0. Plain conversion to a float compiles to a jump, which the processor often guesses wrong."""
+    """1 if `condition` holds, and else 0. It is faster than a plain conversion, which compiles to a jump."""
     return _ZERO_AND_ONE[1 if condition else 0]
 
 

@@ -9,7 +9,7 @@ from sellsword.support.checks import InputError, Model, between, integer, is_lis
 
 
 class Options(Model):
-    """A game subclasses this to set `seats` and to add options of its own."""
+    """What a caller may choose about a game. A game subclasses this to set `seats`, and to add its own."""
 
     seats: ClassVar[range] = range(2, 5)
     # Options that are seldom changed. A game's own `configure` writes them, and files name only those that are.
@@ -55,6 +55,7 @@ class Options(Model):
         return self.model_dump(mode="json", exclude=untouched)
 
     def complete(self) -> dict[str, Any]:
+        """All the options as plain data, the dials included."""
         return self.model_dump(mode="json")
 
     @classmethod

@@ -11,6 +11,7 @@ from sellsword.kernel.jit.compiler import rule
 from sellsword.kernel.table import NONE, Table
 
 Pile = Row[int]
+"""The type of a field that `pile` declares. The functions of `kernel.piles` work on it."""
 
 
 def pile(capacity: int, *per: int) -> Any:
@@ -22,6 +23,7 @@ def pile(capacity: int, *per: int) -> Any:
 
 @rule
 def size(cards: Pile) -> int:
+    """How many cards the pile holds."""
     return int(np.int64(cards[-1]))
 
 
@@ -39,12 +41,14 @@ def peek(cards: Pile, depth: int) -> int:
 
 @rule
 def top_or_none(cards: Pile) -> int:
+    """The top card, or `NONE` if the pile is empty."""
     top = int(np.int64(cards[unsigned(max(size(cards) - 1, 0))]))  # Reading either way spares a jump.
     return top if size(cards) else NONE
 
 
 @rule
 def holds(cards: Pile, card: int) -> bool:
+    """Whether `card` is in the pile."""
     for place in range(size(cards)):
         if cards[place] == card:
             return True
@@ -53,6 +57,7 @@ def holds(cards: Pile, card: int) -> bool:
 
 @rule
 def clear(cards: Pile) -> None:
+    """Drop all the cards."""
     cards[-1] = 0
 
 
@@ -64,18 +69,21 @@ def keep_bottom(cards: Pile, kept: int) -> None:
 
 @rule
 def push(cards: Pile, card: int) -> None:
+    """Put `card` on top. The pile must have room for it."""
     place = size(cards)
     cards[unsigned(place)], cards[-1] = card, place + 1
 
 
 @rule
 def pop(cards: Pile) -> int:
+    """Take the top card, of a pile that has one."""
     cards[-1] -= 1
     return card_at(cards, size(cards))
 
 
 @rule
 def insert(cards: Pile, place: int, card: int) -> None:
+    """Put `card` in, `place` above the bottom."""
     for above in range(size(cards), place, -1):
         cards[above] = cards[above - 1]
     cards[place] = card
@@ -84,6 +92,7 @@ def insert(cards: Pile, place: int, card: int) -> None:
 
 @rule
 def remove(cards: Pile, place: int) -> int:
+    """Take out the card that is `place` above the bottom."""
     card = card_at(cards, place)
     cards[-1] -= 1
     for above in range(place, size(cards)):
@@ -102,6 +111,7 @@ def move_all(source: Pile, target: Pile) -> None:
 
 @rule
 def shuffle(table: Table, cards: Pile) -> None:
+    """Shuffle the pile, with the table's random numbers."""
     for unshuffled in range(size(cards), 1, -1):
         place, other = unsigned(unshuffled - 1), unsigned(random_below(table, unshuffled))
         cards[place], cards[other] = cards[other], cards[place]
@@ -119,14 +129,17 @@ def reshuffle(table: Table, cards: Pile) -> None:
 
 
 def bottom_first(cards: Pile) -> list[int]:
+    """The cards as a list, for plain Python such as a `view`."""
     slots = cards.tolist()
     return slots[: slots[-1]]
 
 
 def top_first(cards: Pile) -> list[int]:
+    """The cards as a list from the top down, for plain Python."""
     return bottom_first(cards)[::-1]
 
 
 def push_all(cards: Pile, added: Iterable[int]) -> None:
+    """Put each card on top in turn, in plain Python."""
     for card in added:
         push(cards, card)

@@ -9,7 +9,8 @@ import numpy as np
 from sellsword.kernel.jit.omitting import omit_when_compiled
 from sellsword.support.checks import InputError
 
-Report = tuple[Any, ...]  # An event's name, then its facts.
+Report = tuple[Any, ...]
+"""An event's name, and then its facts."""
 # An event's facts in order: each one's name, and how to read its number.
 FactNames = Mapping[str, Callable[[Any], Any] | Sequence[str]]
 
@@ -62,4 +63,5 @@ def by_seat(row: list[Any]) -> list[Any]:
 
 
 def seat_or_none(seat: int) -> int | None:
+    """The reading of a fact that is a seat, or `NONE`."""
     return int(seat) if seat >= 0 else None

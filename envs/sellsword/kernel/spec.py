@@ -23,6 +23,7 @@ from sellsword.support.arrays import Array
 from sellsword.support.checks import InputError, choice, integer, unknown
 
 Facts = dict[str, Any]
+"""JSON-ready data by name, such as a view."""
 Drawing = Callable[[Facts, Sequence[Facts]], Canvas]
 HelpTexts = Mapping[str, str] | Callable[[Any], Mapping[str, str]]
 
@@ -30,6 +31,8 @@ MAX_VERSION = 10**6
 
 
 class Move(NamedTuple):
+    """A seat, and the name of the action that it played."""
+
     seat: int
     action: str
 
@@ -125,6 +128,7 @@ class GameSpec:
 
     @property
     def id(self) -> str:
+        """Its name with its version, such as `condottiere-v0`."""
         return f"{self.name}-v{self.version}"
 
     @property
@@ -134,10 +138,12 @@ class GameSpec:
 
     @property
     def title(self) -> str:
+        """Its name as people write it."""
         return self.name.replace("_", " ").title()
 
     @property
     def max_players(self) -> int:
+        """The most seats that a table can have."""
         return self.options.seats[-1]
 
     @property
@@ -152,6 +158,7 @@ class GameSpec:
 
     @cached_property
     def layout(self) -> Layout:
+        """Its observation's `size` and `pieces`. `layout.split(observations)` gives the pieces by name."""
         return Layout(self.observation)
 
     @cached_property
@@ -163,6 +170,7 @@ class GameSpec:
         return [name for name in self.dtype.names or () if name != self._marker]
 
     def parse_options(self, options: Mapping[str, Any]) -> Options:
+        """The options, checked and with their defaults."""
         return self.options.parse(options, f"{self.name} options")
 
     def blank(self, options: Options) -> Array:

@@ -14,7 +14,8 @@ from sellsword.kernel.bits import bit
 from sellsword.kernel.jit.compiler import rule
 from sellsword.kernel.record import record_dtype
 
-NONE = -1  # No seat, card or place.
+NONE = -1
+"""No seat, card or place."""
 
 # Scalars are wide so that rules compute the same with and without compilation.
 _SCALARS = {int: np.int64, bool: np.bool_}
@@ -28,6 +29,8 @@ class Status(IntEnum):
 
 
 class Table:
+    """The whole state of one table. A game subclasses this to add its own fields."""
+
     rng: np.uint64
     variant: int  # Which of a batch's sets of options this table plays.
     num_players: int
@@ -104,6 +107,7 @@ def withdraw_offers(table: Table) -> None:
 
 @rule
 def offer_at(table: Table, place: int) -> int:
+    """The legal action at `place`, of the `table.offered` that there are."""
     return int(np.int64(table.offers[place]))
 
 
@@ -116,6 +120,7 @@ def finish(table: Table, winners: int) -> None:
 
 @rule
 def is_over(table: Table) -> bool:
+    """Whether the game has ended, in any way."""
     return table.status != Status.RUNNING
 
 
@@ -134,4 +139,5 @@ def places_after(table: Table, seat: int, other: int) -> int:
 
 @rule
 def all_seats(table: Table) -> int:
+    """The set of the seats at the table, as bits."""
     return bit(table.num_players) - 1

@@ -31,6 +31,7 @@ CHECKS = (
     interfaces.check_with_the_frameworks_own_tests,
     rules.check_every_seat_can_win,
 )
+"""The checks that `check_game` makes, in their order."""
 
 
 def check_game(game: str | GameSpec, games: int = 3, seed: int = 0, **options: Any) -> None:

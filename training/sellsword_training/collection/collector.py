@@ -41,7 +41,9 @@ Groups = dict[str, dict[str, Array]]
 
 
 class Collector:
-    """One policy plays every seat, except in `opponent_share` of the games: there it sits among `opponents`.
+    """Plays many tables, and returns the decisions of a policy, for any algorithm to learn from.
+
+    The policy plays every seat, except in `opponent_share` of the games: there it sits among `opponents`.
 
     - `opponents`: agents in any form. `"snapshots"` stands for the newest `pool_snapshots` of those given to
       `add_snapshot`. `opponent_sampling` and `learner_seats` are as in a recipe.
@@ -126,6 +128,7 @@ class Collector:
 
     @property
     def win_rates(self) -> dict[str, float]:
+        """The policy's win rate with each opponent in the last `collect`, by name."""
         return self.opponents.win_rates
 
     def set_opponents(self, agents: Others, share: float | None = None) -> None:
@@ -143,7 +146,7 @@ class Collector:
         self.opponents.replace(entries, self.opponents.share if share is None else fraction(share, "share"))
 
     def add_snapshot(self, agent: AgentLike) -> None:
-        """It joins the pool behind the entry `"snapshots"` of `opponents`, and plays from the next games on."""
+        """Add an agent to those that the entry `"snapshots"` of `opponents` stands for, from the next games on."""
         if not (league := self.opponents.league).has_snapshots:
             raise InputError(
                 f"a snapshot would never play: make the collector with opponents=[{SNAPSHOTS!r}], "

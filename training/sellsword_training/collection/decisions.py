@@ -73,26 +73,32 @@ class Decisions:
 
     @cached_property
     def observations(self) -> Array:
+        """What each seat saw."""
         return self._gather("observations", self.indices)
 
     @cached_property
     def next_observations(self) -> Array:
+        """What it saw at its next decision."""
         return self._gather("observations", self._next)
 
     @cached_property
     def masks(self) -> Array:
+        """A 1 for each legal action."""
         return self._gather("masks", self.indices)
 
     @cached_property
     def next_masks(self) -> Array:
+        """The mask of its next decision."""
         return self._gather("masks", self._next)
 
     @cached_property
     def history(self) -> Array:
+        """The last moves, as the seat saw them."""
         return self._gather("history", self.indices).astype(np.int64)
 
     @cached_property
     def next_history(self) -> Array:
+        """The history at its next decision."""
         return self._gather("history", self._next).astype(np.int64)
 
     @cached_property

@@ -62,7 +62,7 @@ def replay(
     force: bool = False,
     review: bool = True,
 ) -> Path:
-    """Write `out`, which ends in .html or .gif. With `force` it may replace a file.
+    """Turn a record into `out`, an .html page or a .gif. With `force` it may replace a file.
 
     It looks through the eyes of `seat`, by default those of the seat to act. A page shows what `agent` makes
     of each decision, by default the agent that took it. With `review` it also judges the moves of `seat`: by

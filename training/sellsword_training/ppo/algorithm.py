@@ -110,8 +110,7 @@ class SelfPlayPPO(SelfPlayBase):
         if self.clip_range_vf is not None:
             value_clip = self._scheduled(self.clip_range_vf)
             values = minibatch.values + (values - minibatch.values).clamp(-value_clip, value_clip)
-        errors = nn.functional.mse_loss(minibatch.returns, values, reduction="none")
-        value_loss, entropy_loss = (minibatch.value_weights * errors).mean(), -entropy.mean()
+        value_loss, entropy_loss = nn.functional.mse_loss(minibatch.returns, values), -entropy.mean()
         self.record(
             policy_gradient_loss=policy_loss,
             entropy_loss=entropy_loss,

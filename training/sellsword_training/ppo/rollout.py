@@ -14,12 +14,9 @@ from sellsword.support.checks import InputError
 from sellsword_training.collection.decisions import Decisions, hidden_at
 from sellsword_training.distributed.workers import Workers
 from sellsword_training.ppo.policy import to_device
-from sellsword_training.recipes.recipe import Recipe
 
 # One decision in this many is learnt without the secrets, so that a checkpoint's value can do without them.
 _BLIND_EVERY = 8
-# Of the decisions that `learn_share` keeps, this part is drawn at random, to stand for those that it leaves out.
-_DRAWN = 0.25
 
 
 class Minibatch:
@@ -29,7 +26,6 @@ class Minibatch:
     - `actions`, `log_probs`, `values`: what the policy made of that, when it played.
     - `advice`: what the recipe's teacher would have played, while it is asked. Otherwise it is the action.
     - `advantages`, `returns`: along the seat's own decisions.
-    - `value_weights`: for how many played decisions each one stands. Weight the value's loss by them.
     - `hidden`: the other seats' observations, of shape (rows, most seats - 1, size), clockwise from this seat.
     """
 
@@ -48,7 +44,6 @@ class Minibatch:
         self.values = to_device(rollout.values[rows], self._device)
         self.advantages = to_device(rollout.advantages[rows], self._device)
         self.returns = to_device(rollout.returns[rows], self._device)
-        self.value_weights = to_device(rollout.value_weights[rows], self._device)
         # The same, as SB3 calls them.
         self.action_masks, self.old_log_prob, self.old_values = self.masks, self.log_probs, self.values
 
@@ -60,10 +55,12 @@ class Minibatch:
 
     @cached_property
     def advice(self) -> Tensor:
+        """What the teacher would have played."""
         return to_device(self._decisions.columns["advice"][self._indices], self._device)
 
     @cached_property
     def hidden(self) -> Tensor:
+        """The other seats' observations. They are worked out on first use."""
         states = self._decisions.columns["states"].take(self._indices, axis=0)
         return to_device(hidden_at(self._decisions.spec, states), self._device)
 
@@ -78,11 +75,10 @@ class Rollout(MaskableRolloutBuffer):
     decisions: Decisions | None
 
     def __init__(
-        self, *arguments: Any, recipe: Recipe, rng: np.random.Generator, workers: Workers, **keywords: Any
+        self, *arguments: Any, learn_share: float, rng: np.random.Generator, workers: Workers, **keywords: Any
     ) -> None:
         super().__init__(*arguments, **keywords)
-        self._learn_share, self._rng, self._workers = recipe.learn_share, rng, workers
-        self._drawn_share = recipe.learn_share * _DRAWN * (recipe.learn_share < 1 and recipe.unbiased_value)
+        self._learn_share, self._rng, self._workers = learn_share, rng, workers
 
     def __getattr__(self, name: str) -> Array:
         """Gather a large array only if a callback asks for it."""
@@ -99,32 +95,18 @@ class Rollout(MaskableRolloutBuffer):
         self.decisions, self.full, self.pos = None, False, 0
 
     def fill(self, decisions: Decisions) -> None:
+        """Keep the `learn_share` of all the workers' decisions whose advantages are largest, for good or ill."""
         advantages = decisions.advantages(self.gamma, self.gae_lambda)
-        weights = self._weights(np.abs(advantages))
-        rows = np.flatnonzero(weights)
-        self.value_weights = weights[rows]
+        sizes = np.concatenate(self._workers.gather(np.abs(advantages)))
+        is_enough = len(sizes) * self._learn_share >= 2
+        least = np.quantile(sizes, 1 - self._learn_share, method="lower") if is_enough else np.inf
+        rows = np.flatnonzero(np.abs(advantages) >= least)
         self.decisions, self.indices = decisions, decisions.indices[rows]
         self.actions, self.log_probs = decisions.actions[rows], decisions.log_probs[rows]
         self.values, self.rewards = decisions.values[rows], decisions.rewards[rows]
         self.advantages = advantages[rows]
         self.returns, self.pos = self.values + self.advantages, len(rows)
         self.rewards.flags.writeable = False  # They are already in the advantages.
-
-    def _weights(self, sizes: Array) -> Array:
-        """For how many decisions each one stands: 1 if its advantage is among the largest, and 0 if it is left out.
-
-        A value that learnt from the surprises alone would be biased, so some of the others are drawn too.
-        """
-        all_sizes = np.concatenate(self._workers.gather(sizes))
-        if len(all_sizes) * self._learn_share < 2:
-            return np.zeros_like(sizes)
-        rest = 1 - self._learn_share + self._drawn_share
-        is_large = sizes >= np.quantile(all_sizes, rest, method="lower")
-        if not self._drawn_share:
-            return np.asarray(is_large, np.float32)
-        chance = self._drawn_share / rest
-        drawn: Array = self._rng.random(len(sizes)) < chance
-        return np.where(is_large, 1.0, drawn / chance).astype(np.float32)
 
     def get(self, batch_size: int | None = None) -> Iterator[Minibatch]:  # type: ignore[override]
         """Each worker gives its rows to every minibatch in proportion. There are none if one has fewer than two."""

@@ -33,7 +33,7 @@ from sellsword.support.importing import Reference
 from sellsword_training.recipes.opponents import SNAPSHOTS
 from sellsword_training.storage.migrations import upgraded_recipe
 
-FORMAT = 3
+FORMAT = 3  # Its new settings have defaults that leave older recipes as they were.
 OPPONENT_SHARE = 0.2
 SAMPLINGS = ("even", "hardest")
 # The share of the learning rate that is left, by the share of the run that is.
@@ -127,7 +127,7 @@ class Recipe(Model):
         "auto", description="`auto`, `cpu`, `cuda` or another torch device"
     )
     workers: Annotated[int, between(0, MAX_WORKERS)] = Field(
-        0, description="processes that share the tables; 0 [chooses](long_runs.md#how-many-workers)"
+        0, description="processes that share the tables; 0 [chooses](training.md#how-many-workers)"
     )
     threads: Annotated[int, between(0, MAX_THREADS)] = Field(
         0, description="for torch in each worker; 0 is one, or for a lone worker all cores, up to 8"
@@ -176,9 +176,6 @@ class Recipe(Model):
     )
     learn_share: Annotated[float, Field(gt=0, le=1)] = Field(
         1.0, description="learn only from this share of the decisions, those with the largest advantages"
-    )
-    unbiased_value: bool = Field(
-        True, description="false repeats older runs, whose value learnt from the largest advantages alone"
     )
     epochs: Annotated[int, between(1, 100)] = Field(1, description="passes over each rollout")
     optimiser: Annotated[str, one_of("optimiser", ("muon", "adam"))] = Field(

@@ -36,7 +36,6 @@ class Settings(TypedDict, total=False, extra_items=Any):  # type: ignore[call-ar
     - rollout_steps=32: decisions per table per update
     - minibatch=2048: decisions per gradient step
     - learn_share=1.0: learn only from this share of the decisions, those with the largest advantages
-    - unbiased_value=True: false repeats older runs, whose value learnt from the largest advantages alone
     - epochs=1: passes over each rollout
     - optimiser='muon': for the hidden layers' weights: `muon` or `adam`
     - learning_rate=0.004: at the start
@@ -100,7 +99,6 @@ class Settings(TypedDict, total=False, extra_items=Any):  # type: ignore[call-ar
     rollout_steps: Any
     minibatch: Any
     learn_share: Any
-    unbiased_value: Any
     epochs: Any
     optimiser: Any
     learning_rate: Any

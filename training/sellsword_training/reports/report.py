@@ -32,7 +32,7 @@ def report(
     figures: PathLike | None = None,
     figure_format: str | None = None,
 ) -> Path:
-    """Write the page, with learning curves `by` "steps" or by "time" spent training.
+    """Write an HTML page of runs and results, with curves `by` "steps" or by "time" spent training.
 
     A source is a run, a folder of runs, a result, or a file written by `--json`. Give one, a list, or a dict by
     label, as for `compare_runs`. `figures` is a folder for each chart as a file: a "pdf", or with `figure_format`

@@ -50,6 +50,7 @@ class Review(ReviewResult):
     turning_points: Sequence[ReviewedMove]  # The few costliest moves beyond the noise, in the order of play.
 
     def player_of(self, move: ReviewedMove) -> str:
+        """The name of the player who made a move."""
         player = player_at(self.players, self.replaced, move.number - 1, move.seat)
         return player.name if player else UNNAMED
 

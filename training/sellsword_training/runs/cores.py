@@ -1,5 +1,9 @@
 """How many workers and threads a run gets."""
 
+import threading
+
+from torch import distributed
+
 from sellsword.support.checks import InputError
 from sellsword.support.machine import available_cores, memory_limit
 from sellsword_training.distributed.local import loopback
@@ -26,14 +30,21 @@ def count_workers(recipe: Recipe, stored: int | None, has_user_code: bool) -> in
                 f"for {recipe.most_workers}: raise them"
             )
         return launch.size
-    return recipe.workers or stored or _default_workers(recipe, has_user_code)
+    if recipe.workers:
+        return recipe.workers
+    # A user's code may count on being alone, so it is never copied unasked.
+    return 1 if has_user_code or not _can_start_workers() else stored or _default_workers(recipe)
 
 
-def _default_workers(recipe: Recipe, has_user_code: bool) -> int:
-    """Workers are faster than threads. But a user's code may count on being alone, so it is never copied unasked."""
-    if has_user_code or recipe.threads or recipe.total_steps < _FEWEST_STEPS or not loopback():
-        return 1
-    if find_device(recipe.device).type != "cpu":
+def _can_start_workers() -> bool:
+    """A process has one group of workers at a time, which other threads, or an outer run, may want."""
+    is_free = distributed.is_available() and not distributed.is_initialized()
+    return is_free and threading.current_thread() is threading.main_thread() and loopback() is not None
+
+
+def _default_workers(recipe: Recipe) -> int:
+    """Workers are faster than threads."""
+    if recipe.threads or recipe.total_steps < _FEWEST_STEPS or find_device(recipe.device).type != "cpu":
         return 1
     in_half_the_memory = min(memory_limit() / 2 / PROCESS_BYTES, recipe.most_workers)
     return max(1, min(available_cores(), recipe.tables // _FEWEST_TABLES, int(in_half_the_memory)))

@@ -73,6 +73,7 @@ class SB3VecEnv(VecEnv):
         return self._envs.player_names
 
     def action_masks(self) -> Array:
+        """The legal actions of the learner at each table."""
         return self._envs.action_masks()
 
     def set_opponents(self, agents: Others, indices: VecEnvIndices = None) -> None:

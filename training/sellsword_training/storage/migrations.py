@@ -1,4 +1,4 @@
-"""Runs of older formats, upgraded as they are read."""
+"""Runs of format 1, upgraded as they are read."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,14 +19,12 @@ from sellsword_training.storage.manifest import Manifest
 
 
 def upgraded_recipe(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """A stored recipe with today's settings for what it did. A user's own game must have been imported."""
-    # Until there was this setting, `learn_share` filtered the value's targets too.
-    settings = {"unbiased_value": settings.get("learn_share", 1) == 1, **settings}
-    return _with_versions(settings) if settings.get("format", 1) == 1 else settings
+    """Format 1 wrote no versions, as nothing had a second one, and counted `snapshots` once at most.
 
-
-def _with_versions(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Format 1 wrote no versions, as nothing had a second one, and counted `snapshots` once at most."""
+    A user's own game must have been imported.
+    """
+    if settings.get("format", 1) != 1:
+        return dict(settings)
     spec, listed = _game_of(settings), as_list(settings.get("opponents", "snapshots"))
     opponents = [name for at, name in enumerate(listed) if name != "snapshots" or name not in listed[:at]]
     names = {"opponents": opponents, "baselines": _baselines_of(settings)}

@@ -41,10 +41,12 @@ class Run:
 
     @property
     def checkpoint(self) -> Path:
+        """The file of its newest agent."""
         return RunFolder(self.folder).agent_file()
 
     @property
     def is_finished(self) -> bool:
+        """Whether it has played its `total_steps`."""
         return self.steps >= self.recipe.total_steps
 
     @property

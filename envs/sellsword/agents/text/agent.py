@@ -83,10 +83,11 @@ class TextAgent(BaseAgent):
 
     @property
     def usage(self) -> Usage:
-        """Since it was made."""
+        """Its calls, retries and failures since it was made."""
         return Usage(*self._totals.tolist())
 
     def act(self, turn: Turn, rng: np.random.Generator | None = None) -> int:
+        """Ask the model for one move."""
         complete, once, talks = self._asked or (self.complete, every_time, [])
         talks.append(talk := Conversation(turn, complete, once))
         [answer] = self._answer_all([talk], [np.random.default_rng(rng)])

@@ -39,7 +39,7 @@ _UNKNOWN_BY_MARKER: dict[str, list[str]] = {}  # See `Fingerprint`.
 
 
 def rule(function: F) -> F:
-    """Let compiled code call `function`."""
+    """Mark a function of the rules. Numba compiles it on first use, and other rules may call it."""
     _implement(function, lambda argument_types: function, function, RULE_OPTIONS)
     return function
 

@@ -39,6 +39,7 @@ class GameResult(Result):
 
     @property
     def game_id(self) -> str:
+        """The game's name with its version."""
         return f"{self.game}-v{self.version}"
 
     @property

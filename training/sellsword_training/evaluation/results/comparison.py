@@ -16,7 +16,7 @@ from sellsword_training.tabulating.tables import TextTable
 
 
 class Comparison(Difference, GameResult):
-    """The difference is the win rate of `a` minus that of `b`. `to_frame` gives one row."""
+    """Two agents on the same deals, and the win rate of `a` minus that of `b`. `to_frame` gives one row."""
 
     kind: Literal["compare"] = "compare"
     a: Evaluation

@@ -65,6 +65,7 @@ class Evaluation(GameResult):
 
     @property
     def rate(self) -> Rate:
+        """The win rate with its interval, which prints as a percentage."""
         return Rate(win_rate=self.win_rate, win_rate_ci=self.win_rate_ci)
 
     @property

@@ -58,6 +58,7 @@ class Tournament(GameResult):
 
     @property
     def columns(self) -> tuple[Player, ...]:
+        """The agents of the matrix's columns."""
         return self.against or self.agents
 
     @property
