@@ -20,7 +20,7 @@ def rewrite(path, change):
         (lambda tensors, header: tensors["trunk.0.weight"].put(5, np.nan), "trunk.0 holds NaN"),
         (lambda tensors, header: tensors["value.0.bias"].put(0, np.inf), "value.0 holds NaN, infinite"),
         (lambda tensors, header: tensors.pop("policy.0.bias"), "policy.0 is missing"),
-        (lambda tensors, header: header.update(format=2, novelty=1), "format 2.*upgrade"),
+        (lambda tensors, header: header.update(format=3, novelty=1), "format 3.*upgrade"),
         (lambda tensors, header: header.update(version=1), "-v1"),
         (lambda tensors, header: header["actions"].reverse(), "other observations or actions"),
         (lambda tensors, header: header["architecture"].update(trunk=10**6), "from 0 to 64"),

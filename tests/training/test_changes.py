@@ -16,6 +16,7 @@ from sellsword import InputError, Pool
 from sellsword_training import SelfPlayPPO, exploit, sweep
 from sellsword_training.cli import main
 from sellsword_training.runs import sweep as sweeps
+from sellsword_training.runs.running import run
 from tests.helpers import ROOT, recipe_of, run_python
 from tests.training.runs import QUIET, contents, resume, train, weights
 
@@ -36,7 +37,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setattr(
-        sweeps, "run_in_processes", lambda at_once, jobs, run: (one for one in enumerate(map(run, jobs)))
+        sweeps, "run_in_processes", lambda at_once, jobs: (one for one in enumerate(map(run, jobs)))
     )
 
 

@@ -41,11 +41,11 @@ def test_the_learning_rate_follows_the_schedule(tmp_path, schedule, shares):
     assert list(run.progress["train/learning_rate"]) == pytest.approx([0.01 * share for share in shares])
 
 
-def test_a_longer_run_says_its_rate_and_keeps_its_teacher_ended(tmp_path):
+def test_a_longer_run_says_its_rate_and_keeps_its_teacher_ended(tmp_path, capsys):
     runs.train(tmp_path, teacher="heuristic", teacher_until=0.5, learning_rate=0.01)
     for total_steps, rate in [(4096, "0.0075"), (8192, "0.005")]:
-        with pytest.warns(UserWarning, match=f"goes on at a learning rate of {rate}, where it had 0"):
-            log = runs.resume(tmp_path, total_steps=total_steps).progress
+        log = sellsword_training.train(tmp_path, resume=True, total_steps=total_steps).progress
+        assert f"goes on at a learning rate of {rate}, where it had 0." in capsys.readouterr().err
     assert list(log["steps"][log["train/teacher_loss"].notna()]) == [256, 512]
     assert log["train/learning_rate"][4] == pytest.approx(0.0075)
 

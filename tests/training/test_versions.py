@@ -67,8 +67,8 @@ def test_a_run_of_format_1_means_v0(release_v1):
 
 
 def test_so_does_a_sweep_with_its_runs_that_had_not_begun_and_those_that_are_added(release_v1, monkeypatch):
-    def run_here(at_once, jobs, run):
-        yield from enumerate(map(run, jobs))
+    def run_here(at_once, jobs):
+        yield from enumerate(map(running.run, jobs))
 
     shutil.copytree(RELEASED / "sweep", "sweep")
     shutil.rmtree("sweep/seed=1")

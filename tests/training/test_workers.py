@@ -165,8 +165,7 @@ def test_another_number_of_workers_goes_on_from_the_same_weights_optimiser_and_l
     )
     for workers, total_steps in [(3, 2048), (1, 3072), (2, 4096)]:
         arrays, before = read_state(folder)
-        with pytest.warns(UserWarning, match="learning rate"):
-            run = runs.resume(folder, workers=workers, total_steps=total_steps, callback=Witness(tmp_path))
+        run = runs.resume(folder, workers=workers, total_steps=total_steps, callback=Witness(tmp_path))
         assert total_steps <= run.steps < total_steps + 32
         for rank in range(workers):
             with np.load(tmp_path / f"{rank}.npz") as found:

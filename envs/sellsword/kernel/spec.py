@@ -24,6 +24,7 @@ from sellsword.support.checks import InputError, choice, integer, unknown
 
 Facts = dict[str, Any]
 """JSON-ready data by name, such as a view."""
+TableRule = Callable[[Any], None]
 Drawing = Callable[[Facts, Sequence[Facts]], Canvas]
 HelpTexts = Mapping[str, str] | Callable[[Any], Mapping[str, str]]
 
@@ -74,8 +75,8 @@ class GameSpec:
     observation: type[Observation]
     seat_tokens: SeatTokens | None = None  # For a network that reads the seats as a ring.
 
-    set_up: Callable[[Any], None]  # Deal a zeroed table that holds its options.
-    offer_actions: Callable[[Any], None]  # Call `offer` for each legal action.
+    set_up: TableRule  # Deal a zeroed table that holds its options.
+    offer_actions: TableRule  # Call `offer` for each legal action.
     apply: Callable[[Any, int], None]  # Play a legal action. Call `finish` if it ends the game.
     observe: Callable[[Any, int, Any], None]  # Fill a seat's observation.
     resample: Callable[[Any, int], None]  # Deal anew all that a seat can't see, from its view alone.

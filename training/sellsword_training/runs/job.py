@@ -2,7 +2,7 @@
 
 import inspect
 import math
-import warnings
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -54,6 +54,7 @@ class Job(Plan):
     accepts_changes: bool
     num_workers: int
     saved_steps: int
+    notice: str  # What the user must know of how it goes on.
     on_evaluation: OnEvaluation | None = None
     deadline: float = math.inf
     home: Path | None = None  # The user's folder, if `folder` is only a node's copy of it.
@@ -67,6 +68,10 @@ class Job(Plan):
         if on_evaluation:
             _check_evaluations("on_evaluation", self.recipe)
         return replace(self, on_evaluation=on_evaluation, deadline=deadline)
+
+    def give_notice(self, quiet: bool) -> None:
+        if self.notice and not quiet:
+            print(self.notice, file=sys.stderr, flush=True)
 
     def for_other_workers(self) -> "Job":
         return replace(
@@ -162,8 +167,6 @@ def make_job(
     steps = saved[1]["steps"] if saved else 0
     length = (folder.settings() or {}).get("total_steps") if saved else None
     length = None if length == recipe.total_steps else length
-    if length and 0 < steps < recipe.total_steps:
-        warnings.warn(_new_length(folder, recipe, steps, length), stacklevel=2)
     changes = [Change(steps=steps, before=changed, total_steps=length)] if changed or length else []
     manifest = Manifest(
         sources=loader.sources(),
@@ -186,6 +189,9 @@ def make_job(
         accepts_changes=accept_changes,
         num_workers=workers,
         saved_steps=steps,
+        notice=_new_length(folder, recipe, steps, length)
+        if length and 0 < steps < recipe.total_steps
+        else "",
     )
 
 
@@ -202,6 +208,7 @@ def _new_length(folder: RunFolder, recipe: Recipe, steps: int, before: int) -> s
         f"{folder} now runs to {recipe.total_steps:,} steps, not {before:,}, and its schedules follow that. "
         f"It goes on at a learning rate of {now:.2g}, where it had {then:.2g}"
         + (", and in another stage of its curriculum" if stages[0] != stages[1] else "")
+        + "."
     )
 
 

@@ -33,6 +33,7 @@ def run(job: Job, quiet: bool = True, signals: Sequence[int] = _SIGNALS) -> Run:
     """Each of `signals` stops the run after its update, with a save."""
     if time.time() >= job.deadline:
         return job.as_it_stands()
+    job.give_notice(quiet)
     find_device(job.device)
     memory.check_memory(job.recipe, job.num_workers)
     first = partial(_take_part, job, quiet, signals)

@@ -82,6 +82,8 @@ def sweep(
         processes = _processes_that_fit(jobs, processes)
     elif processes is not None:
         warnings.warn("processes has no effect with ray: the cluster decides what runs at once", stacklevel=2)
+    for job in jobs:
+        job.give_notice(quiet)
     by_name = {job.folder.path.name: job for job in jobs}
     try:
         with nullcontext() if ray is None else connected(ray):  # A wrong address must leave no folder behind.

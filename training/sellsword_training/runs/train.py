@@ -66,6 +66,7 @@ def train(
     job = job.steered(on_evaluation, deadline)
     if ray is None:
         return run(job, quiet)
+    job.give_notice(quiet)
     [(_, outcome)] = run_on_cluster(ray, [job])
     if isinstance(outcome, Exception):
         raise outcome
