@@ -5,10 +5,9 @@ import statistics
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import nullcontext
-from pathlib import Path
 
 from stable_baselines3.common.callbacks import BaseCallback
+from torch import Tensor
 
 from benchmarks.timing import show
 from benchmarks.training import update
@@ -24,11 +23,6 @@ WIDER = {"tables": 8192, "minibatch": 8192}
 ROUNDS = 15
 
 
-def loopback_bytes() -> int:
-    lines = Path("/proc/net/dev").read_text().splitlines()
-    return next(int(line.split(":")[1].split()[0]) for line in lines if line.strip().startswith("lo:"))
-
-
 class InTurn(BaseCallback):
     """Times a run's updates, and between them those of one process, so that a slow spell falls on all alike."""
 
@@ -38,6 +32,13 @@ class InTurn(BaseCallback):
 
     def _on_training_start(self) -> None:
         self.rates, self.sent, self.rollouts = defaultdict(list), [], 0
+        self.bytes, post = 0, self.model.workers._post
+
+        def counting(message: Tensor) -> Tensor:
+            self.bytes += message.nbytes
+            return post(message)
+
+        self.model.workers._post = counting
         self.alone = [SelfPlayPPO(self.recipe, threads=threads, **SETTINGS) for threads in (1, 2)]
 
     def _on_rollout_start(self) -> None:
@@ -48,12 +49,12 @@ class InTurn(BaseCallback):
         if rounds:
             seconds, steps = time.perf_counter() - self.started, self.num_timesteps - self.steps
             self.rates["two workers"].append(steps / seconds)
-            self.sent.append((loopback_bytes() - self.bytes) / self.updates)
+            self.sent.append(self.bytes / self.updates)
             for name, model in zip(("one thread", "two threads"), self.alone, strict=True):
                 self.rates[name].append(self.rate_of(model) if workers.is_first else 0)
             workers.gather(None)  # The other worker sleeps until here.
             self.rates["two separate runs"].append(sum(workers.gather(self.rate_of(self.alone[0]))))
-        self.started, self.steps, self.bytes = time.perf_counter(), self.num_timesteps, loopback_bytes()
+        self.started, self.steps, self.bytes = time.perf_counter(), self.num_timesteps, 0
 
     def _on_step(self) -> bool:
         return len(self.sent) <= ROUNDS
@@ -72,9 +73,8 @@ class FirstOf(Workers):
     def gather(self, value: object) -> list[object]:
         return [value] * self.size
 
-    def adding_up(self, tensor: object) -> nullcontext:
+    def add_up(self, tensor: object) -> None:
         tensor *= self.size
-        return nullcontext()
 
 
 class Stopwatch(BaseCallback):
@@ -116,7 +116,7 @@ def measure_two_workers(recipe: str, updates: int) -> None:
         ratios = [two / one for two, one in zip(rates[name], rates[peer], strict=True)]
         low, middle, high = statistics.quantiles(ratios)
         print(f"{name} are {middle:.2f} x {peer}, with quartiles of {low:.2f} and {high:.2f}")
-    print(f"together they send {statistics.median(timer.sent) / 1e6:.1f} MB for each update")
+    print(f"the first sends {statistics.median(timer.sent) / 1e6:.1f} MB for each update")
 
 
 def project(recipe: str, updates: int, **changes: object) -> None:
@@ -134,7 +134,7 @@ def project(recipe: str, updates: int, **changes: object) -> None:
 
 
 if __name__ == "__main__":
-    measure_two_workers(QUICK, 2)
+    measure_two_workers(QUICK, 4)
     measure_two_workers(LONG, 1)
     project(QUICK, 3)
     project(QUICK, 1, **WIDER)

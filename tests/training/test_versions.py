@@ -16,6 +16,7 @@ from sellsword.engine.registry import GAMES
 from sellsword.kernel.table import NONE
 from sellsword.support.tensors import read_tensors
 from sellsword_training import exploit, sweep, train
+from sellsword_training.runs import running
 from sellsword_training.runs import sweep as sweeps
 from tests.helpers import ROOT, write_random_checkpoint
 from tests.training.runs import QUIET, read_log, read_state, resume, snapshots_of, weights

@@ -14,6 +14,7 @@ from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
 import sellsword_training
 from sellsword import InputError, Pool
 from sellsword_training import SelfPlayPPO
+from sellsword_training.distributed import shared_memory
 from sellsword_training.distributed.together import together
 from sellsword_training.ppo.optimiser import shared_out
 from sellsword_training.ppo.plan import make_plan
@@ -76,6 +77,32 @@ def test_two_workers_make_the_update_that_one_process_makes_on_the_same_decision
         moved = np.abs(values - before.get(name, 0)).max()
         assert moved > 0 or name.startswith("step."), name
         assert np.abs(learnt[0][name] - values).max() <= 0.002 * moved, name
+
+
+def exchange_all_kinds(workers):
+    shared_memory._SLOT_BYTES = 2**16  # Whatever is larger goes through gloo.
+    found = []
+    for length in (1, 5001, 20_000):
+        workers.add_up(total := torch.arange(length) * (workers.rank + 1.0))
+        owned = [
+            torch.full((length,), workers.rank),
+            torch.tensor(workers.rank == 2),
+            torch.full((3,), workers.rank + 0.5),
+        ]
+        workers.hand_out(owned, [1, 2, 1])
+        lengths = [len(one) for one in workers.gather(bytes(4 * length * workers.rank))]
+        found += [
+            torch.equal(total, torch.arange(length) * 6.0),
+            [one.unique().tolist() for one in owned] == [[1], [True], [1.5]],
+            lengths == [0, 4 * length, 8 * length],
+        ]
+    return workers.gather(found)
+
+
+@pytest.mark.slow
+def test_three_workers_exchange_messages_of_any_size(monkeypatch):
+    monkeypatch.setattr(shared_memory, "_SLOT_BYTES", shared_memory._SLOT_BYTES)  # It is put back afterwards.
+    assert together(3, exchange_all_kinds, exchange_all_kinds) == [[True] * 9] * 3
 
 
 def test_muons_matrices_are_shared_out_by_their_cost():

@@ -1,14 +1,16 @@
-"""A local worker other than the first, which starts it as: python -m sellsword_training.distributed STORE SIZE RANK"""
+"""The program of a local worker other than the first, which starts it."""
 
 import os
+import socket
 import sys
 import threading
 import warnings
 
 from torch.distributed import FileStore
 
-from sellsword_training.distributed.group import Group, LostWorkerError
+from sellsword_training.distributed.group import LostWorkerError
 from sellsword_training.distributed.local import READY
+from sellsword_training.distributed.shared_memory import LocalGroup
 from sellsword_training.distributed.together import serve
 
 
@@ -18,11 +20,11 @@ def _end_with_the_first() -> None:
     os._exit(0)
 
 
-def main(store_file: str, size: int, rank: int) -> None:
+def main(store_file: str, size: int, rank: int, memory: int, link: int) -> None:
     threading.Thread(target=_end_with_the_first, daemon=True).start()
     warnings.simplefilter("ignore")  # The first worker gives the same warnings.
     store = FileStore(store_file, -1)
-    group = Group(store, (rank, size), (rank, size), lambda _: os._exit(1))
+    group = LocalGroup(store, (rank, size), lambda _: os._exit(1), memory, [socket.socket(fileno=link)])
     store.add(READY, 1)
     try:
         with group.joined():
@@ -37,4 +39,4 @@ def main(store_file: str, size: int, rank: int) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))
+    main(sys.argv[1], *map(int, sys.argv[2:]))

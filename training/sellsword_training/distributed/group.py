@@ -81,13 +81,9 @@ class Group(Workers):
             distributed.broadcast_object_list(sent, 0)
         return made if self.is_first else pickle.loads(sent[0])  # type: ignore[no-any-return]
 
-    @contextmanager
-    def adding_up(self, tensor: Tensor) -> Iterator[None]:
+    def add_up(self, tensor: Tensor) -> None:
         with self._exchanging():
-            exchange = distributed.all_reduce(tensor, async_op=True)
-        yield
-        with self._exchanging():
-            exchange.wait()
+            distributed.all_reduce(tensor)
 
     def hand_out(self, tensors: Sequence[Tensor], owners: Sequence[int]) -> None:
         with self._exchanging():
@@ -124,7 +120,7 @@ class Group(Workers):
         self._watchdog.is_waiting = True
         try:
             yield
-        except RuntimeError as error:
+        except (RuntimeError, ConnectionError) as error:
             raise self.failure() or LostWorkerError("another worker has died") from error
         finally:
             self._watchdog.is_waiting = False

@@ -16,6 +16,7 @@ from torch import distributed
 
 from sellsword.support.checks import InputError
 from sellsword_training.distributed.group import Group, LostWorkerError, reported_failure
+from sellsword_training.distributed.shared_memory import LocalGroup, memory_size
 from sellsword_training.distributed.watchdog import TICK, WorkerError
 from sellsword_training.signals import handling
 
@@ -36,12 +37,14 @@ def local_workers(size: int) -> Iterator[Group]:
         raise InputError("several workers need Linux or macOS: set workers=1")
     with (
         tempfile.TemporaryDirectory(prefix="sellsword-") as folder,
+        tempfile.TemporaryFile(dir=folder) as memory,
         _environment(GLOO_SOCKET_IFNAME=interface, NCCL_SOCKET_IFNAME=interface),
     ):
+        memory.truncate(memory_size(size))
         others = _Processes(str(Path(folder, "store")))
-        group = Group(others.store, (0, size), (0, size), lambda _: others.kill())
+        group = LocalGroup(others.store, (0, size), lambda _: others.kill(), memory.fileno(), others.links)
         try:
-            others.start(size)
+            others.start(size, memory.fileno())
             with group.joined(), others.watched():
                 yield group
             others.wait()
@@ -50,6 +53,8 @@ def local_workers(size: int) -> Iterator[Group]:
         finally:
             others.kill()
             group.leave()
+            for link in others.links:
+                link.close()
 
 
 @contextmanager
@@ -69,17 +74,25 @@ class _Processes:
 
     def __init__(self, store_file: str) -> None:
         self.store, self._store_file = distributed.FileStore(store_file, -1), store_file
+        self.links: list[socket.socket] = []
         self._processes: list[subprocess.Popen[bytes]] = []
 
-    def start(self, size: int) -> None:
+    def start(self, size: int, memory: int) -> None:
         """They are not multiprocessing's, which would run a script without a `__main__` guard again."""
         variables = {"PYTHONPATH": os.pathsep.join(str(Path(one).absolute()) for one in sys.path)}
         command = [sys.executable, "-P", "-m", "sellsword_training.distributed", self._store_file, str(size)]
         with handling([signal.SIGINT], signal.SIG_IGN):  # So that they start up deaf to Ctrl-C.
             for rank in range(1, size):
-                self._processes.append(
-                    subprocess.Popen([*command, str(rank)], stdin=subprocess.PIPE, env=os.environ | variables)
-                )
+                ours, theirs = socket.socketpair()
+                self.links.append(ours)
+                with theirs:
+                    files = memory, theirs.fileno()
+                    words = [*command, *map(str, (rank, *files))]
+                    self._processes.append(
+                        subprocess.Popen(
+                            words, stdin=subprocess.PIPE, env=os.environ | variables, pass_fds=files
+                        )
+                    )
         deadline = time.monotonic() + _START_SECONDS
         while self.store.add(READY, 0) < size - 1:
             if self._dead():

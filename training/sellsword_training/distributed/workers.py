@@ -40,12 +40,6 @@ class Workers:
 
     def add_up(self, tensor: Any) -> None:
         """Replace each worker's tensor by the sum of them all."""
-        with self.adding_up(tensor):
-            pass
-
-    def adding_up(self, tensor: Any) -> AbstractContextManager[None]:
-        """The same, while the block does other work."""
-        return nullcontext()
 
     def hand_out(self, tensors: Sequence[Any], owners: Sequence[int]) -> None:
         """Replace each tensor by its owner's."""

@@ -13,7 +13,7 @@ from sellsword_training.ppo.building import seeded_torch
 from sellsword_training.ppo.data_parallel import (
     add_up_gradients,
     mean_over_workers,
-    standardising,
+    standardised,
     take_first_weights,
 )
 from sellsword_training.ppo.frozen import on_device
@@ -98,11 +98,12 @@ class SelfPlayPPO(SelfPlayBase):
 
     def loss(self, minibatch: Minibatch) -> Tensor:
         """PPO's clipped loss, with those of the value, the entropy, and any barrier or teacher."""
-        with standardising(minibatch.advantages, self.workers) as standardised:
-            values, by_action, entropy = self.policy.evaluate_all_actions(
-                minibatch.observations, minibatch.masks, minibatch.history, minibatch.secrets
-            )
-        advantages = standardised if self.normalize_advantage else minibatch.advantages
+        advantages = minibatch.advantages
+        if self.normalize_advantage:
+            advantages = standardised(advantages, self.workers)
+        values, by_action, entropy = self.policy.evaluate_all_actions(
+            minibatch.observations, minibatch.masks, minibatch.history, minibatch.secrets
+        )
         log_probs = by_action.gather(1, minibatch.actions[:, None]).flatten()
         log_ratio = log_probs - minibatch.log_probs
         ratio, clip = log_ratio.exp(), self._scheduled(self.clip_range)

@@ -1,7 +1,7 @@
 """What makes the workers' updates one update: the same as one process would make on all their decisions."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import math
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -21,18 +21,15 @@ def seed_of_worker(seed: int, workers: Workers, steps: int = 0) -> int:
     return int(stream.generate_state(1, np.uint64)[0])
 
 
-@contextmanager
-def standardising(advantages: Tensor, workers: Workers) -> Iterator[Tensor]:
-    """A tensor that after the block has the advantages with a mean of 0 and a deviation of 1, over all workers."""
+def standardised(advantages: Tensor, workers: Workers) -> Tensor:
+    """The advantages with a mean of 0 and a deviation of 1, over the whole minibatch."""
     if workers.size == 1:
-        yield (advantages - advantages.mean()) / (advantages.std() + 1e-8)
-        return
+        return (advantages - advantages.mean()) / (advantages.std() + 1e-8)
     own = advantages.detach().cpu().double()
-    with workers.adding_up(sums := torch.tensor([len(own), own.sum(), own @ own], dtype=torch.float64)):
-        yield (standardised := advantages.clone())
+    workers.add_up(sums := torch.tensor([len(own), own.sum(), own @ own], dtype=torch.float64))
     count, total, squares = sums.tolist()
-    variance = max(squares - total**2 / count, 0) / (count - 1)
-    standardised.sub_(total / count).div_(variance**0.5 + 1e-8)
+    deviation = math.sqrt(max(squares - total**2 / count, 0) / (count - 1))
+    return advantages.sub(total / count) / (deviation + 1e-8)
 
 
 def mean_over_workers(figure: Tensor, share: float, workers: Workers) -> float:

@@ -96,7 +96,7 @@ class Monitor:
         logger = self.logger
         numbers = {name: _as_number(value) for name, value in logger.name_to_value.items()}
         own = {name: number for name, number in numbers.items() if number is not None}
-        everyone = self._workers.gather_at_first(own)
+        everyone = self._workers.gather(own)
         for name in dict.fromkeys(name for one in everyone[1:] for name in one):
             values = [one[name] for one in everyone if name in one]
             mean = values[0] if len(set(values)) == 1 else sum(values) / len(values)  # A count stays whole.
