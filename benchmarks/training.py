@@ -121,6 +121,10 @@ def main() -> None:
         built_in, own = networks
         show(own, rates[own], built_in, rates[built_in])
 
+        base = partial(SelfPlayPPO, "condottiere-base", device="cpu")
+        rates = median_rates({one: partial(update, base(precision=one)) for one in ("float32", "bfloat16")})
+        show("condottiere-base in bfloat16", rates["bfloat16"], "float32", rates["float32"])
+
         peer = "PettingZoo texas_holdem"
         rates = median_rates({peer: peers.aec_steps(peers.texas_holdem()), "match": matches()}, rounds=3)
         show("condottiere: 10,000 games between checkpoints", rates["match"], peer, rates[peer])

@@ -11,7 +11,8 @@ import pytest
 
 import sellsword_training
 from sellsword import InputError
-from tests.helpers import TINY, as_flags
+from sellsword_training.runs.cores import count_workers
+from tests.helpers import TINY, as_flags, recipe_of
 from tests.training.runs import weights
 
 # It runs in the first namespace, and makes the second. Each machine has a folder of its own.
@@ -87,14 +88,23 @@ def test_a_run_spans_two_machines_and_resumes_after_one_hangs(tmp_path):
     assert weights(tmp_path / "first" / "run") == weights(local)
 
 
+@pytest.mark.slow
+def test_the_other_machine_hears_that_the_plan_is_refused(tmp_path):
+    for name in ("first", "second"):
+        (tmp_path / name).mkdir()
+    codes, said = on_two_machines(tmp_path, "condottiere-quick", "--set=workers=3")
+    assert all(codes) and "the recipe has workers = 3" in said[0], said
+    assert "sellsword: error" in said[1], said
+
+
 def test_what_torchrun_cannot_share_is_refused(tmp_path, monkeypatch):
     for name, value in {"RANK": 0, "WORLD_SIZE": 4, "LOCAL_RANK": 0, "LOCAL_WORLD_SIZE": 4}.items():
         monkeypatch.setenv(name, str(value))
     monkeypatch.setenv("TORCHELASTIC_RUN_ID", "test")
     with pytest.raises(InputError, match="started 4 processes, and the recipe has workers = 2"):
-        sellsword_training.train("condottiere-quick", tmp_path, workers=2)
+        count_workers(recipe_of("condottiere-quick", workers=2), 0, False)
     with pytest.raises(InputError, match="enough for 3"):
-        sellsword_training.train("condottiere-quick", tmp_path, tables=3)
+        count_workers(recipe_of("condottiere-quick", tables=3), 0, False)
     with pytest.raises(InputError, match="a sweep can't be started"):
         sellsword_training.sweep("condottiere-quick", tmp_path, seed=[0, 1])
     with pytest.raises(InputError, match="exploit can't be started"):

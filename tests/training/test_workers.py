@@ -9,7 +9,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
+from stable_baselines3.common.callbacks import (
+    BaseCallback,
+    CallbackList,
+    CheckpointCallback,
+    EveryNTimesteps,
+    StopTrainingOnMaxEpisodes,
+)
 
 import sellsword_training
 from sellsword import InputError, Pool
@@ -170,6 +176,35 @@ def test_the_folder_and_the_log_are_those_of_one_run(tmp_path):
         assert result == alone
 
 
+class First:
+    def __init__(self):
+        self.rule = "first"
+
+    def act(self, turn, rng):
+        return turn.legal_actions()[0]
+
+
+class Holder(BaseCallback):
+    def __init__(self, agent):
+        super().__init__()
+        self.agent = agent
+
+    def _on_step(self):
+        if self.num_timesteps in (128, 512):
+            self.model.set_opponents([self.agent, "random"][: 1 + (self.num_timesteps == 512)])
+        return True
+
+
+@pytest.mark.slow
+def test_a_callbacks_copies_keep_one_league_with_the_recipes_agent_and_beside_a_stop(tmp_path):
+    """The stop comes in the first worker alone, just before the league changes."""
+    stop = EveryNTimesteps(288, StopTrainingOnMaxEpisodes(0))
+    callbacks = CallbackList([stop, Holder(agent := First())])
+    recipe = {"game": "condottiere", **QUIET, "workers": 2}
+    assert sellsword_training.train(recipe, tmp_path, opponents=[agent], callback=callbacks).steps == 512
+    assert read_state(tmp_path)[1]["league"]["roster"]["names"][2:] == ["First", "random"]
+
+
 class Witness(BaseCallback):
     def __init__(self, folder):
         super().__init__()
@@ -285,10 +320,10 @@ def test_the_default_fills_the_cores_where_that_is_safe_and_pays(
     monkeypatch.setattr(cores, "available_cores", lambda: 16)
     monkeypatch.setattr(cores, "memory_limit", lambda: 2**36)
     recipe = recipe_of("condottiere-quick", **changes)
-    assert cores.count_workers(recipe, None, has_user_code) == expected
+    assert cores.count_workers(recipe, 0, has_user_code) == expected
     assert cores.count_workers(recipe, 5, has_user_code) == changes.get("workers", 1 if has_user_code else 5)
     with ThreadPoolExecutor() as pool:  # As under a tuner that runs its trials in threads.
-        assert pool.submit(cores.count_workers, recipe, None, has_user_code).result() == changes.get(
+        assert pool.submit(cores.count_workers, recipe, 0, has_user_code).result() == changes.get(
             "workers", 1
         )
 

@@ -80,7 +80,7 @@ class LocalGroup(Group):
     def _post(self, message: Tensor) -> Tensor:
         """Write this worker's message, and wait for the others'. Returns a row for each, which begins with it."""
         self._banks.reverse()
-        slots = self._banks[0].view(message.dtype)
+        slots: Tensor = self._banks[0].view(message.dtype)
         slots[self.rank, : len(message)] = message
         with self._exchanging():
             for call in (_wait, _signal) if self.is_first else (_signal, _wait):

@@ -54,6 +54,18 @@ def torchrun_workers(launch: Launch) -> Iterator[Group]:
     group.leave()
 
 
+@contextmanager
+def telling_the_other_workers() -> Iterator[None]:
+    """Under torchrun they wait for the first one's plan. If that is refused, they must hear of it."""
+    try:
+        yield
+    except Exception:
+        if (launch := torchrun_launch()) and not distributed.is_initialized():
+            with torchrun_workers(launch):
+                raise
+        raise
+
+
 def _exit(error: WorkerError) -> None:
     """Nothing else can end a wait for another machine's process."""
     print(f"sellsword: error: {error}. The last save is whole", file=sys.stderr, flush=True)

@@ -338,6 +338,11 @@ class SelfPlayBase(MaskablePPO):
     def _refuse_untrained_layers(self) -> None:
         """Refuse a head that a subclass keeps beside the network, if the loss reaches it and no optimiser does."""
         own = [self.policy.optimizer, *(one for one in vars(self).values() if isinstance(one, Optimizer))]
+        if self.workers.size > 1 and len(set(own)) > 1:
+            raise InputError(
+                "the workers sum only the gradients of self.policy.optimizer: give it your parameters, "
+                "or set workers=1"
+            )
         trained = {one for optimiser in own for one in parameters_of(optimiser)}
         for name, part in vars(self).items():
             weights = part.parameters() if isinstance(part, nn.Module) else [part]

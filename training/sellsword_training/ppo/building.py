@@ -73,6 +73,10 @@ def find_device(name: str, workers: Workers = ALONE) -> torch.device:
     """The workers of a machine take its GPUs in turn."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name.startswith("cuda:") and workers.local_size > 1:
+        raise InputError(
+            'for several workers write device = "cuda", and choose GPUs with CUDA_VISIBLE_DEVICES'
+        )
     if name == "cuda" and workers.size > 1 and (gpus := torch.cuda.device_count()):
         torch.cuda.set_device(name := f"cuda:{workers.local_rank % gpus}")
     try:

@@ -43,28 +43,35 @@ class StoppingLate(CallbackList):
     has_asked = False
 
     def __init__(self, callbacks: Sequence[BaseCallback], workers: Workers) -> None:
-        super().__init__(list(callbacks))
-        self._workers = workers
+        super().__init__(unnested(callbacks))
+        self._workers, self._shared = workers, for_every_worker(callbacks) if workers.size > 1 else []
 
     def _on_step(self) -> bool:
-        for one in () if self.has_asked else self.callbacks:
+        # The copies of a callback must act alike, so they go on even if only one worker has been asked to stop.
+        for one in self._shared if self.has_asked else self.callbacks:
             # The other workers wait for SB3's own, and an evaluation may take long.
-            with nullcontext() if for_every_worker([one]) else self._workers.expecting_progress(None):
+            with nullcontext() if one in self._shared else self._workers.expecting_progress(None):
                 self.has_asked |= not one.on_step()
         return True
 
 
+def unnested(callbacks: Sequence[BaseCallback]) -> list[BaseCallback]:
+    return [
+        inner
+        for one in callbacks
+        for inner in (unnested(one.callbacks) if type(one) is CallbackList else [one])
+    ]
+
+
 def for_every_worker(callbacks: Sequence[BaseCallback]) -> list[BaseCallback]:
     """Those of the user's own, which may change what is learnt. SB3's only watch, save and stop."""
-    found: list[BaseCallback] = []
-    for one in callbacks:
-        if type(one) is CallbackList:
-            found += for_every_worker(one.callbacks)
-        elif type(one) is EveryNTimesteps:
-            found += [one] if one.callback and for_every_worker([one.callback]) else []
-        elif type(one) is ConvertCallback or not _is_of_sb3(one):
-            found.append(one)
-    return found
+
+    def is_the_users(one: BaseCallback) -> bool:
+        if type(one) is EveryNTimesteps:
+            return bool(one.callback and for_every_worker([one.callback]))
+        return type(one) is ConvertCallback or not _is_of_sb3(one)
+
+    return [one for one in unnested(callbacks) if is_the_users(one)]
 
 
 def _is_of_sb3(callback: BaseCallback) -> bool:
@@ -86,10 +93,8 @@ def callback_digests(callbacks: Sequence[BaseCallback]) -> Iterator[str]:
 
     It covers a callback's code and numbers. The text that it holds is left out, as that names each run's files.
     """
-    for one in callbacks:
-        if type(one) is CallbackList:
-            yield from callback_digests(one.callbacks)
-        elif type(one) is ConvertCallback:
+    for one in unnested(callbacks):
+        if type(one) is ConvertCallback:
             yield code_hash(one.callback)
         elif not _is_of_sb3(one):
             own = vars(one).keys() - vars(ConvertCallback(None)).keys()

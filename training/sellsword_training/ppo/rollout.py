@@ -1,5 +1,6 @@
 """A collector's decisions as SB3's rollout buffer, and the minibatches that a loss gets from it."""
 
+import warnings
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -113,6 +114,10 @@ class Rollout(MaskableRolloutBuffer):
         counts = self._workers.gather(self.pos)
         # Equal parts: a short last one would get a full step on a noisy gradient.
         parts = min(max(1, round(sum(counts) / (batch_size or max(sum(counts), 1)))), min(counts) // 2)
+        if not parts and sum(counts) >= 2 * len(counts):
+            warnings.warn(
+                "an update was left out, as a worker had under two decisions: raise tables", stacklevel=1
+            )
         if parts:
             for part, rows in enumerate(np.array_split(self._rng.permutation(self.pos), parts)):
                 whole = sum(count // parts + (part < count % parts) for count in counts)

@@ -4,6 +4,8 @@ import dataclasses
 import io
 import pickle
 import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
 from types import FunctionType
 from typing import Any
 
@@ -16,20 +18,21 @@ from sellsword.support.importing import is_installed
 
 
 class ByValue:
-    """Unpickles as `value`. A class from a user's file takes its code along, so no other machine needs the file."""
+    """Unpickles as `value`. A class from a user's file takes its code along, so no other machine needs the file.
 
-    def __init__(self, value: Any) -> None:
-        self._value = value
+    The files are that of `value`, or those of its `parts`.
+    """
+
+    def __init__(self, value: Any, parts: Sequence[Any] = ()) -> None:
+        self._value, self._parts = value, parts or [value]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        module = sys.modules.get(getattr(self._value, "__module__", ""))
-        if module is None or is_installed(module):
+        modules = {sys.modules.get(getattr(one, "__module__", "")) for one in self._parts}
+        with ExitStack() as registered:
+            for module in (one for one in modules if one and not is_installed(one)):
+                cloudpickle.register_pickle_by_value(module)
+                registered.callback(cloudpickle.unregister_pickle_by_value, module)
             return pickle.loads, (cloudpickle.dumps(self._value),)
-        cloudpickle.register_pickle_by_value(module)
-        try:
-            return pickle.loads, (cloudpickle.dumps(self._value),)
-        finally:
-            cloudpickle.unregister_pickle_by_value(module)
 
 
 class GameByValue:

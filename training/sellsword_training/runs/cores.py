@@ -16,8 +16,8 @@ _FEWEST_STEPS = 5_000_000  # A shorter run would not win back the seconds that a
 _FEWEST_TABLES = 128  # For each worker. With fewer, most of its time is Python's own.
 
 
-def count_workers(recipe: Recipe, stored: int | None, has_user_code: bool) -> int:
-    """A run that goes on keeps its `stored` count, since another would play other games."""
+def count_workers(recipe: Recipe, stored: int, has_user_code: bool) -> int:
+    """A run that goes on keeps its `stored` count, since another would play other games. A new one has 0."""
     if launch := torchrun_launch():
         if recipe.workers not in (0, launch.size):
             raise InputError(

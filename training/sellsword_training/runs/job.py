@@ -21,7 +21,7 @@ from sellsword.support.wording import as_utf8, joined
 from sellsword_training.distributed.torchrun import torchrun_launch
 from sellsword_training.evaluation.results import Evaluation
 from sellsword_training.ppo.algorithm import SelfPlayPPO
-from sellsword_training.ppo.callbacks import as_callbacks, callback_digests, for_every_worker
+from sellsword_training.ppo.callbacks import as_callbacks, callback_digests, for_every_worker, unnested
 from sellsword_training.ppo.plan import Plan, load_plan
 from sellsword_training.ppo.threads import default_threads
 from sellsword_training.recipes.loader import Loader
@@ -82,17 +82,18 @@ class Job(Plan):
         """The run, if there is no time to go on with it."""
         return Run(self.folder.path, self.recipe, self.saved_steps, 0.0, ())
 
-    def __getstate__(self) -> dict[str, Any]:
-        code = {"network": ByValue(self.network), "algorithm": ByValue(self.algorithm)}
-        code["on_evaluation"] = ByValue(self.on_evaluation)
-        others = {name: value for name, value in vars(self).items() if name != "spec"}
+    def __getstate__(self) -> list[Any]:
+        own = dict(vars(self))
         # The game comes first, since the recipe and the agents look it up by name.
-        return {
-            "spec": GameByValue(self.spec),
-            **others,
-            **code,
-            "callbacks": tuple(map(ByValue, self.callbacks)),
-        }
+        game = {"spec": GameByValue(own.pop("spec"))}
+        code = {name: ByValue(own.pop(name)) for name in ("network", "algorithm", "on_evaluation")}
+        # These go in one piece, so that an agent that a callback holds is still the one that plays.
+        objects = {name: own.pop(name) for name in ("callbacks", "opponents", "teacher", "baselines")}
+        return [game, own, code, ByValue(objects, unnested(self.callbacks))]
+
+    def __setstate__(self, parts: list[dict[str, Any]]) -> None:
+        for part in parts:
+            vars(self).update(part)
 
 
 class Stored(NamedTuple):
@@ -133,7 +134,7 @@ def make_job(
     spec, callbacks = recipe.spec, as_callbacks(callback)
     if recipe.keep_best:
         _check_evaluations("keep_best", recipe)
-    stored_workers = earlier.default_workers if earlier else None
+    stored_workers = earlier.default_workers if earlier else 0
     earlier = earlier or Manifest(baselines=recipe.named_baselines)
     loader = Loader(recipe, code, folder.path, earlier)
     # A run that has saved has its own weights, so the agent that it began with may be gone.
@@ -175,7 +176,7 @@ def make_job(
         changes=(*earlier.changes, *changes),
         baselines=earlier.baselines,
         default_threads=None if recipe.threads or workers > 1 else threads,
-        default_workers=earlier.default_workers if recipe.workers or torchrun_launch() else workers,
+        default_workers=stored_workers or (1 if recipe.workers or torchrun_launch() else workers),
     )
     return Job(
         **vars(replace(plan, threads=threads)),
@@ -189,9 +190,7 @@ def make_job(
         accepts_changes=accept_changes,
         num_workers=workers,
         saved_steps=steps,
-        notice=_new_length(folder, recipe, steps, length)
-        if length and 0 < steps < recipe.total_steps
-        else "",
+        notice=_how_it_goes_on(folder, recipe, saved[1], length, workers) if saved and steps else "",
     )
 
 
@@ -200,16 +199,26 @@ def _check_evaluations(what: str, recipe: Recipe) -> None:
         raise InputError(f"{what} needs evaluations, and the recipe has none: see eval_games and baselines")
 
 
-def _new_length(folder: RunFolder, recipe: Recipe, steps: int, before: int) -> str:
-    done = min(steps / before, 1), steps / recipe.total_steps
-    then, now = (recipe.learning_rate * SCHEDULES[recipe.schedule](1 - share) for share in done)
-    stages = [recipe.table_options(share) for share in done]
-    return (
-        f"{folder} now runs to {recipe.total_steps:,} steps, not {before:,}, and its schedules follow that. "
-        f"It goes on at a learning rate of {now:.2g}, where it had {then:.2g}"
-        + (", and in another stage of its curriculum" if stages[0] != stages[1] else "")
-        + "."
-    )
+def _how_it_goes_on(
+    folder: RunFolder, recipe: Recipe, saved: Mapping[str, Any], length: int | None, workers: int
+) -> str:
+    """`length` is the `total_steps` that it had, if that has changed."""
+    steps, before = saved["steps"], 1 + len(saved.get("other_workers", ()))
+    if steps >= recipe.total_steps:
+        return f"{folder} has finished its training."
+    said = [f"Resuming {folder} at {steps:,} of {recipe.total_steps:,} steps."]
+    if length:
+        done = min(steps / length, 1), steps / recipe.total_steps
+        then, now = (recipe.learning_rate * SCHEDULES[recipe.schedule](1 - share) for share in done)
+        said.append(
+            f"Its schedules stretch to that length, so it goes on at a learning rate of {now:.2g}, "
+            f"where it had {then:.2g}."
+        )
+        if recipe.table_options(done[0]) != recipe.table_options(done[1]):
+            said.append("That is in another stage of its curriculum.")
+    if workers != before:
+        said.append(f"Its workers go from {before} to {workers}, so the games that were in play are dropped.")
+    return " ".join(said)
 
 
 def changed_since(folder: RunFolder, things: Sequence[str]) -> InputError:

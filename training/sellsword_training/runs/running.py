@@ -14,6 +14,7 @@ from sellsword.agents.loading import load_agent
 from sellsword.agents.names import parse
 from sellsword.support.shell import command_line
 from sellsword_training.distributed.together import together
+from sellsword_training.distributed.torchrun import torchrun_launch
 from sellsword_training.distributed.workers import Workers
 from sellsword_training.evaluation.results import Evaluation
 from sellsword_training.ppo.building import find_device, seeded_torch
@@ -31,7 +32,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 def run(job: Job, quiet: bool = True, signals: Sequence[int] = _SIGNALS) -> Run:
     """Each of `signals` stops the run after its update, with a save."""
-    if time.time() >= job.deadline:
+    if time.time() >= job.deadline and not torchrun_launch():  # There the other workers are already waiting.
         return job.as_it_stands()
     job.give_notice(quiet)
     find_device(job.device)

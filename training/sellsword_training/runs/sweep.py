@@ -74,6 +74,7 @@ def sweep(
     deadline = deadline_after(max_minutes)
     if start_or_resume:
         resume = SweepFolder(folder_to_start_or_resume(out, resume)).holds_a_sweep()
+        accept_changes &= resume
     folder, jobs = _plan(config, out, resume, {**(overrides or {}), **settings}, callback, accept_changes)
     jobs = [job.steered(on_evaluation, deadline) for job in jobs]
     if processes is not None:

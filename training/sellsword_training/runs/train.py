@@ -13,7 +13,12 @@ from sellsword.support.checks import InputError
 from sellsword.support.files import PathLike, as_path, exists
 from sellsword.support.keywords import listing_keywords
 from sellsword_training.distributed.together import serve
-from sellsword_training.distributed.torchrun import refuse_torchrun, torchrun_launch, torchrun_workers
+from sellsword_training.distributed.torchrun import (
+    refuse_torchrun,
+    telling_the_other_workers,
+    torchrun_launch,
+    torchrun_workers,
+)
 from sellsword_training.recipes.request import RecipeLike, read_request
 from sellsword_training.recipes.resolve import resolve
 from sellsword_training.recipes.setting_names import Settings
@@ -60,12 +65,14 @@ def train(
         if stop == Stop.SIGNAL:
             raise Interrupted("Stopped and saved.")
         return cast(Run, finished)
-    if start_or_resume:
-        resume = RunFolder(folder_to_start_or_resume(out, resume)).holds_a_run()
-    job = _plan(config, out, resume, changes, callback, ray is not None, accept_changes)
-    job = job.steered(on_evaluation, deadline)
-    if ray is None:
-        return run(job, quiet)
+    with telling_the_other_workers():
+        if start_or_resume:
+            resume = RunFolder(folder_to_start_or_resume(out, resume)).holds_a_run()
+            accept_changes &= resume
+        job = _plan(config, out, resume, changes, callback, ray is not None, accept_changes)
+        job = job.steered(on_evaluation, deadline)
+        if ray is None:
+            return run(job, quiet)
     job.give_notice(quiet)
     [(_, outcome)] = run_on_cluster(ray, [job])
     if isinstance(outcome, Exception):

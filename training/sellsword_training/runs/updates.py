@@ -75,7 +75,11 @@ class Updates:
             saves.note_update(row)
             reasons = {
                 Stop.ASKED: self._is_stopped_by(results) or self._callbacks.has_asked,
-                Stop.DEADLINE: workers.is_first and not is_finished and self._countdown.is_up(),
+                # A job that stopped before its first update would be queued again for ever.
+                Stop.DEADLINE: self._countdown.is_up()
+                and workers.is_first
+                and self._model.steps
+                and not is_finished,
                 Stop.SIGNAL: self._signalled.is_set(),
             }
             stop = max((reason for reason, holds in reasons.items() if holds), default=Stop.NONE)

@@ -30,7 +30,7 @@ class Progress:
         # In games. `done` counts a running game in part, and `untimed` is the share of it that sets no pace.
         self._ended, self._done, self._untimed = np.zeros((3, len(parts)))
         self._seconds = np.zeros(len(parts))
-        self._is_starting = True  # The time up to the first report may have gone into compiling.
+        self._begun: set[int] = set()  # The time up to a match's first report may have gone into compiling.
         self._typical_lengths: dict[object, float] = {}
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
         self._bar = progress.Progress(
@@ -81,9 +81,9 @@ class Progress:
     def _report(self, part: int, ended: int, done: float, is_kept: bool) -> None:
         with self._lock:
             self._ended[part], self._done[part], now = ended, done, time.monotonic()
-            if is_kept or self._is_starting:
+            if is_kept or self._matches[part] not in self._begun:
                 self._untimed[part] = done
-                self._is_starting &= is_kept
+                self._begun |= set() if is_kept else {self._matches[part]}
             else:
                 self._seconds[part] += now - self._last_report
             self._last_report = now
