@@ -44,9 +44,12 @@ def test_each_match_goes_at_its_own_pace_which_kept_games_and_compiling_leave_al
     clock.now += 100
     shown.finished(2)
     assert shown.seconds_left() == pytest.approx(500)
-    clock.now += 1
+    clock.now += 1000  # Another agent's code is compiled.
     shown.finished(4)
-    assert shown.seconds_left() == pytest.approx(103)
+    assert shown.seconds_left() == pytest.approx(400)
+    clock.now += 1
+    shown.finished(5)
+    assert shown.seconds_left() == pytest.approx(102)
 
 
 def test_a_library_call_says_nothing_unless_asked(clock, capsys):

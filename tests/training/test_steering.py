@@ -173,7 +173,7 @@ def test_the_slurm_script_queues_itself_again_until_the_run_has_finished(tmp_pat
     scontrol.chmod(0o755)
     path = os.pathsep.join(map(str, [tmp_path, Path(sys.executable).parent, os.environ["PATH"]]))
     variables = {**os.environ, "PATH": path, "SLURM_CPUS_PER_TASK": "1", "SLURM_JOB_ID": "42"}
-    command = ["bash", ROOT / "examples" / "train.slurm", *as_flags(QUIET)]
+    command = ["bash", ROOT / "examples" / "train.slurm", *as_flags(QUIET | {"tables": 64})]
     first, second = (
         subprocess.check_output([*command, *more], cwd=tmp_path, env=variables, text=True)
         for more in (["--max-minutes=1e-9"], [])
