@@ -153,7 +153,8 @@ def _perform_and_send(work: bytes, version: str) -> Iterator[Any]:
     with ThreadPoolExecutor(1) as pool:
         result = pool.submit(_loaded(work, version), lambda content: messages.put(_Message(content)))
         result.add_done_callback(lambda _: messages.put(None))
-        yield from iter(messages.get, None)
+        while (message := messages.get()) is not None:
+            yield message
         yield result.result()
 
 
