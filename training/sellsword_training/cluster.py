@@ -6,7 +6,7 @@ import pickle
 import socket
 import sys
 import warnings
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -74,9 +74,8 @@ def on_cluster(address: str, tasks: Sequence[Task[T]]) -> Generator[tuple[int, T
                 ray.cancel(unfinished, force=True)
 
 
-def pack(folder: Path) -> Files:
-    """A folder as bytes, without hidden files such as its lock."""
-    files = (file for file in sorted(folder.rglob("[!.]*")) if file.is_file())
+def pack(folder: Path, files: Iterable[Path]) -> Files:
+    """Some files of a folder as bytes, in their order."""
     return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
 
 

@@ -106,10 +106,14 @@ class Group(Workers):
 
     def report(self, error: BaseException) -> None:
         """Leave the error for the other workers to raise, unless one has failed before."""
-        report_failure(self._store, self.rank, error)
-
-    def failure(self) -> Exception | None:
-        return reported_failure(self._store)
+        if not isinstance(error, InputError | WorkerError):
+            error.add_note(f"In worker {self.rank}:\n{''.join(traceback.format_tb(error.__traceback__))}")
+        try:
+            pickle.loads(content := cloudpickle.dumps(error))
+        except Exception:  # A user's own kind of error may not survive pickling.
+            content = pickle.dumps(WorkerError(f"worker {self.rank} has failed with {error!r}"))
+        with suppress(RuntimeError):  # The store's machine is gone.
+            self._store.compare_set(_FAILURE, "", content)
 
     def _hangs(self, error: WorkerError) -> None:
         self.report(error)
@@ -121,7 +125,7 @@ class Group(Workers):
         try:
             yield
         except (RuntimeError, ConnectionError) as error:
-            raise self.failure() or LostWorkerError("another worker has died") from error
+            raise reported_failure(self._store) or LostWorkerError("another worker has died") from error
         finally:
             self._watchdog.is_waiting = False
             self.note_progress()
@@ -146,17 +150,6 @@ def _starting_batch_threads() -> Iterator[None]:
 
 class LostWorkerError(WorkerError):
     """A connection has closed, and nobody has said why."""
-
-
-def report_failure(store: distributed.Store, rank: int, error: BaseException) -> None:
-    if not isinstance(error, InputError | WorkerError):
-        error.add_note(f"In worker {rank}:\n{''.join(traceback.format_tb(error.__traceback__))}")
-    try:
-        pickle.loads(content := cloudpickle.dumps(error))
-    except Exception:  # A user's own kind of error may not survive pickling.
-        content = pickle.dumps(WorkerError(f"worker {rank} has failed with {error!r}"))
-    with suppress(RuntimeError):  # The store's machine is gone.
-        store.compare_set(_FAILURE, "", content)
 
 
 def reported_failure(store: distributed.Store) -> Exception | None:

@@ -122,14 +122,14 @@ class Freezer:
 @contextmanager
 def _in_float32(network: nn.Module) -> Iterator[None]:
     """A frozen copy plays in float32, whatever the precision of its training."""
-    rounding = [network] if isinstance(network, ActorCritic) and network.uses_bfloat16 else []
-    for one in rounding:
-        one.uses_bfloat16 = False
+    if not (isinstance(network, ActorCritic) and network.uses_bfloat16):
+        yield
+        return
+    network.uses_bfloat16 = False
     try:
         yield
     finally:
-        for one in rounding:
-            one.uses_bfloat16 = True
+        network.uses_bfloat16 = True
 
 
 def weights_of(agent: OnnxAgent) -> dict[str, Tensor]:

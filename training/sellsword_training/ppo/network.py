@@ -17,9 +17,8 @@ from sellsword_training.ppo.token_network import SeatRing
 from sellsword_training.recipes.recipe import Recipe
 from sellsword_training.sb3.weights import heads_of, layers_of, linear_parts
 
-_ROW_MULTIPLE = (
-    64  # In bfloat16, torch builds a kernel for each new number of rows, which would undo the gain.
-)
+# In bfloat16, torch builds a kernel for each new number of rows, which would undo the gain.
+_ROW_MULTIPLE = 64
 
 
 class SeatReader(nn.Module):

@@ -1,4 +1,4 @@
-"""How many workers and threads a run gets."""
+"""How many workers a run gets."""
 
 import threading
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from statistics import fmean
-from typing import Any, cast
+from typing import cast
 
 from sellsword.agents.base import BaseAgent
 from sellsword.agents.loading import load_agent
@@ -56,18 +56,12 @@ class Evaluations:
         job = self._job
         if not (games and job.baselines):
             return {}
-        role = "teammates" if job.spec.cooperative else "against"
-        common: dict[str, Any] = {
-            "against": None,
-            "teammates": None,
-            "games": games,
-            "seed": seed,
-            "greedy": False,
-        }
-        matches = [
-            make_match(job.spec, agent, **{**common, role: others}, options=job.recipe.options)
-            for others in job.baselines.values()
-        ]
+        matches = []
+        for others in job.baselines.values():
+            against, teammates = (None, others) if job.spec.cooperative else (others, None)
+            matches.append(
+                make_match(job.spec, agent, against, teammates, games, seed, False, job.recipe.options)
+            )
         # A round of a search may take long, and no built-in agent can hang.
         is_built_in = all(match.is_built_in for match in matches)
         with job.workers.expecting_progress(None if is_built_in else job.recipe.worker_timeout):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from sellsword_training.cluster import Files, Task, connected, on_cluster, unpack
+from sellsword_training.cluster import Files, Task, connected, on_cluster, pack, unpack
 from sellsword_training.runs.job import Job
 from sellsword_training.runs.launch import Outcomes
 from sellsword_training.runs.running import run
@@ -29,8 +29,7 @@ def as_task(job: Job) -> Task[Run]:
     job = replace(job, device="cpu" if job.device == "auto" else job.device)
 
     def from_the_last_save() -> Callable[..., Run]:
-        files = job.folder.files_to_resume()
-        sent = {file.relative_to(job.folder.path).as_posix(): file.read_bytes() for file in files}
+        sent = pack(job.folder.path, job.folder.files_to_resume())
         return partial(_run_in_scratch, replace(job, resume=bool(sent)), sent)
 
     gpus = job.num_workers * job.device.startswith("cuda")
@@ -49,13 +48,13 @@ def _run_in_scratch(job: Job, sent: Files, send: Callable[[Files], None]) -> Run
             files.insert(1, folder.manifest_file)
             changed = [file for file in files if file.exists() and _version_of(file) != known.get(file)]
             known.update({file: _version_of(file) for file in changed})
-            send({file.relative_to(scratch).as_posix(): file.read_bytes() for file in changed})
+            send(pack(folder.path, changed))
 
         try:
             return run(replace(job, folder=folder, home=job.folder.path, after_save=send_changes))
         finally:
             if curves := [*folder.tensorboard.glob("*")]:  # They are whole only now.
-                send({file.relative_to(scratch).as_posix(): file.read_bytes() for file in curves})
+                send(pack(folder.path, curves))
 
 
 def _version_of(file: Path) -> tuple[int, int, int]:

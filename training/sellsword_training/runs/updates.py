@@ -38,7 +38,8 @@ class Updates:
         self._job, self._model, self._saves, self._evaluations = job, model, saves, evaluations
         self._monitor, self._signalled = monitor, signalled
         self._callbacks, self._countdown = StoppingLate(job.callbacks, job.workers), Countdown(job.deadline)
-        self._stop, self._error = Stop.NONE, list[BaseException]()
+        self._stop = Stop.NONE
+        self._error: Exception | None = None
         self._steps, self._started, self._saved = model.steps, time.perf_counter(), time.monotonic()
 
     def make_all(self) -> Stop:
@@ -53,8 +54,8 @@ class Updates:
             with self._job.workers.expecting_progress(recipe.worker_timeout):
                 left = max(recipe.total_steps - model.steps, 0)
                 model.learn(left, self._callbacks, log_interval=None, reset_num_timesteps=False)
-        if self._error:
-            raise self._error[0]
+        if self._error is not None:
+            raise self._error
         return self._stop
 
     def _after_update(self) -> bool:
@@ -97,7 +98,7 @@ class Updates:
         try:
             answer = self._job.on_evaluation(self._model.steps, tuple(results.values()))
         except Exception as error:
-            self._error.append(error)
+            self._error = error
             return True
         return answer is False or answer is np.False_
 

@@ -21,10 +21,8 @@ _RELU, _TANH = map(list(ACTIVATIONS).index, ("relu", "tanh"))
 LAYER = record_dtype(
     [
         *((name, np.int64) for name in ("first_source", "inputs", "first_weight", "outputs", "first_cell")),
-        (
-            "residuals",
-            np.int64,
-        ),  # After its inputs, `sources` lists so many sets of cells. Their mean is added.
+        # After its inputs, `sources` lists so many sets of cells. Their mean is added.
+        ("residuals", np.int64),
         ("activation", np.int64),  # Or NONE.
         ("normalises", np.bool_),  # Whether its inputs are normalised first.
         ("is_last", np.bool_),

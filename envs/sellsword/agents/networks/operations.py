@@ -5,9 +5,8 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from sellsword.agents.networks.ring import RingLayout
 from sellsword.support.arrays import Array
 
-T = TypeVar(
-    "T"
-)  # It holds a layer's outputs, or says where they will be: a row's, or those of each of its tokens.
+# It holds a layer's outputs, or says where they will be: a row's, or those of each of its tokens.
+T = TypeVar("T")
 
 
 class Layer(NamedTuple):

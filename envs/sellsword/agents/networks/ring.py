@@ -62,5 +62,5 @@ class RingIndices:
         self.rows, self.places = (np.pad(one, (0, -self.size % multiple)) for one in (rows, places))
         self.slots = self.rows * layout.seats + self.places
         self.around = starts[self.rows, None] + layout.around[self.counts[self.rows], self.places]
-        self.starts, self.first = starts, self.around[starts]
+        self.first = self.around[starts]
         self.pointed = starts[:, None] * layout.kinds + layout.pointed[self.counts]

@@ -170,7 +170,7 @@ def _play_on_node(part: Part) -> tuple[Columns, Files]:
         games = Games(replace(part, match=match))
         while games.play_on():
             pass
-        return _columns(games), pack(Path(scratch))
+        return _columns(games), pack(Path(scratch), sorted(Path(scratch).glob("[!.]*")))
 
 
 def _columns(games: Games) -> Columns:

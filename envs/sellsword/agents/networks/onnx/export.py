@@ -103,12 +103,8 @@ class _RingOfNodes:
     """A graph has a token for every seat. Matrices for each number of seats leave out the absent ones."""
 
     def __init__(self, builder: _Builder, layout: RingLayout, observations: str) -> None:
-        self._builder, self._node, self._layout, self._observations = (
-            builder,
-            builder.node,
-            layout,
-            observations,
-        )
+        self._builder, self._node = builder, builder.node
+        self._layout, self._observations = layout, observations
         is_present = self._node(
             "Greater", builder.take(observations, layout.present), np.zeros((), np.float32)
         )
