@@ -54,7 +54,7 @@ class BeliefPPO(SelfPlayPPO):
         # Half of the guesses are made without the history, so that the end can compare two trained guesses.
         history = minibatch.history.clone()
         history[::2] = PADDING
-        error = belief_error(self, minibatch.observations, history, minibatch.hidden).mean()
+        error = minibatch.mean(belief_error(self, minibatch.observations, history, minibatch.hidden))
         self.record(belief_loss=error)
         return super().loss(minibatch) + BELIEF_WEIGHT * error
 

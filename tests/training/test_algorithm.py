@@ -195,16 +195,6 @@ def test_a_model_is_seeded_and_leaves_the_callers_generators_alone(name):
     assert torch.equal(torch.get_rng_state(), state)
 
 
-def test_a_learn_share_keeps_the_largest_advantages_of_either_sign(name):
-    model = model_of(name, learn_share=0.25)
-    kept = next_minibatch(model).advantages.abs().numpy()
-    sizes = np.sort(np.abs(model.rollout_buffer.decisions.advantages(model.gamma, model.gae_lambda)))
-    assert len(kept) == pytest.approx(len(sizes) / 4, abs=2)
-    assert np.array_equal(np.sort(kept), sizes[-len(kept) :])
-    whole = model_of(name)
-    assert len(next_minibatch(whole)) == len(whole.rollout_buffer.decisions)
-
-
 def test_a_line_up_holds_for_a_whole_game_while_snapshots_join(name):
     settings = {"opponent_share": 0.7, "num_players": 2, "rollout_steps": 1, "snapshot_every": 1500}
     model = model_of(name, opponents=["heuristic", "snapshots"], **settings)

@@ -50,6 +50,22 @@ def shares_in(tables):
     return {name: count / counts.total() for name, count in counts.items()}
 
 
+@pytest.mark.parametrize("replaces", [False, True])
+def test_the_recipes_opponents_leave_at_opponents_until_and_those_that_are_set_stay(name, replaces):
+    settings = {"opponents": "random", "opponent_share": 1, "opponents_until": 0.5, **SHORT}
+    model, met = SelfPlayPPO({"game": name, **MODEL}, **settings), []
+    if replaces:
+        model.set_opponents("heuristic")
+    model.after_update = lambda: not met.append(bool(model.collector.win_rates))
+    model.learn(32 * 8 * 12)
+    assert any(met[:6]) and any(met[-3:]) == replaces
+    model.set_opponents("heuristic")
+    model.learn(32 * 8 * 12)
+    assert any(met[-3:])
+    assert recipe_of("condottiere-quick").opponents_until < 1
+    assert recipe_of("condottiere-quick", opponent_share=1).opponents_until == 1
+
+
 def test_new_opponents_sit_down_with_each_tables_next_game(name):
     collector = Collector(name, 16, 0, "heuristic", 1, num_players=3, max_steps=10)
     collector.collect("random", 4)

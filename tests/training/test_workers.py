@@ -19,7 +19,7 @@ from stable_baselines3.common.callbacks import (
 
 import sellsword_training
 from sellsword import InputError, Pool
-from sellsword_training import SelfPlayPPO
+from sellsword_training import Minibatch, SelfPlayPPO
 from sellsword_training.distributed import shared_memory
 from sellsword_training.distributed.together import together
 from sellsword_training.ppo.optimiser import shared_out
@@ -40,13 +40,17 @@ ONE_UPDATE = {
     "teacher": "heuristic",
     "log_barrier": 0.01,
 }
-COLUMNS = "observations masks secrets actions log_probs values advantages returns advice"
+COLUMNS = "observations masks secrets actions log_probs values advantages returns advice weights"
 
 
 class Noting(SelfPlayPPO):
     def loss(self, minibatch):
         self.seen.append({name: getattr(minibatch, name) for name in COLUMNS.split()})
         return super().loss(minibatch)
+
+
+class Joined(SimpleNamespace):
+    mean = Minibatch.mean
 
 
 def update_once(workers):
@@ -63,18 +67,16 @@ def test_two_workers_make_the_update_that_one_process_makes_on_the_same_decision
     assert any(len(a["actions"]) != len(b["actions"]) for a, b in zip(*seen, strict=True))
     assert not torch.equal(seen[0][0]["observations"][:8], seen[1][0]["observations"][:8])
 
-    # The minibatches have the recipe's size, and hold the largest advantages of all the tables.
-    sizes = np.sort(np.abs(np.concatenate(played)))
-    kept = np.sort(torch.cat([one["advantages"] for one in whole[: len(whole) // 2]]).abs())
-    assert np.array_equal(kept, sizes[-len(kept) :]) and abs(len(kept) - len(sizes) / 2) <= 2
+    # The minibatches have the recipe's size, and are one sample of all the tables.
+    kept = torch.cat([one["weights"] for one in whole[: len(whole) // 2]])
+    assert len(kept) == pytest.approx(len(np.concatenate(played)) / 2, rel=0.1)
+    assert kept.mean() == pytest.approx(1, abs=0.1)
     assert len(whole) == 2 * round(len(kept) / 64) > 4
 
     alone = SelfPlayPPO(ONE_UPDATE)
     before = {name: one.copy() for name, one in alone.policy.arrays().items()}
     epochs = iter([whole[: len(whole) // 2], whole[len(whole) // 2 :]])
-    alone.rollout_buffer.get = lambda _: [
-        SimpleNamespace(**one, history=None, share=1) for one in next(epochs)
-    ]
+    alone.rollout_buffer.get = lambda _: [Joined(**one, history=None, share=1) for one in next(epochs)]
     alone.learn(33 * 32)
     expected = alone.policy.arrays()
     assert expected.keys() == learnt[0].keys()

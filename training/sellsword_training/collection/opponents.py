@@ -40,6 +40,7 @@ class Opponents:
         self.workers = ALONE  # With several, the league is the same in each, and so are its scores.
         self._held: list[BaseAgent] = []  # Agents that may still have a seat at another worker's table.
         self.batch, self.league, self.share = batch, league, share
+        self.first_entries_rest = False  # Then all is self-play, until they are replaced.
         self.line_up = LineUp(batch, [], keeps_history)
         self.line_up.draw_from(rng)
         self.win_rates: dict[str, float] = {}  # In the last rollout, by name.
@@ -110,7 +111,8 @@ class Opponents:
     def draw_line_ups(self, tables: Array) -> None:
         """Seat new games: the learner in every seat, or in some random ones among frozen agents."""
         rng, by_seat, sizes = self._rng, self.line_up.by_seat, self.batch.num_players[tables]
-        frozen = np.where(rng.random(len(tables)) < self.share, self._draw(len(tables), rng), CALLER)
+        share = 0 if self.first_entries_rest and not self._has_changed else self.share
+        frozen = np.where(rng.random(len(tables)) < share, self._draw(len(tables), rng), CALLER)
         self.line_up.seat(tables, frozen[:, None])
         if self._learner_seats == 1:
             by_seat[tables, rng.integers(sizes)] = CALLER

@@ -4,7 +4,6 @@ from typing import Self
 
 import torch
 from stable_baselines3.common.type_aliases import MaybeCallback
-from stable_baselines3.common.utils import explained_variance
 from torch import Tensor, nn
 
 from sellsword.support.checks import InputError, quote
@@ -92,40 +91,40 @@ class SelfPlayPPO(SelfPlayBase):
             nn.utils.clip_grad_norm_(self.policy.parameters(), self.max_grad_norm)
             optimiser.step()
         if self._figures:  # A very small rollout may have too few decisions for a minibatch.
-            self.record(explained_variance=explained_variance(rollout.values, rollout.returns))
+            self.record(explained_variance=rollout.explained_variance())
         self._log_figures()
         self._refuse_untrained_layers()
 
     def loss(self, minibatch: Minibatch) -> Tensor:
         """PPO's clipped loss, with those of the value, the entropy, and any barrier or teacher."""
-        advantages = minibatch.advantages
+        advantages, mean = minibatch.advantages, minibatch.mean
         if self.normalize_advantage:
-            advantages = standardised(advantages, self.workers)
+            advantages = standardised(advantages, minibatch.weights, self.workers)
         values, by_action, entropy = self.policy.evaluate_all_actions(
             minibatch.observations, minibatch.masks, minibatch.history, minibatch.secrets
         )
         log_probs = by_action.gather(1, minibatch.actions[:, None]).flatten()
         log_ratio = log_probs - minibatch.log_probs
         ratio, clip = log_ratio.exp(), self._scheduled(self.clip_range)
-        policy_loss = -torch.min(advantages * ratio, advantages * ratio.clamp(1 - clip, 1 + clip)).mean()
+        policy_loss = -mean(torch.min(advantages * ratio, advantages * ratio.clamp(1 - clip, 1 + clip)))
         if self.clip_range_vf is not None:
             value_clip = self._scheduled(self.clip_range_vf)
             values = minibatch.values + (values - minibatch.values).clamp(-value_clip, value_clip)
-        value_loss, entropy_loss = nn.functional.mse_loss(minibatch.returns, values), -entropy.mean()
+        value_loss, entropy_loss = mean((values - minibatch.returns).square()), -mean(entropy)
         self.record(
             policy_gradient_loss=policy_loss,
             entropy_loss=entropy_loss,
             value_loss=value_loss,
-            approx_kl=(ratio.detach() - 1 - log_ratio.detach()).mean(),
-            clip_fraction=((ratio.detach() - 1).abs() > clip).float().mean(),
+            approx_kl=mean(ratio.detach() - 1 - log_ratio.detach()),
+            clip_fraction=mean(((ratio.detach() - 1).abs() > clip).float()),
         )
         loss = policy_loss + self.ent_coef * entropy_loss + self.vf_coef * value_loss
         if self.recipe.log_barrier:
-            barrier_loss = -((by_action * minibatch.masks).sum(dim=1) / minibatch.masks.sum(dim=1)).mean()
+            barrier_loss = -mean((by_action * minibatch.masks).sum(dim=1) / minibatch.masks.sum(dim=1))
             self.record(barrier_loss=barrier_loss)
             loss = loss + self.recipe.log_barrier * self._current_progress_remaining * barrier_loss
         if self._teacher_weight:
-            teacher_loss = nn.functional.nll_loss(by_action, minibatch.advice)
+            teacher_loss = -mean(by_action.gather(1, minibatch.advice[:, None]).flatten())
             self.record(teacher_loss=teacher_loss)
             loss = loss + self._teacher_weight * teacher_loss
         return loss
@@ -144,6 +143,7 @@ class SelfPlayPPO(SelfPlayBase):
         self._update_current_progress_remaining(self.num_timesteps, total_timesteps)
         if self.ent_coef == self._planned_entropy:  # One that the user has set stays, as in SB3.
             self.ent_coef = self._planned_entropy = _interpolate(recipe.entropy, recipe.final_entropy, done)
+        self.collector.opponents.first_entries_rest = done >= recipe.opponents_until
         self._follow_teacher(total_timesteps)
         self.collector.shaping = _interpolate(recipe.shaping, recipe.final_shaping, done)
         if (options := recipe.table_options(done)) != self._options:

@@ -138,11 +138,7 @@ class SelfPlayBase(MaskablePPO):
             vf_coef=recipe.value_weight,
             max_grad_norm=recipe.max_grad_norm,
             rollout_buffer_class=Rollout,
-            rollout_buffer_kwargs={
-                "learn_share": recipe.learn_share,
-                "rng": self.collector.rng,
-                "workers": workers,
-            },
+            rollout_buffer_kwargs={"recipe": recipe, "rng": self.collector.rng, "workers": workers},
             tensorboard_log=tensorboard_log,
             policy_kwargs={
                 "network": build_network(plan, self._threads, device),

@@ -24,11 +24,15 @@ _ROUNDING = 1e-3
 
 
 def build_network(plan: Plan, threads: int, device: torch.device) -> nn.Module:
-    with seeded_torch(plan.recipe.seed, device), torch_threads(threads):
-        network = make_own_network(plan.network, plan.recipe) if plan.network else ActorCritic(plan.recipe)
+    recipe = plan.recipe
+    with seeded_torch(recipe.seed, device), torch_threads(threads):
+        if plan.network:
+            network = make_own_network(plan.network, recipe)
+        else:
+            network = ActorCritic(recipe.shape, recipe.precision)
     if plan.start:
         copy_weights(plan.start, network)
-        _check_same_code(plan.start, network, plan.recipe)
+        _check_same_code(plan.start, network, recipe)
     return network.to(device)
 
 

@@ -21,14 +21,16 @@ def seed_of_worker(seed: int, workers: Workers, steps: int = 0) -> int:
     return int(stream.generate_state(1, np.uint64)[0])
 
 
-def standardised(advantages: Tensor, workers: Workers) -> Tensor:
+def standardised(advantages: Tensor, weights: Tensor | None, workers: Workers) -> Tensor:
     """The advantages with a mean of 0 and a deviation of 1, over the whole minibatch."""
-    if workers.size == 1:
+    if workers.size == 1 and weights is None:
         return (advantages - advantages.mean()) / (advantages.std() + 1e-8)
     own = advantages.detach().cpu().double()
-    workers.add_up(sums := torch.tensor([len(own), own.sum(), own @ own], dtype=torch.float64))
-    count, total, squares = sums.tolist()
-    deviation = math.sqrt(max(squares - total**2 / count, 0) / (count - 1))
+    counts = torch.ones_like(own) if weights is None else weights.cpu().double()
+    sums = torch.tensor([len(own), counts.sum(), counts @ own, counts @ own**2], dtype=torch.float64)
+    workers.add_up(sums)
+    rows, count, total, squares = sums.tolist()
+    deviation = math.sqrt(max(squares - total**2 / count, 0) / count * rows / (rows - 1))
     return advantages.sub(total / count) / (deviation + 1e-8)
 
 

@@ -24,7 +24,7 @@ from sellsword.support.checks import InputError
 from sellsword_training.ppo.network import ActorCritic
 from sellsword_training.ppo.policy import NetworkPolicy, to_device
 from sellsword_training.recipes.recipe import Recipe
-from sellsword_training.recipes.warm_start import network_settings
+from sellsword_training.recipes.shape import Shape
 from sellsword_training.storage.run_folder import OWN_WEIGHTS
 
 _TOLERANCE = 0.02  # Of the outputs' size. GPUs may round to ten bits.
@@ -161,7 +161,7 @@ class TorchAgent(NetworkAgent):
     def __init__(self, agent: CheckpointAgent, device: torch.device) -> None:
         super().__init__(agent.spec, agent.name, agent.greedy, agent.sha256)
         self.network = agent.network
-        shape = Recipe.model_construct(**network_settings(agent)).model_copy(update={"spec": agent.spec})
+        shape = Shape(agent.spec, **agent.network.settings())
         with torch.random.fork_rng(devices=[]):
             self._network, self._device = ActorCritic(shape), device
         self._network.take_weights(agent.network)

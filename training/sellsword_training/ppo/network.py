@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from sellsword.agents.networks.architecture import NORM_EPSILON, Network, SeatColumns, SeatEncoder
 from sellsword_training.ppo.token_network import SeatRing
-from sellsword_training.recipes.recipe import Recipe
+from sellsword_training.recipes.shape import Shape
 from sellsword_training.sb3.weights import heads_of, layers_of, linear_parts
 
 # In bfloat16, torch builds a kernel for each new number of rows, which would undo the gain.
@@ -52,13 +52,13 @@ class ResidualBlock(nn.Module):
 class Trunk(nn.Module):
     """The layers that policy and value share."""
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, shape: Shape) -> None:
         super().__init__()
-        sizes = recipe.trunk_sizes()
-        self.encoder = SeatReader(recipe.seat_columns(), recipe.seat_encoder) if recipe.seat_encoder else None
+        sizes = shape.trunk_sizes()
+        self.encoder = SeatReader(shape.seat_columns(), shape.seat_encoder) if shape.seat_encoder else None
         self.layers = nn.Sequential(*_dense(sizes))
-        self.blocks = nn.Sequential(*(ResidualBlock(sizes[-1]) for _ in range(recipe.blocks)))
-        if recipe.blocks:
+        self.blocks = nn.Sequential(*(ResidualBlock(sizes[-1]) for _ in range(shape.blocks)))
+        if shape.blocks:
             self.blocks.append(_normaliser(sizes[-1]))
 
     def forward(self, observations: Tensor) -> Any:
@@ -76,20 +76,20 @@ def _normaliser(width: int) -> nn.Module:
 class ActorCritic(nn.Module):
     """The built-in network. Its parts are initialised and named as SB3's, and saved runs use those names."""
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, shape: Shape, precision: str = "float32") -> None:
         super().__init__()
-        widths = {"pi": list(recipe.policy_layers), "vf": list(recipe.value_layers)}
-        self.features_extractor = Trunk(recipe)
-        self.mlp_extractor = heads = MlpExtractor(recipe.trunk_sizes()[-1], widths, nn.ReLU, "cpu")
-        self.action_net = nn.Linear(heads.latent_dim_pi, len(recipe.spec.actions))
+        widths = {"pi": list(shape.policy_layers), "vf": list(shape.value_layers)}
+        self.features_extractor = Trunk(shape)
+        self.mlp_extractor = heads = MlpExtractor(shape.trunk_sizes()[-1], widths, nn.ReLU, "cpu")
+        self.action_net = nn.Linear(heads.latent_dim_pi, len(shape.spec.actions))
         self.value_net = nn.Linear(heads.latent_dim_vf, 1)
         for part, gain in zip(self.children(), (math.sqrt(2), math.sqrt(2), 0.01, 1), strict=True):
             part.apply(partial(BasePolicy.init_weights, gain=gain))
         self.secrets_layer = (
-            nn.Linear(recipe.secrets_size, recipe.value_layers[0], bias=False) if recipe.critic_sees else None
+            nn.Linear(shape.secrets_size, shape.value_layers[0], bias=False) if shape.critic_sees else None
         )
-        self.tokens = SeatRing(recipe) if recipe.seat_tokens else None
-        self.uses_bfloat16 = recipe.precision == "bfloat16"
+        self.tokens = SeatRing(shape) if shape.seat_tokens else None
+        self.uses_bfloat16 = precision == "bfloat16"
 
     def forward(self, observations: Tensor, secrets: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The logits and values. Any secrets reach only the value's first own layer."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
+from stable_baselines3.common.utils import explained_variance
 from torch import Tensor
 
 from sellsword.support.arrays import Array
@@ -15,6 +16,8 @@ from sellsword.support.checks import InputError
 from sellsword_training.collection.decisions import Decisions, hidden_at
 from sellsword_training.distributed.workers import Workers
 from sellsword_training.ppo.policy import to_device
+from sellsword_training.ppo.selection import largest, sampled
+from sellsword_training.recipes.recipe import Recipe
 
 # One decision in this many is learnt without the secrets, so that a checkpoint's value can do without them.
 _BLIND_EVERY = 8
@@ -27,6 +30,7 @@ class Minibatch:
     - `actions`, `log_probs`, `values`: what the policy made of that, when it played.
     - `advice`: what the recipe's teacher would have played, while it is asked. Otherwise it is the action.
     - `advantages`, `returns`: along the seat's own decisions.
+    - `weights`: what each row stands for, or None unless `learn_share` took a sample. `mean` applies them.
     - `hidden`: the other seats' observations, of shape (rows, most seats - 1, size), clockwise from this seat.
     """
 
@@ -45,6 +49,7 @@ class Minibatch:
         self.values = to_device(rollout.values[rows], self._device)
         self.advantages = to_device(rollout.advantages[rows], self._device)
         self.returns = to_device(rollout.returns[rows], self._device)
+        self.weights = None if rollout.weights is None else to_device(rollout.weights[rows], self._device)
         # The same, as SB3 calls them.
         self.action_masks, self.old_log_prob, self.old_values = self.masks, self.log_probs, self.values
 
@@ -53,6 +58,12 @@ class Minibatch:
 
     def __len__(self) -> int:
         return len(self._indices)
+
+    def mean(self, by_row: Tensor) -> Tensor:
+        """What the mean would be over all the decisions that were played, and not only over these."""
+        if by_row.shape != self.actions.shape:
+            raise InputError(f"mean takes one number for each row, not the shape {tuple(by_row.shape)}")
+        return (by_row if self.weights is None else self.weights * by_row).mean()
 
     @cached_property
     def advice(self) -> Tensor:
@@ -74,12 +85,13 @@ class Rollout(MaskableRolloutBuffer):
     """A rollout buffer with a row for each decision. Seats decide at their own pace, so tables have no axis."""
 
     decisions: Decisions | None
+    weights: Array | None
 
     def __init__(
-        self, *arguments: Any, learn_share: float, rng: np.random.Generator, workers: Workers, **keywords: Any
+        self, *arguments: Any, recipe: Recipe, rng: np.random.Generator, workers: Workers, **keywords: Any
     ) -> None:
         super().__init__(*arguments, **keywords)
-        self._learn_share, self._rng, self._workers = learn_share, rng, workers
+        self._recipe, self._rng, self._workers = recipe, rng, workers
 
     def __getattr__(self, name: str) -> Array:
         """Gather a large array only if a callback asks for it."""
@@ -96,18 +108,24 @@ class Rollout(MaskableRolloutBuffer):
         self.decisions, self.full, self.pos = None, False, 0
 
     def fill(self, decisions: Decisions) -> None:
-        """Keep the `learn_share` of all the workers' decisions whose advantages are largest, for good or ill."""
-        advantages = decisions.advantages(self.gamma, self.gae_lambda)
-        sizes = np.concatenate(self._workers.gather(np.abs(advantages)))
-        is_enough = len(sizes) * self._learn_share >= 2
-        least = np.quantile(sizes, 1 - self._learn_share, method="lower") if is_enough else np.inf
-        rows = np.flatnonzero(np.abs(advantages) >= least)
+        """Keep the recipe's `learn_share` of all the workers' decisions."""
+        advantages, share = decisions.advantages(self.gamma, self.gae_lambda), self._recipe.learn_share
+        if self._recipe.learn_from == "sample" and share < 1:
+            rows, self.weights = sampled(advantages, decisions.log_probs, share, self._rng, self._workers)
+        else:
+            rows, self.weights = largest(advantages, share, self._workers), None
         self.decisions, self.indices = decisions, decisions.indices[rows]
         self.actions, self.log_probs = decisions.actions[rows], decisions.log_probs[rows]
         self.values, self.rewards = decisions.values[rows], decisions.rewards[rows]
         self.advantages = advantages[rows]
         self.returns, self.pos = self.values + self.advantages, len(rows)
         self.rewards.flags.writeable = False  # They are already in the advantages.
+
+    def explained_variance(self) -> float:
+        """Over all the decisions, since those that are kept are no fair sample."""
+        assert self.decisions is not None
+        values = self.decisions.values
+        return explained_variance(values, values + self.decisions.advantages(self.gamma, self.gae_lambda))
 
     def get(self, batch_size: int | None = None) -> Iterator[Minibatch]:  # type: ignore[override]
         """Each worker gives its rows to every minibatch in proportion. There are none if one has fewer than two."""

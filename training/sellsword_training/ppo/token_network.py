@@ -12,17 +12,17 @@ from torch import Tensor, nn
 from sellsword.agents.networks.ring import RingIndices, RingLayout
 from sellsword.agents.networks.tokens import TokenEncoder
 from sellsword.support.arrays import Array
-from sellsword_training.recipes.recipe import Recipe
+from sellsword_training.recipes.shape import Shape
 from sellsword_training.sb3.weights import layers_of
 
 _TOKEN_MULTIPLE = 256  # In bfloat16, torch builds a kernel for each new number of rows.
 
 
 class SeatRing(nn.Module):
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.layout = recipe.ring_layout()
-        self.layers = nn.ModuleList(nn.Linear(*sizes) for sizes in recipe.token_sizes())
+        self.layout = shape.ring_layout()
+        self.layers = nn.ModuleList(nn.Linear(*sizes) for sizes in shape.token_sizes())
         self.layers.apply(partial(BasePolicy.init_weights, gain=math.sqrt(2)))
         if self.layout.kinds:  # As for the logits.
             BasePolicy.init_weights(self.layers[-1], gain=0.01)

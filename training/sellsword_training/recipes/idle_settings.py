@@ -6,7 +6,9 @@ from collections.abc import Collection
 from sellsword.support.checks import quote
 from sellsword_training.recipes.recipe import BUILT_IN_NETWORK, Recipe
 
-_OF_THE_LEAGUE = {key: Recipe.model_fields[key].default for key in ("opponent_sampling", "learner_seats")}
+_OF_THE_LEAGUE = {
+    key: Recipe.model_fields[key].default for key in ("opponent_sampling", "opponents_until", "learner_seats")
+}
 
 
 def warn_of_idle_settings(recipe: Recipe, given: Collection[str], changes: Collection[str]) -> None:
@@ -29,6 +31,8 @@ def warn_of_idle_settings(recipe: Recipe, given: Collection[str], changes: Colle
         _warn(
             f"{' and '.join(unused)} can have no effect until frozen agents play: see opponents and opponent_share"
         )
+    if "learn_from" in changed and recipe.learn_share == 1:
+        _warn("learn_from has no effect, since learn_share is 1")
     if not recipe.teacher and (unused := sorted(changed & {"teacher_weight", "teacher_until"})):
         _warn(f"{' and '.join(unused)} can have no effect, since there is no teacher")
     if recipe.teacher and not recipe.teacher_weight and "teacher" in changed:

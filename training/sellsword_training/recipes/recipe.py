@@ -12,8 +12,6 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from sellsword.agents.loading import name_of_path
 from sellsword.agents.names import pinned
-from sellsword.agents.networks.architecture import SeatColumns
-from sellsword.agents.networks.ring import RingLayout
 from sellsword.engine.history import MAX_HISTORY
 from sellsword.engine.registry import registered_game
 from sellsword.engine.threads import MAX_THREADS
@@ -31,11 +29,13 @@ from sellsword.support.checks import (
 )
 from sellsword.support.importing import Reference
 from sellsword_training.recipes.opponents import SNAPSHOTS
+from sellsword_training.recipes.shape import Shape
 from sellsword_training.storage.migrations import upgraded_recipe
 
-FORMAT = 3  # Its new settings have defaults that leave older recipes as they were.
+FORMAT = 3
 OPPONENT_SHARE = 0.2
 SAMPLINGS = ("even", "hardest")
+SELECTIONS = ("sample", "largest")
 # The share of the learning rate that is left, by the share of the run that is.
 SCHEDULES: dict[str, Callable[[float], float]] = {
     "linear": lambda remaining: remaining,
@@ -175,7 +175,11 @@ class Recipe(Model):
         2048, description="decisions per gradient step"
     )
     learn_share: Annotated[float, Field(gt=0, le=1)] = Field(
-        1.0, description="learn only from this share of the decisions, those with the largest advantages"
+        1.0, description="learn only from this share of the decisions, which leaves time for more games"
+    )
+    learn_from: Annotated[str, one_of("learn_from", SELECTIONS)] = Field(
+        "sample",
+        description="which: a weighted `sample`, or the `largest` advantages, which biases the value",
     )
     epochs: Annotated[int, between(1, 100)] = Field(1, description="passes over each rollout")
     optimiser: Annotated[str, one_of("optimiser", ("muon", "adam"))] = Field(
@@ -205,6 +209,9 @@ class Recipe(Model):
     )
     opponent_share: Share = Field(
         OPPONENT_SHARE, description="share of games in which the learner sits among frozen agents"
+    )
+    opponents_until: Annotated[float, Field(gt=0, le=1)] = Field(
+        1.0, description="after this share of the run all games are self-play, and the value learns those"
     )
     learner_seats: Annotated[int, between(1, 64)] = Field(1, description="how many seats it has there")
     snapshot_every: Steps = Field(1_000_000, description="steps between snapshots")
@@ -283,39 +290,10 @@ class Recipe(Model):
         """Each needs a table, and two decisions of every minibatch."""
         return min(self.tables, self.minibatch // 2)
 
-    def seat_columns(self) -> SeatColumns:
-        return SeatColumns(self.spec.layout, self.spec.layout.seat_pieces)
-
-    def ring_layout(self) -> RingLayout:
-        assert self.spec.seat_tokens
-        return RingLayout(self.spec, self.spec.seat_tokens)
-
-    def token_sizes(self) -> list[tuple[int, int]]:
-        """The inputs and outputs of each of the tokens' layers."""
-        return (
-            self.ring_layout().layer_sizes(self.seat_tokens, self.trunk_sizes()[-1])
-            if self.seat_tokens
-            else []
-        )
-
-    def trunk_sizes(self) -> list[int]:
-        """The trunk's inputs, then its widths."""
-        if self.seat_tokens:
-            return [RingLayout.encoded_size(self.seat_tokens), *self.trunk]
-        if self.seat_encoder:
-            return [self.seat_columns().encoded_size(self.seat_encoder), *self.trunk]
-        return [self.spec.layout.size, *self.trunk]
-
     @property
-    def secrets_size(self) -> int:
-        return (self.spec.max_players - 1) * len(self.spec.layout.columns(self.critic_sees))
-
-    def layer_sizes(self) -> list[tuple[int, int]]:
-        """The inputs and outputs of each layer of the trunk, the blocks, the two heads and the tokens."""
-        shared = self.trunk_sizes()
-        shared += shared[-1:] * 2 * self.blocks
-        heads = [shared[-1], *self.policy_layers, len(self.spec.actions)], [shared[-1], *self.value_layers, 1]
-        return [pair for chain in (shared, *heads) for pair in itertools.pairwise(chain)] + self.token_sizes()
+    def shape(self) -> Shape:
+        """The sizes of the built-in network's layers."""
+        return Shape(self.spec, **{key: getattr(self, key) for key in (*BUILT_IN_NETWORK, "critic_sees")})
 
     def plain(self) -> dict[str, Any]:
         return dict(_without_nones(self.model_dump(mode="json")))
@@ -370,7 +348,7 @@ class Recipe(Model):
             )
         if self.tables * self.rollout_steps > MAX_ROLLOUT:
             raise ValueError(f"tables times rollout_steps must be at most {MAX_ROLLOUT:,}")
-        if (size := sum(map(math.prod, self.layer_sizes()))) > MAX_PARAMETERS:
+        if (size := sum(map(math.prod, self.shape.layer_sizes()))) > MAX_PARAMETERS:
             raise ValueError(f"the network has {size:,} weights, and the limit is {MAX_PARAMETERS:,}")
         return self
 

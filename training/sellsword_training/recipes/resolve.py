@@ -83,12 +83,16 @@ def game_of(settings: Settings, stored: Recipe | None = None) -> GameSpec | None
 
 
 def _giving_way(base: Settings, given: Settings) -> dict[str, Any]:
-    """A base recipe's network gives way to the user's, or to a trained one's. Its teacher is for a new agent."""
+    """A base recipe's network gives way to the user's, or to a trained one's. Its teacher is for a new agent.
+
+    Opponents that the user chooses play to the end.
+    """
     dropped: tuple[str, ...] = (
         (*BUILT_IN_NETWORK, "critic_sees", "precision", "start_from") if given.get("network") else ()
     )
     dropped += (*BUILT_IN_NETWORK, "teacher") if given.get("start_from") else ()
     dropped += ("seat_encoder",) if given.get("seat_tokens") else ()
+    dropped += ("opponents_until",) if given.keys() & {"opponents", "opponent_share"} else ()
     return {key: value for key, value in base.items() if key not in dropped}
 
 

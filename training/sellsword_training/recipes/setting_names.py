@@ -35,7 +35,8 @@ class Settings(TypedDict, total=False, extra_items=Any):  # type: ignore[call-ar
     - tables=1024: games played at once
     - rollout_steps=32: decisions per table per update
     - minibatch=2048: decisions per gradient step
-    - learn_share=1.0: learn only from this share of the decisions, those with the largest advantages
+    - learn_share=1.0: learn only from this share of the decisions, which leaves time for more games
+    - learn_from='sample': which: a weighted `sample`, or the `largest` advantages, which biases the value
     - epochs=1: passes over each rollout
     - optimiser='muon': for the hidden layers' weights: `muon` or `adam`
     - learning_rate=0.004: at the start
@@ -51,6 +52,7 @@ class Settings(TypedDict, total=False, extra_items=Any):  # type: ignore[call-ar
     - opponents=('snapshots',): frozen opponents or teammates, `snapshots` or any agents
     - opponent_sampling='even': `even`, or `hardest` for more games with those with whom the learner loses
     - opponent_share=0.2: share of games in which the learner sits among frozen agents
+    - opponents_until=1.0: after this share of the run all games are self-play, and the value learns those
     - learner_seats=1: how many seats it has there
     - snapshot_every=1000000: steps between snapshots
     - pool_snapshots=5: how many of the newest play
@@ -99,6 +101,7 @@ class Settings(TypedDict, total=False, extra_items=Any):  # type: ignore[call-ar
     rollout_steps: Any
     minibatch: Any
     learn_share: Any
+    learn_from: Any
     epochs: Any
     optimiser: Any
     learning_rate: Any
@@ -114,6 +117,7 @@ class Settings(TypedDict, total=False, extra_items=Any):  # type: ignore[call-ar
     opponents: Any
     opponent_sampling: Any
     opponent_share: Any
+    opponents_until: Any
     learner_seats: Any
     snapshot_every: Any
     pool_snapshots: Any

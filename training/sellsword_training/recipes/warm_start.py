@@ -52,11 +52,11 @@ def check_start(agent: BaseAgent, recipe: Recipe) -> NetworkAgent:
     if network := trained.network:
         if network.activation != "relu":
             raise InputError(f"{what} uses {network.activation}, and training needs relu")
-        if network.encoder and network.encoder.columns.pieces != recipe.seat_columns().pieces:
+        if network.encoder and network.encoder.columns.pieces != recipe.shape.seat_columns().pieces:
             raise InputError(f"{what} reads other pieces by seat than {recipe.spec.id} has")
         if network.tokens and not (
             recipe.spec.seat_tokens
-            and stored_tokens(network.tokens.layout) == stored_tokens(recipe.ring_layout())
+            and stored_tokens(network.tokens.layout) == stored_tokens(recipe.shape.ring_layout())
         ):
             raise InputError(f"{what} has other seat tokens than {recipe.spec.id} declares")
         if needed := _misfits(settings, recipe):

@@ -18,13 +18,13 @@ _LOG_BYTES = 2**13  # The moves of one table's game, and their copies in a save.
 
 def memory_needed(recipe: Recipe) -> dict[str, int]:
     """About how many bytes a run takes at its peak, by the settings that would lower each part."""
-    spec, layers = recipe.spec, recipe.layer_sizes()
+    spec, layers = recipe.spec, recipe.shape.layer_sizes()
     seats = max(spec.parse_options(one).num_players for one in recipe.table_options(done=0))
     open_decisions = recipe.tables * (1 if spec.cooperative else seats)
     decisions = min(recipe.tables * recipe.rollout_steps, recipe.total_steps + recipe.tables) + open_decisions
-    inputs = spec.layout.size + recipe.secrets_size
+    inputs = spec.layout.size + recipe.shape.secrets_size
     decision = 4 * (inputs + recipe.history) + len(spec.actions) + spec.dtype.itemsize + 120
-    weights = 4 * (sum(map(math.prod, layers)) + recipe.secrets_size * sum(recipe.value_layers[:1]))
+    weights = 4 * (sum(map(math.prod, layers)) + recipe.shape.secrets_size * sum(recipe.value_layers[:1]))
     activations = 8 * (inputs + sum(outputs for _, outputs in layers) + 4 * len(spec.actions))
     activations += 8 * layers[0][0] * bool(recipe.seat_encoder)
     activations += 80 * recipe.seat_tokens * seats

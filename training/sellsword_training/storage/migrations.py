@@ -1,4 +1,4 @@
-"""Runs of format 1, upgraded as they are read."""
+"""Runs of older formats, upgraded as they are read."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,10 +19,14 @@ from sellsword_training.storage.manifest import Manifest
 
 
 def upgraded_recipe(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Format 1 wrote no versions, as nothing had a second one, and counted `snapshots` once at most.
+    """A stored recipe, with what its format left unsaid. A user's own game must have been imported."""
+    # Before there was a choice, `learn_share` kept the largest advantages.
+    selection = {"learn_from": "largest"} if settings.get("learn_share", 1) != 1 else {}
+    return selection | _with_versions(settings)
 
-    A user's own game must have been imported.
-    """
+
+def _with_versions(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Format 1 wrote no versions, as nothing had a second one, and counted `snapshots` once at most."""
     if settings.get("format", 1) != 1:
         return dict(settings)
     spec, listed = _game_of(settings), as_list(settings.get("opponents", "snapshots"))
