@@ -14,7 +14,7 @@ import sellsword  # noqa: F401 (it registers the ids)
 from benchmarks.timing import Workload, median_rates, show
 
 GAMES = {"Condottiere": "opponents", "SamuraiSpirit": "teammates"}
-AGENTS = ("ppo", "heuristic-v0")
+AGENTS = ("ppo-v1", "heuristic-v0")
 FORMS = {"gymnasium.make": 0, "make_vec, 8 tables": 8, "make_vec, 1,024 tables": 1024}
 
 

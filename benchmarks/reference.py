@@ -16,7 +16,7 @@ from sellsword.agents.base import BatchAgent
 from sellsword.engine.turns import Turns
 from sellsword_training import evaluate, tournament
 
-NEWEST, OLDER, HEURISTIC = "ppo-v1", "ppo-v0", "heuristic-v0"
+NEWEST, OLDER, FIRST, HEURISTIC = "ppo-v2", "ppo-v1", "ppo-v0", "heuristic-v0"
 STRANGERS = "population-v0"
 RULES = ("house", "rulebook")
 DIFFICULTIES = ("easy", "normal", "hard", "heroic")
@@ -37,7 +37,7 @@ def print_head(*cells: str) -> None:
 
 
 def rivals() -> None:
-    matches = (NEWEST, OLDER), (NEWEST, HEURISTIC), (OLDER, HEURISTIC)
+    matches = (NEWEST, FIRST), (NEWEST, HEURISTIC), (FIRST, HEURISTIC)
     print_head("Seats", "Par", *(f"`{agent}` against `{others}`" for agent, others in matches))
     for seats in range(2, 7):
         cells = (

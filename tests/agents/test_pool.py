@@ -90,10 +90,10 @@ def test_a_saved_game_goes_on_with_the_same_members():
 @pytest.mark.parametrize(
     ("given", "stored"),
     [
-        ("pool:ppo,heuristic", "pool:ppo-v1,heuristic-v0"),
-        (" Pool: PPO @ 3, search:20@0.5 ", "pool:ppo-v1@3,search-v0:20@0.5"),
+        ("pool:ppo,heuristic", "pool:ppo-v2,heuristic-v0"),
+        (" Pool: PPO @ 3, search:20@0.5 ", "pool:ppo-v2@3,search-v0:20@0.5"),
         ("pool:random", "pool:random"),
-        ("pool:ppo,tests.helpers:first_legal", "pool:ppo-v1,tests.helpers:first_legal"),
+        ("pool:ppo,tests.helpers:first_legal", "pool:ppo-v2,tests.helpers:first_legal"),
     ],
 )
 def test_a_pools_name_is_stored_with_versions(given, stored):

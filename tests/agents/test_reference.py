@@ -13,13 +13,13 @@ from sellsword_training.recipes.request import shipped_recipe
 from tests.agents.pin import PINS, SHIPPED
 from tests.helpers import ROOT
 
-RECIPES = {"ppo-v0": "reference", "ppo-v1": "ppo-v1"}
+RECIPES = {"ppo-v0": "reference", "ppo-v1": "ppo-v1", "ppo-v2": "ppo-v2"}
 
 each_file = pytest.mark.parametrize("file", SHIPPED, ids=lambda file: file.stem)
 
 
 def test_each_game_has_one_and_the_plain_name_is_the_newest(name):
-    assert load_agent("ppo", game=name).name == "ppo-v1"
+    assert load_agent("ppo", game=name).name == "ppo-v2"
 
 
 @pytest.mark.parametrize(
@@ -43,6 +43,12 @@ def test_it_gives_the_stored_probabilities_and_values(file):
     turns = Turns(agent.spec, None, np.arange(len(observations)), observations, pinned["masks"])
     assert agent.probabilities_batch(turns) == pytest.approx(pinned["probabilities"], abs=1e-4)
     assert agent.network.forward(observations)[1] == pytest.approx(pinned["values"], abs=1e-4)
+
+
+def test_in_condottiere_v2_has_the_policy_of_v1():
+    observations = safetensors.numpy.load_file(PINS / "condottiere.ppo-v1.safetensors")["observations"]
+    old, new = (load_agent(name, "condottiere").forward(observations) for name in ("ppo-v1", "ppo-v2"))
+    assert np.array_equal(old[0], new[0]) and not np.allclose(old[1], new[1], atol=0.01)
 
 
 @pytest.mark.parametrize("seats", [2, 5])

@@ -98,7 +98,7 @@ def test_a_users_result_in_a_run_folder_is_not_the_runs(name):
     for file in ("eval-ppo.json", "eval-9.json"):
         saved(f"run/{file}", theirs.model_copy(update={"win_rate": 0.999}))
     assert scores_in("run")[1] == {"run": [one.win_rate for one in own.evaluations]}
-    assert "ppo-v1" not in Path("report.html").read_text("utf-8")
+    assert "ppo-v2" not in Path("report.html").read_text("utf-8")
 
 
 def test_a_stopped_run_is_no_finished_seed_and_does_not_cut_their_curve_short(name):

@@ -126,7 +126,7 @@ def test_a_game_that_nobody_wins_counts_for_neither():
 def test_against_gives_the_columns(name, seats):
     agents, table = {"mine": "ppo", "old": "ppo-v0"}, {"games": 12, "num_players": seats}
     result = tournament(name, agents, against=["heuristic", "random", "ppo"], **table)
-    assert [one.name for one in result.against] == ["heuristic-v0", "random", "ppo-v1"]
+    assert [one.name for one in result.against] == ["heuristic-v0", "random", "ppo-v2"]
     assert result.scores.shape == (2, 3, 12 // seats) and not np.isnan(result.scores).any()
     assert not result.ratings and result.nash is None and result.cross_play_gap is None
     square = tournament(name, {**agents, "h": "heuristic", "r": "random"}, **table)

@@ -158,7 +158,7 @@ def test_a_built_in_agent_takes_no_snapshots_from_a_folder_of_its_name(runs, tmp
     shutil.copytree(runs[0].folder, "ppo")
     with pytest.warns(UserWarning, match="snapshots has no effect"):
         built_in = tournament("condottiere", ["ppo"], games=1, snapshots=1)
-    assert [agent.name for agent in built_in.agents] == ["random", "ppo-v1"]
+    assert [agent.name for agent in built_in.agents] == ["random", "ppo-v2"]
     assert len(tournament("condottiere", ["./ppo"], games=1, snapshots=1).agents) == 3
 
 
@@ -234,4 +234,4 @@ def test_one_row_of_scores_spans_games_and_each_version_is_a_task(tmp_path):
         "samurai_spirit-v0",
         "condottiere-v1",
     ]
-    assert row[0] == "ppo-v1"
+    assert row[0] == "ppo-v2"

@@ -180,6 +180,6 @@ def test_the_agents_on_offer_run_from_easy_to_hard_with_a_line_each(serve, name)
         "heuristic-v0",
         "search-v0:1000",
         "population-v0",
-        "ppo-v1",
-        "ppo-v1+lookahead-v0:300",
+        "ppo-v2",
+        "ppo-v2+lookahead-v0:300",
     ]

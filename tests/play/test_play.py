@@ -133,7 +133,7 @@ def test_a_saved_game_keeps_its_version(command, name, monkeypatch):
     for words in (go_on, f"play {name} --resume old.json"):
         before = len(saved("old.json")["actions"])
         status, printed = command(words, "hint", "1")
-        assert (status, go_on in printed, "ppo-v1 would play" in printed) == (0, True, True)
+        assert (status, go_on in printed, "ppo-v2 would play" in printed) == (0, True, True)
         assert saved("old.json")["version"] == 0 and len(saved("old.json")["actions"]) > before
     assert command(f"replay old.json --game {name}")[0] == 0
     for words in (f"play {name}-v1 --resume old.json", f"replay old.json --force --game {name}-v1"):

@@ -37,7 +37,7 @@ def test_an_evaluation_gives_the_tables_of_its_records(name, tmp_path):
     assert list(log.moves.groupby("game").size()) == [row["steps"] for row in result.rows]
 
     joined = log.moves.merge(log.games, on="game")
-    assert list(joined.agent == "ppo-v1") == list(joined.seat == joined.agent_seat)
+    assert list(joined.agent == "ppo-v2") == list(joined.seat == joined.agent_seat)
     assert len(log.events.merge(log.moves, on=["game", "step"])) == (log.events.step >= 0).sum()
 
 

@@ -59,7 +59,7 @@ def test_the_frames_have_the_results_figures(name, monkeypatch):
     table = {"games": 12, "num_players": 2}
     both = training.compare(name, "ppo", "heuristic", **table)
     [row], [pair] = both.a.to_frame().itertuples(), both.to_frame().itertuples()
-    assert (row.agent, row.games, row.num_players) == ("ppo-v1", 12, 2)
+    assert (row.agent, row.games, row.num_players) == ("ppo-v2", 12, 2)
     assert (row.win_rate, (row.win_rate_low, row.win_rate_high)) == (both.a.win_rate, both.a.win_rate_ci)
     assert (pair.difference, pair.difference_high) == (both.difference, both.difference_ci[1])
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import torch
 
-from sellsword import InputError
+from sellsword import Batch, InputError, load_agent
 from sellsword_training import SelfPlayPPO
 from sellsword_training.distributed.workers import ALONE
 from sellsword_training.ppo.selection import sampled
-from tests.helpers import ROOT, recipe_of
-from tests.training.runs import MODEL, resume
+from tests.helpers import EVERY_PART, ROOT, recipe_of
+from tests.training.runs import MODEL, resume, train
 
 
 def filled(name, steps=8, **settings):
@@ -73,6 +73,19 @@ def test_a_stored_run_goes_on_as_it_began_and_its_recipe_now_samples(tmp_path):
     assert SelfPlayPPO.load(run).recipe.learn_from == "sample"
     for steps in (1024, 1280):
         assert resume(run, total_steps=steps).recipe.learn_from == "largest"
+
+
+@pytest.mark.parametrize("shape", [{"seat_tokens": 4}, EVERY_PART])
+def test_value_only_changes_the_values_and_no_logit(name, shape, tmp_path):
+    start = train(tmp_path / "start", name, **shape)
+    whole = train(tmp_path / "whole", name, **shape, start_from=start, value_only=True)
+    observations = Batch(name, 8, 0).observations
+    for run in (whole, resume(whole.folder)):
+        before, after = (load_agent(one).forward(observations) for one in (start, run))
+        assert np.array_equal(before[0], after[0]) and not np.allclose(before[1], after[1])
+    assert not SelfPlayPPO.load(whole.folder).recipe.value_only
+    with pytest.raises(InputError, match="value_only needs start_from"):
+        train(tmp_path / "new", name, value_only=True)
 
 
 def test_a_mean_that_would_broadcast_is_refused():

@@ -241,7 +241,7 @@ def test_opponents_may_be_any_objects_and_those_without_a_name_must_be_given_aga
 def test_a_pool_is_stored_by_name_if_its_members_have_names(name, tmp_path):
     pool = sellsword.Pool(["ppo", load_agent("random"), "tests.helpers:first_legal"], [1, 2, 1])
     whole = train(tmp_path / "whole", name, opponents=pool, opponent_share=1, total_steps=2048)
-    assert whole.recipe.opponents == ("pool:ppo-v1,random@2,tests.helpers:first_legal",)
+    assert whole.recipe.opponents == ("pool:ppo-v2,random@2,tests.helpers:first_legal",)
     asked = {"game": name, **QUIET, "opponents": pool, "opponent_share": 1, "total_steps": 2048}
     sellsword_training.train(asked, tmp_path / "run", quiet=True, callback=StopAt(600))
     sellsword_training.train(asked, tmp_path / "run", resume=True, quiet=True, callback=StopAt(1200))

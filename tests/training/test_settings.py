@@ -48,7 +48,7 @@ def test_an_unknown_setting_is_answered_with_all_the_valid_ones():
 
 def test_the_ordinary_uses_get_none():
     for name in recipe_names():
-        recipe_of(name, start_from=None)
+        recipe_of(name, start_from=None, value_only=False)
     recipe_of({"game": "samurai_spirit", **MIX, **EASY}, **{"num_players": 3, "mix.num_players": [3]})
 
 

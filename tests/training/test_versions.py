@@ -34,12 +34,12 @@ RECIPE = {
 
 @pytest.fixture
 def release_v1(tmp_path, monkeypatch):
-    """Call it to release `ppo-v2`, `heuristic-v1`, `search-v1` and, if asked, `condottiere-v1`."""
+    """Call it to release `ppo-v3`, `heuristic-v1`, `search-v1` and, if asked, `condottiere-v1`."""
     monkeypatch.chdir(tmp_path)
 
     def release(game=True):
         shipped = shutil.copytree(ROOT / "checkpoints", tmp_path / "shipped", dirs_exist_ok=True)
-        write_random_checkpoint(shipped / "condottiere.ppo-v2.safetensors", GAMES["condottiere-v0"])
+        write_random_checkpoint(shipped / "condottiere.ppo-v3.safetensors", GAMES["condottiere-v0"])
         monkeypatch.setattr(versions, "shipped", lambda folder: shipped)
         for bare in ("heuristic", "search"):
             monkeypatch.setitem(versions.VERSIONS[bare], 1, lambda *playouts: RandomAgent())
@@ -92,12 +92,12 @@ def test_a_users_recipe_means_the_newest_except_when_it_resumes_a_run(release_v1
     train(RECIPE, "old", quiet=True)
     release_v1(game=False)
     new = train({**RECIPE, "format": 1}, "new", quiet=True).recipe
-    assert (new.opponents, new.baselines[0]) == (("ppo-v2", "heuristic-v1", "search-v1:2"), "heuristic-v1")
+    assert (new.opponents, new.baselines[0]) == (("ppo-v3", "heuristic-v1", "search-v1:2"), "heuristic-v1")
     release_v1()
     old = train(
         RECIPE, "old", resume=True, quiet=True, total_steps=1280, opponents=RECIPE["opponents"]
     ).recipe
-    assert (old.version, old.opponents) == (0, ("ppo-v1", "heuristic-v0", "search-v0:2"))
+    assert (old.version, old.opponents) == (0, ("ppo-v2", "heuristic-v0", "search-v0:2"))
     assert train({"game": "condottiere", **QUIET}, "newest", quiet=True).recipe.spec.id == "condottiere-v1"
     with pytest.raises(InputError, match="is a run of condottiere-v0, not of condottiere-v1"):
         train({**RECIPE, "game": "condottiere-v1"}, "old", resume=True)
@@ -110,7 +110,7 @@ def test_a_recipe_that_spells_out_an_older_network_is_told_to_name_that_version(
         train(older, tmp_path / "older", quiet=True)
     assert train(older, tmp_path / "older", quiet=True, start_from="ppo-v0").recipe.start_from == "ppo-v0"
     assert train(older, tmp_path / "older", resume=True, quiet=True, total_steps=1280).steps == 1280
-    assert train(recipe, tmp_path / "newest", quiet=True).recipe.start_from == "ppo-v1"
+    assert train(recipe, tmp_path / "newest", quiet=True).recipe.start_from == "ppo-v2"
     with pytest.raises(InputError, match="has another network"):
         train({**older, "trunk": 7}, tmp_path / "neither")
 
@@ -125,7 +125,7 @@ def test_so_does_exploit(release_v1):
     exploit("condottiere", "ppo", 256, **common)
     release_v1()
     result = exploit("condottiere", "ppo", 512, resume=True, **common)
-    assert (result.version, result.target.name, result.steps) == (0, "ppo-v1", 512)
+    assert (result.version, result.target.name, result.steps) == (0, "ppo-v2", 512)
     assert [file.name for file in Path("run").glob("eval-*")] == ["eval-1.json"]
 
 

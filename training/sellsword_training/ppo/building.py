@@ -30,6 +30,8 @@ def build_network(plan: Plan, threads: int, device: torch.device) -> nn.Module:
             network = make_own_network(plan.network, recipe)
         else:
             network = ActorCritic(recipe.shape, recipe.precision)
+            if recipe.value_only:
+                network.freeze_policy()
     if plan.start:
         copy_weights(plan.start, network)
         _check_same_code(plan.start, network, recipe)

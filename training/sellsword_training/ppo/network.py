@@ -108,6 +108,12 @@ class ActorCritic(nn.Module):
         ]
         return own + (self.tokens.hidden_weights() if self.tokens else [])
 
+    def freeze_policy(self) -> None:
+        """Freeze all that the logits depend on."""
+        self.requires_grad_(False)
+        for part in filter(None, [self.mlp_extractor.value_net, self.value_net, self.secrets_layer]):
+            part.requires_grad_(True)
+
     def without_torch(self) -> Network:
         shared = self.features_extractor
         encoder = SeatEncoder(shared.encoder.columns, *layers_of(shared.encoder)) if shared.encoder else None

@@ -139,6 +139,9 @@ class Recipe(Model):
     start_from: Name | None = Field(
         None, description="a checkpoint, a run folder or `ppo`, whose weights the run begins with"
     )
+    value_only: bool = Field(
+        False, description="train only that agent's value, and leave its policy as it is"
+    )
     network: str | None = Field(
         None, description="`file.py:Class`, a [torch module of your own](extending.md), for the layers below"
     )
@@ -323,6 +326,8 @@ class Recipe(Model):
         check_rewards(spec, self.shaping or self.final_shaping or 0, self.stage_reward)
         if self.network is None and (self.history or self.network_options):
             raise ValueError("history and network_options are for a network of your own: set network too")
+        if self.value_only and (self.network or not self.start_from):
+            raise ValueError("value_only needs start_from, and the built-in network")
         if self.network and self.critic_sees:
             raise ValueError("critic_sees is for the built-in network. Your own loss has `minibatch.hidden`")
         if self.seat_encoder and not spec.layout.seat_pieces:

@@ -20,6 +20,7 @@ class Settings(TypedDict, total=False, extra_items=Any):  # type: ignore[call-ar
     - threads=0: for torch in each worker; 0 is one, or for a lone worker all cores, up to 8
     - worker_timeout=40: seconds without a step, after which a worker counts as hanging
     - start_from=None: a checkpoint, a run folder or `ppo`, whose weights the run begins with
+    - value_only=False: train only that agent's value, and leave its policy as it is
     - network=None: `file.py:Class`, a torch module of your own, for the layers below
     - network_options={}: keywords for that class
     - history=0: how many of the last moves that network gets
@@ -85,6 +86,7 @@ class Settings(TypedDict, total=False, extra_items=Any):  # type: ignore[call-ar
     threads: Any
     worker_timeout: Any
     start_from: Any
+    value_only: Any
     network: Any
     network_options: Any
     history: Any
