@@ -51,8 +51,8 @@ def saved_settings(file: Path, given: Mapping[str, Any]) -> dict[str, Any]:
     # The weights bring the network and need no teacher any more, and the class that loads them is the algorithm.
     # This machine may lack the device, and only a run has workers and evaluations.
     left_out = *BUILT_IN_NETWORK, "network", "algorithm", "teacher", "device", "workers", "keep_best"
-    left_out += ("value_only",)  # A model that is loaded is there to learn.
-    kept = {key: config[key] for key in config if key not in left_out}
+    # A model that is loaded trains its policy too.
+    kept = {key: config[key] for key in config if key not in (*left_out, "value_only")}
     return kept | {"game": Reference.parse(config["game"]).name}
 
 
