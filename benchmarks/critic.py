@@ -8,7 +8,7 @@ import sellsword
 from sellsword_training import Collector
 from sellsword_training.cli.arguments import key_values
 
-TABLES, STEPS, CALLS = 512, 1024, 8  # Over 10,000 games. With fewer, noise alone makes gaps of 0.03.
+TABLES, STEPS, CALLS = 512, 1024, 8  # Over 10,000 games.
 SETTLED = 0.6  # The games of the earlier decisions of a call have ended by its end.
 
 

@@ -117,15 +117,14 @@ class Rollout(MaskableRolloutBuffer):
         self.decisions, self.indices = decisions, decisions.indices[rows]
         self.actions, self.log_probs = decisions.actions[rows], decisions.log_probs[rows]
         self.values, self.rewards = decisions.values[rows], decisions.rewards[rows]
-        self.advantages = advantages[rows]
+        self._all_advantages, self.advantages = advantages, advantages[rows]
         self.returns, self.pos = self.values + self.advantages, len(rows)
         self.rewards.flags.writeable = False  # They are already in the advantages.
 
     def explained_variance(self) -> float:
         """Over all the decisions, since those that are kept are no fair sample."""
         assert self.decisions is not None
-        values = self.decisions.values
-        return explained_variance(values, values + self.decisions.advantages(self.gamma, self.gae_lambda))
+        return explained_variance(self.decisions.values, self.decisions.values + self._all_advantages)
 
     def get(self, batch_size: int | None = None) -> Iterator[Minibatch]:  # type: ignore[override]
         """Each worker gives its rows to every minibatch in proportion. There are none if one has fewer than two."""
