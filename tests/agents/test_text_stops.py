@@ -11,6 +11,7 @@ import pytest
 
 import sellsword
 from sellsword import InputError, TextAgent
+from sellsword.support.files import append_line
 from sellsword_training import evaluate, tournament
 from sellsword_training.evaluation.playing import dispatch
 from sellsword_training.evaluation.playing.match import EvaluationError
@@ -199,6 +200,23 @@ def test_a_torn_line_of_a_transcript_spoils_no_later_one(tmp_path):
     file.write_text(line[:100])
     TextAgent(Moody(), transcript=file).act(turn)
     assert file.read_text().splitlines() == [line[:100], line]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends a signal")
+def test_ctrl_c_while_a_reply_is_written_down_leaves_its_line_once(tmp_path, monkeypatch):
+    def interrupted(path, line):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        append_line(path, line)
+
+    monkeypatch.setattr("sellsword.agents.text.agent.append_line", interrupted)
+    agent = TextAgent(lambda messages: "Move: 1", transcript=tmp_path / "talk")
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            agent.act(played("condottiere", 0).turn())
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert len((tmp_path / "talk").read_text().splitlines()) == agent.usage.calls == 1
 
 
 @pytest.mark.slow

@@ -131,15 +131,20 @@ class TextAgent(BaseAgent):
     def _answer_all(self, talks: list[Conversation], rngs: Sequence[np.random.Generator]) -> list[Answer]:
         """An error waits for the calls that are under way, so that their replies are kept. Ctrl-C does not."""
         stop, unsettled, threads = threading.Event(), talks[::-1], min(self.concurrency, len(talks))
-        try:
-            with ExitStack() as stack:  # Python would wait for the threads of an executor when it exits.
-                each = stack.enter_context(ThreadPool(threads)).imap if threads > 1 else map
-                for _ in each(partial(self._ask, stop), talks):
-                    self._settle(stop, unsettled.pop())
-        finally:
-            stop.set()
-            for talk in reversed(unsettled):
-                self._settle(stop, talk)
+
+        def settle(left: int) -> None:
+            while len(unsettled) > left:
+                self._settle(stop, unsettled.pop())
+
+        with ThreadPool(1) as writer:  # Ctrl-C comes to the main thread, where it could cut a line off.
+            try:
+                with ExitStack() as stack:  # Python would wait for the threads of an executor when it exits.
+                    each = stack.enter_context(ThreadPool(threads)).imap if threads > 1 else map
+                    for answered, _ in enumerate(each(partial(self._ask, stop), talks), 1):
+                        writer.apply(settle, [len(talks) - answered])
+            finally:
+                stop.set()
+                writer.apply(settle, [0])
         answers = []
         for talk, rng in zip(talks, rngs, strict=True):
             if not isinstance(talk.error, Exception | None):
