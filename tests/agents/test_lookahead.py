@@ -14,7 +14,7 @@ from sellsword import InputError, load_agent
 from sellsword.agents.loading import load_recorded
 from sellsword.agents.names import pinned
 from sellsword.agents.networks.agent import NetworkAgent
-from sellsword.agents.search.lookahead import TURNS_AT_A_TIME, LookaheadAgent
+from sellsword.agents.search.lookahead import TURNS_AT_A_TIME, LookaheadAgent, ReadingLookaheadAgent
 from sellsword.agents.search.playouts import play_out
 from sellsword.agents.search.worlds import Worlds
 from sellsword.engine.records import read_record
@@ -29,7 +29,12 @@ from tests.samurai_spirit import tables as samurai
 from tests.training import runs
 
 # These never change. A change in how lookahead plays is a new version.
-PINS = {"condottiere": "3ffc5c9bed0397ab", "samurai_spirit": "5d5f1bd028ee7202"}
+PINS = {
+    "condottiere": ["3ffc5c9bed0397ab", "dfbd3f40eca3b424"],
+    "samurai_spirit": ["5d5f1bd028ee7202", "5d5f1bd028ee7202"],
+}
+
+each_version = pytest.mark.parametrize("kind", [LookaheadAgent, ReadingLookaheadAgent])
 
 
 class Blank(NetworkAgent):
@@ -52,24 +57,25 @@ def worth(network, game, action, depth=8):
     return play_out(network, roots, one, one.astype(np.uint64), actions, one + 1000, depth).values[0]
 
 
-def test_version_0_plays_the_moves_that_it_always_did(name):
-    game, agent = sellsword.new_game(name, seed=1), load_agent("ppo-v0+lookahead-v0", name)
+@pytest.mark.parametrize("version", [0, 1])
+def test_a_version_plays_the_moves_that_it_always_did(name, version):
+    game, agent = sellsword.new_game(name, seed=1), load_agent(f"ppo-v0+lookahead-v{version}", name)
     rng, overruled = np.random.default_rng(0), 0
     while game.steps < 60:
         action = agent.act(game.turn(), rng)
         overruled += action != load_agent(agent.network, greedy=True).act(game.turn())
         game.apply(action)
     assert overruled
-    assert hashlib.sha256(repr(game.record()["actions"]).encode()).hexdigest()[:16] == PINS[name]
+    assert hashlib.sha256(repr(game.record()["actions"]).encode()).hexdigest()[:16] == PINS[name][version]
 
 
 @pytest.mark.parametrize(
     ("given", "full"),
     [
-        ("ppo-v0+lookahead", "ppo-v0+lookahead-v0:300"),
-        (" PPO-v0+Lookahead:1e3 ", "ppo-v0+lookahead-v0:1000"),
+        ("ppo-v0+lookahead", "ppo-v0+lookahead-v1:300"),
+        (" PPO-v0+Lookahead:1e3 ", "ppo-v0+lookahead-v1:1000"),
         ("ppo-v0+lookahead-v0:7", "ppo-v0+lookahead-v0:7"),
-        ("pool:random,ppo-v0+lookahead:7", "pool:random,ppo-v0+lookahead-v0:7"),
+        ("pool:random,ppo-v0+lookahead:7", "pool:random,ppo-v0+lookahead-v1:7"),
     ],
 )
 def test_its_name_gives_versions_and_budget_and_loads_it_again(given, full):
@@ -80,9 +86,9 @@ def test_its_name_gives_versions_and_budget_and_loads_it_again(given, full):
 
 def test_stored_names_are_pinned():
     spec = find_game("condottiere")
-    assert pinned("ppo+lookahead:50", spec, default=0) == "ppo-v0+lookahead-v0:50"
-    assert pinned("Runs/Mine+lookahead", spec) == "Runs/Mine+lookahead-v0"
-    assert pinned("pool:a/b+lookahead,search", spec) == "pool:a/b+lookahead-v0,search-v0"
+    assert pinned("ppo+lookahead:50", spec, default=0) == "ppo-v0+lookahead-v1:50"
+    assert pinned("Runs/Mine+lookahead", spec) == "Runs/Mine+lookahead-v1"
+    assert pinned("pool:a/b+lookahead,search", spec) == "pool:a/b+lookahead-v1,search-v0"
 
 
 @pytest.mark.parametrize(
@@ -118,9 +124,10 @@ def test_a_file_of_that_very_name_is_itself(tmp_path):
 
 @pytest.mark.parametrize("budget", [1, 2, 7, 60, 500])
 @pytest.mark.parametrize("seats", [2, 6])
-def test_no_decision_takes_more_than_the_budget(name, seats, budget):
+@each_version
+def test_no_decision_takes_more_than_the_budget(name, seats, budget, kind):
     network, spent = Blank(find_game(name)), []
-    agent = LookaheadAgent(network, budget)
+    agent = kind(network, budget)
     for steps in range(0, 24, 4):
         game = played(name, steps, num_players=seats)
         network.asked.clear()
@@ -131,18 +138,22 @@ def test_no_decision_takes_more_than_the_budget(name, seats, budget):
 
 
 def test_a_batch_plays_as_its_tables_would_alone(name):
-    agent, batch = load_agent("ppo-v0+lookahead:40", name), sellsword.Batch(name, TURNS_AT_A_TIME + 6, seed=0)
+    agent, batch = (
+        load_agent("ppo-v0+lookahead-v0:40", name),
+        sellsword.Batch(name, TURNS_AT_A_TIME + 6, seed=0),
+    )
     for _ in range(5):
         batch.step(load_agent("heuristic").act_batch(batch.turns(), None))
     together, rng = agent.act_batch(batch.turns(), np.random.default_rng(0)), np.random.default_rng(0)
     assert together.tolist() == [agent.act(batch.game(table).turn(), rng) for table in range(len(batch))]
 
 
-def test_the_true_table_shows_it_nothing_that_a_resampled_one_would_not(name):
+@each_version
+def test_the_true_table_shows_it_nothing_that_a_resampled_one_would_not(name, kind):
     game, asked = played(name, 30), []
     for table in (game, game.resample(game.current_seat, seed=5)):
         network = Blank(game.spec)
-        LookaheadAgent(network).act(Turn(table, game.current_seat), 0)
+        kind(network).act(Turn(table, game.current_seat), 0)
         asked.append(np.concatenate([observations for observations, _ in network.asked]))
     assert np.array_equal(*asked)
 
@@ -178,8 +189,9 @@ def test_each_seat_of_a_playout_gets_the_history_as_it_would_have_seen_it(next_s
     assert network.asked[0][1][0].tolist() == [[-1, -1], *kept]
 
 
-def test_a_network_with_a_history_can_be_seated():
-    agent = LookaheadAgent(Blank(find_game("condottiere"), history=4), 20)
+@each_version
+def test_a_network_with_a_history_can_be_seated(kind):
+    agent = kind(Blank(find_game("condottiere"), history=4), 20)
     assert evaluate("condottiere", agent, games=2, num_players=2, max_steps=20).games == 2
     assert (agent.network.asked[-1][1] >= 0).all()
 
@@ -221,7 +233,7 @@ def test_an_evaluation_is_the_same_on_any_threads_and_its_records_name_the_agent
     evaluate(name, given, threads=2, records=tmp_path / "two", **table)
     one, two = ([*map(read_record, sorted((tmp_path / folder).glob("*.json")))] for folder in ("one", "two"))
     assert one == two
-    assert load_recorded(one[0].players[0], find_game(name)).name == f"{checkpoint}+lookahead-v0:20"
+    assert load_recorded(one[0].players[0], find_game(name)).name == f"{checkpoint}+lookahead-v1:20"
 
 
 def test_greedy_reaches_the_network():
@@ -236,7 +248,7 @@ def test_a_run_among_lookaheads_stores_their_versions_and_resumes_from_any_folde
     opponents = ["rival.safetensors+lookahead:20", "ppo-v0+lookahead:20"]
     runs.train("run", opponents=opponents, opponent_share=0.5, total_steps=256)
     stored = tomllib.loads((tmp_path / "run" / "config.toml").read_text())["opponents"]
-    assert stored == ["rival.safetensors+lookahead-v0:20", "ppo-v0+lookahead-v0:20"]
+    assert stored == ["rival.safetensors+lookahead-v1:20", "ppo-v0+lookahead-v1:20"]
     monkeypatch.chdir(tmp_path / "run")
     runs.resume(tmp_path / "run", total_steps=512)
     assert load_agent(tmp_path / "run").steps == 512

@@ -121,8 +121,9 @@ def test_a_warm_response_begins_as_its_target_or_else_as_the_shipped_agent(
     response = sellsword.load_agent(tmp_path / "run")
     assert response.logits(seen) == pytest.approx(start.logits(seen), abs=1e-3)
     if target != checkpoint:
+        trained = sellsword.load_agent("ppo-v1", name) if start.config.get("value_only") else start
         for key in ("critic_sees", "learn_share", "gae_lambda", "value_weight"):
-            assert response.config[key] == start.config[key]
+            assert response.config[key] == trained.config[key]
     assert exploit(name, target, 512, resume=True, **asked).steps == 512
 
 

@@ -164,3 +164,12 @@ def test_a_stored_run_resumes_after_its_game_has_gained_a_field(tmp_path, monkey
     resume(after, total_steps=1024)
     assert weights(after) == weights(before)
     assert np.array_equal(read_state(after)[0]["tables"]["guest"], [NONE] * 8)
+
+
+def test_a_warm_response_takes_the_credit_that_trained_the_policy_and_not_only_the_value(tmp_path):
+    small = {"tables": 32, "device": "cpu", "threads": 1}
+    exploit(
+        "condottiere", "ppo-v2", 256, games=4, out=tmp_path / "run", quiet=True, overrides=small, warm=True
+    )
+    stored = tomllib.loads((tmp_path / "run" / "config.toml").read_text())
+    assert (stored["gae_lambda"], stored["critic_sees"]) == (0.8, ["holds", "hand_strength"])

@@ -10,7 +10,7 @@ from sellsword.agents.base import BaseAgent
 from sellsword.agents.loading import load_agent
 from sellsword.agents.networks.agent import CheckpointAgent
 from sellsword.agents.networks.architecture import Layer, Network
-from sellsword.agents.search.lookahead import LookaheadAgent
+from sellsword.agents.search.lookahead import ReadingLookaheadAgent
 from sellsword.engine.batch import Batch
 from sellsword.engine.hidden import others_observations
 from sellsword.engine.starts import new_game
@@ -21,7 +21,7 @@ def compile_game(spec: GameSpec) -> None:
     """Compile all that the environments, agents, evaluation and training use of a registered game."""
     names = ["random", "search:1", *(["heuristic"] if spec.heuristic else [])]
     agents = [*(load_agent(name, spec) for name in names), _blank_network(spec)]
-    _use_a_state(spec, [*agents, LookaheadAgent(_blank_network(spec))])
+    _use_a_state(spec, [*agents, ReadingLookaheadAgent(_blank_network(spec))])
     _use_a_batch(spec)
     for agent in agents:
         _use_the_environments(spec, agent)

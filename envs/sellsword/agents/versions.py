@@ -8,7 +8,7 @@ from sellsword.agents.base import BaseAgent
 from sellsword.agents.networks.checkpoint import load_checkpoint
 from sellsword.agents.pool import PoolAgent
 from sellsword.agents.scripted import HeuristicAgent
-from sellsword.agents.search.lookahead import LookaheadAgent
+from sellsword.agents.search.lookahead import LookaheadAgent, ReadingLookaheadAgent
 from sellsword.agents.search.monte_carlo import SearchAgent
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.checks import integer
@@ -18,7 +18,7 @@ Versions = dict[int, Callable[..., BaseAgent]]
 # Those of `ppo` are the shipped files GAME.ppo-vN.safetensors, where GAME is an id, or for version 0 the bare name.
 VERSIONS: dict[str, Versions] = {"heuristic": {0: HeuristicAgent}, "search": {0: SearchAgent}}
 POPULATION = "population"  # Its agents are the files GAME.population-vN.K.safetensors.
-LOOKAHEADS: Versions = {0: LookaheadAgent}
+LOOKAHEADS: Versions = {0: LookaheadAgent, 1: ReadingLookaheadAgent}
 
 
 def versions_for(spec: GameSpec | None) -> dict[str, Versions]:

@@ -24,6 +24,8 @@ def observe(table: Table, seat: int, out: Observation) -> None: ...
 @hook
 def resample(table: Table, seat: int) -> None: ...
 @hook
+def rewind(table: Table, seats: Array, actions: Array) -> Any: ...
+@hook
 def heuristic(table: Table) -> Any: ...
 @hook
 def progress(table: Table) -> Any: ...
@@ -103,6 +105,15 @@ def deal_hidden_anew(table: Table, seat: int, seed: np.uint64) -> None:
     resample(table, seat)
     table.offers.fill(0)
     refresh_offers(table)
+
+
+@rule
+def take_back(table: Table, seats: Array, actions: Array) -> int:
+    """Undo as many of these last moves as the game can, and return their number."""
+    undone: int = rewind(table, seats, actions)
+    table.steps -= undone
+    run_to_decision(table)
+    return undone
 
 
 @rule

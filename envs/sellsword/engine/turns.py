@@ -59,6 +59,11 @@ class Turns:
         """A row for each turn, with a 1 for each legal action."""
         return self._masks.take(self._rows, axis=0)
 
+    @property
+    def has_history(self) -> bool:
+        """Whether the moves were kept. A bare `Batch` keeps none."""
+        return self._log is not None
+
     def history(self, length: int) -> Array:
         """The last moves as each seat saw them, as integers of shape (turns, `length`, 2).
 

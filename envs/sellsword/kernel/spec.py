@@ -57,6 +57,11 @@ def _one_stage(table: Table) -> int:
 
 
 @rule
+def _no_rewind(table: Table, seats: Array, actions: Array) -> int:
+    return 0
+
+
+@rule
 def _random_offer(table: Table) -> int:
     return offer_at(table, random_below(table, table.offered))
 
@@ -80,6 +85,7 @@ class GameSpec:
     apply: Callable[[Any, int], None]  # Play a legal action. Call `finish` if it ends the game.
     observe: Callable[[Any, int, Any], None]  # Fill a seat's observation.
     resample: Callable[[Any, int], None]  # Deal anew all that a seat can't see, from its view alone.
+    rewind: Callable[[Any, Any, Any], int] | None = None  # Take back some last moves, and say how many.
     heuristic: Callable[[Any], int] | None = None  # A sensible action, from what the acting seat can see.
     progress: Callable[[Any], float] | None = None  # How well a team is doing, for shaping and search.
     stage: Callable[[Any], int] | None = None  # Search stops where this changes; training may pay for it.
@@ -228,6 +234,7 @@ class GameSpec:
             "apply": self.apply,
             "observe": self.observe,
             "resample": self.resample,
+            "rewind": self.rewind or _no_rewind,
             "heuristic": self.heuristic or _random_offer,
             "progress": self.progress or _no_progress,
             "stage": self.stage or _one_stage,

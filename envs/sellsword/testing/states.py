@@ -9,7 +9,7 @@ import numpy as np
 
 from sellsword.agents.networks.agent import NetworkAgent
 from sellsword.agents.scripted import HeuristicAgent
-from sellsword.agents.search.lookahead import LookaheadAgent
+from sellsword.agents.search.lookahead import ReadingLookaheadAgent
 from sellsword.agents.search.monte_carlo import SearchAgent
 from sellsword.engine.starts import from_position, from_record, new_game
 from sellsword.engine.state import IllegalActionError, State, Turn
@@ -99,7 +99,7 @@ class _Onlooker(NetworkAgent):
 def _looks_ahead(turn: Turn) -> tuple[int, list[bytes]]:
     """The action, and every position that was imagined on the way to it."""
     network = _Onlooker(turn.spec)
-    return LookaheadAgent(network, budget=60).act(turn, np.random.default_rng(0)), network.shown
+    return ReadingLookaheadAgent(network, budget=60).act(turn, np.random.default_rng(0)), network.shown
 
 
 def check_resampling_forgets_the_truth(trial: Trial) -> None:

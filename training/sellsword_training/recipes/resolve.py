@@ -103,7 +103,10 @@ def _brought_by_the_start(settings: Settings, code: UserCode, stored: Recipe | N
     start = settings.get("start_from")
     if not (start and isinstance(start, str | os.PathLike) and (spec := game_of(settings))):
         return {}
-    return brought_settings(code.agent(as_name(start), spec), settings.get("network"))
+    brought = brought_settings(code.agent(as_name(start), spec), settings.get("network"))
+    # Either excludes the other, and a recipe that names the wrong one should hear that it misfits the start.
+    named = settings.get("seat_encoder") or settings.get("seat_tokens")
+    return {key: value for key, value in brought.items() if not (named and key.startswith("seat_"))}
 
 
 def _merged(layers: Sequence[Settings], request: Request, stored: Recipe | None = None) -> Recipe:

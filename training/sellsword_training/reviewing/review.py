@@ -133,14 +133,14 @@ def _judge(
     agent: AgentLike | None, budget: int | None, spec: GameSpec, records: Iterable[Record]
 ) -> LookaheadAgent:
     loaded = _default_network(spec, records) if agent is None else load_agent(agent, spec)
-    if (network := loaded.critic()) and network is not loaded:  # It looks ahead already.
-        if budget not in (None, own := cast(LookaheadAgent, loaded).budget):
+    kind = LookaheadAgent  # It assumes nothing about how the players choose.
+    if isinstance(loaded, LookaheadAgent):
+        if budget not in (None, loaded.budget):
             raise InputError(f"the budget is given twice: as {quote(budget)}, and in {loaded.name}")
-        budget = own
+        kind, budget = type(loaded), loaded.budget
     given = DEFAULT_BUDGET if budget is None else whole(budget)
-    return LookaheadAgent(
-        cast(Any, network or loaded), integer(given, "the budget of a review", SMALLEST_BUDGET, MAX_BUDGET)
-    )
+    network = cast(Any, loaded.critic() or loaded)
+    return kind(network, integer(given, "the budget of a review", SMALLEST_BUDGET, MAX_BUDGET))
 
 
 def _default_network(spec: GameSpec, records: Iterable[Record]) -> BaseAgent:
@@ -163,7 +163,7 @@ def _reviewed_moves(
     decisions, names = _decisions(record, indices), agent.spec.actions
     while some := list(islice(decisions, _MOVES_AT_A_TIME)):
         own, turns, played = zip(*some, strict=True)
-        costs = move_costs(agent.network, turns, np.array(played), seeds[list(own)], agent.budget)
+        costs = move_costs(agent, turns, np.array(played), seeds[list(own)])
         yield [
             ReviewedMove(
                 number=index + 1,

@@ -2,8 +2,11 @@
 
 The policy's likeliest actions are played out in the same imagined worlds, in waves. A candidate is dropped once
 it is clearly behind, and the budget goes to the others. The best by `value + log(probability) / TRUST` is played.
+Version 0 imagines all worlds alike, and version 1 prefers those that explain the rivals' moves.
 """
 
+import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -12,8 +15,10 @@ import numpy as np
 from sellsword.agents.base import BatchAgent, random_words
 from sellsword.agents.identity import Identity
 from sellsword.agents.networks.agent import NetworkAgent, log_probs
+from sellsword.agents.search.beliefs import read_rivals
 from sellsword.agents.search.playouts import forward_in, play_out
-from sellsword.agents.search.worlds import Worlds, scrambled
+from sellsword.agents.search.worlds import Worlds, as_codes, scrambled
+from sellsword.engine.history import MAX_HISTORY
 from sellsword.engine.turns import Turns
 from sellsword.kernel.spec import GameSpec
 from sellsword.support.arrays import Array
@@ -29,6 +34,7 @@ LOWEST_LOG_PROB = np.log(1e-7)
 TRUST = 700  # In a full wave of playouts: an action that is e times less likely must be worth 1 / TRUST more.
 EVIDENCE = 1.5  # Standard errors by which a candidate must trail to be dropped.
 DEEPEST = 12
+MOVES_READ = 128
 
 TURNS_AT_A_TIME = 64
 _FIRST_WAVE = 8  # Worlds. Each later wave doubles their number.
@@ -39,6 +45,8 @@ _UNSEEN_SPREAD = 0.05  # Counts as one more difference, since a few worlds may a
 class LookaheadAgent(BatchAgent):
     """`budget` is the most network evaluations that one decision takes."""
 
+    version = 0
+
     def __init__(self, network: NetworkAgent, budget: int = DEFAULT_BUDGET) -> None:
         if not isinstance(network, NetworkAgent):
             raise InputError(f"lookahead needs a network, and {getattr(network, 'name', network)} is none")
@@ -46,20 +54,19 @@ class LookaheadAgent(BatchAgent):
             raise InputError(f"lookahead needs a network that gives values, and {network.name} gives none")
         self.network = network
         self.budget = integer(budget, "the budget of lookahead", 1, MAX_BUDGET)
-        self.name = f"{network.name}+lookahead-v0:{self.budget}"
+        self._suffix = f"+lookahead-v{self.version}:{self.budget}"
+        self.name = network.name + self._suffix
         self.spec, self.history, self.built_in = network.spec, network.history, network.built_in
 
     def act_batch(self, turns: Turns, rng: np.random.Generator) -> Array:
         self.network.check_game(turns.spec)
         parts = turns.parts(TURNS_AT_A_TIME)
-        chosen = [
-            self._choose(Worlds.of([part], self.history), random_words(rng, len(part))) for part in parts
-        ]
+        chosen = [self._choose(part, random_words(rng, len(part))) for part in parts]
         return np.concatenate([np.zeros(0, np.int64), *chosen])
 
     def identity(self) -> Identity:
         own = self.network.identity()
-        return replace(own, name=self.name, digest=digest_of([own.digest, f"+lookahead-v0:{self.budget}"]))
+        return replace(own, name=self.name, digest=digest_of([own.digest, self._suffix]))
 
     def for_game(self, spec: GameSpec | None, greedy: bool) -> Self:
         """A greedy one imagines every seat taking its likeliest action."""
@@ -69,10 +76,41 @@ class LookaheadAgent(BatchAgent):
     def critic(self) -> NetworkAgent:
         return self.network
 
-    def _choose(self, roots: Worlds, seeds: Array) -> Array:
+    def beliefs(
+        self, roots: Worlds, batches: Sequence[Turns], seeds: Array, allowance: Array
+    ) -> tuple[Worlds, Array]:
+        """The roots of `batches` as it imagines their worlds, and the evaluations that this took for each."""
+        return roots, np.zeros_like(allowance)
+
+    def _choose(self, turns: Turns, seeds: Array) -> Array:
+        roots = Worlds.of([turns], self.network.history)
         actions, logs = ranked_actions(self.network, roots, CANDIDATES)
         logs[logs < LOWEST_LOG_PROB] = -np.inf
-        return best_actions(self.network, roots, actions, logs, seeds, self.budget - 1)
+        in_doubt = np.isfinite(logs).sum(axis=1) > 1
+        roots, spent = self.beliefs(roots, [turns], seeds, in_doubt * (self.budget // 2))
+        return best_actions(self.network, roots, actions, logs, seeds, self.budget - 1, spent)
+
+
+class ReadingLookaheadAgent(LookaheadAgent):
+    """In a game that can `rewind`, up to half of the budget goes to reading the rivals' hands."""
+
+    version = 1
+
+    def __init__(self, network: NetworkAgent, budget: int = DEFAULT_BUDGET) -> None:
+        super().__init__(network, budget)
+        if not self.spec or self.spec.rewind:
+            self.history = min(network.history + MOVES_READ, MAX_HISTORY)
+
+    def beliefs(
+        self, roots: Worlds, batches: Sequence[Turns], seeds: Array, allowance: Array
+    ) -> tuple[Worlds, Array]:
+        has_moves = all(turns.has_history for turns in batches)
+        if roots.spec.rewind and not has_moves:
+            warnings.warn(f"{self.name} can't read the rivals, since a Batch keeps no moves", stacklevel=1)
+        if not (roots.spec.rewind and has_moves):
+            return super().beliefs(roots, batches, seeds, allowance)
+        history = np.concatenate([turns.history(self.history) for turns in batches])
+        return read_rivals(self.network, roots, as_codes(roots.spec, history, roots.facts), seeds, allowance)
 
 
 def ranked_actions(network: NetworkAgent, roots: Worlds, most: int | None = None) -> tuple[Array, Array]:
@@ -84,12 +122,12 @@ def ranked_actions(network: NetworkAgent, roots: Worlds, most: int | None = None
 
 
 def best_actions(
-    network: NetworkAgent, roots: Worlds, actions: Array, logs: Array, seeds: Array, budget: int
+    network: NetworkAgent, roots: Worlds, actions: Array, logs: Array, seeds: Array, budget: int, spent: Array
 ) -> Array:
     """The best of each root's `actions`. Those whose `logs` are minus infinity are left out."""
     depth = min(round(1.2 * budget ** (1 / 3)), DEEPEST) or 1
-    statistics, alive = PlayoutStatistics(network, roots, actions, seeds, budget, depth), np.isfinite(logs)
-    everyone, leaders = np.arange(len(roots)), np.zeros(len(roots), np.int64)
+    statistics = PlayoutStatistics(network, roots, actions, seeds, budget - spent, depth)
+    alive, everyone, leaders = np.isfinite(logs), np.arange(len(roots)), np.zeros(len(roots), np.int64)
     while statistics.play_wave(alive & (alive.sum(axis=1, keepdims=True) > 1)):
         trust = TRUST * statistics.worlds.clip(1, _FIRST_WAVE)[:, None] / _FIRST_WAVE
         scores = np.where(alive, statistics.values + logs / trust, -np.inf)
@@ -103,7 +141,13 @@ class PlayoutStatistics:
     """Playouts of some `actions` of each root, in worlds that they share. `budget` is for each root."""
 
     def __init__(
-        self, network: NetworkAgent, roots: Worlds, actions: Array, seeds: Array, budget: int, depth: int
+        self,
+        network: NetworkAgent,
+        roots: Worlds,
+        actions: Array,
+        seeds: Array,
+        budget: Array | int,
+        depth: int,
     ) -> None:
         self._network, self._roots, self._actions, self._depth = network, roots, actions, depth
         self._seeds, self._left = scrambled(seeds), np.full(len(roots), budget)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sellsword.agents.networks.agent import NetworkAgent, likeliest, sample
-from sellsword.agents.search.worlds import Worlds, scrambled
+from sellsword.agents.search.worlds import Worlds, as_uniform, scrambled
 from sellsword.support.arrays import Array
 
 _ROWS_AT_A_TIME = 256  # More would not fit in a core's cache.
@@ -88,7 +88,7 @@ def forward_in(network: NetworkAgent, worlds: Worlds, rows: Array) -> tuple[Arra
 def _choose(network: NetworkAgent, logits: Array, masks: Array, draws: Array) -> Array:
     if network.greedy:
         return likeliest(logits, masks)
-    return sample(network.spec, logits, masks, (draws >> np.uint64(11)) / 2**53)[0]
+    return sample(network.spec, logits, masks, as_uniform(draws))[0]
 
 
 class _CriticValues:

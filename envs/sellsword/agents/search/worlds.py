@@ -42,7 +42,7 @@ class Worlds:
             turns.run(imagine_worlds, np.zeros(len(turns), np.uint64), own, facts)
             tables.append(own.tobytes())
             logs.append(
-                _codes(spec, turns.history(history), facts) if history else np.zeros((len(own), 0), int)
+                as_codes(spec, turns.history(history), facts) if history else np.zeros((len(own), 0), int)
             )
         joined, log = np.frombuffer(bytearray().join(tables), spec.dtype), np.concatenate(logs)
         return cls(spec, joined, np.arange(len(log)), np.zeros(len(log), np.uint64), log)
@@ -50,8 +50,8 @@ class Worlds:
     def __len__(self) -> int:
         return len(self.facts)
 
-    def dealt_anew(self, rows: Array, seeds: Array) -> Self:
-        return type(self)(self.spec, self._tables, rows, seeds, self._log[rows])
+    def dealt_anew(self, rows: Array, seeds: Array) -> "Worlds":
+        return Worlds(self.spec, self._tables, rows, seeds, self._log[rows])
 
     def play(self, rows: Array, actions: Array) -> None:
         """A legal action at each of `rows`."""
@@ -59,6 +59,23 @@ class Worlds:
             codes = self.facts["seat"][rows] * len(self.spec.actions) + actions
             self._log[rows] = np.column_stack([self._log[rows, 1:], codes])
         self.spec.compiled(play_in_worlds)(rows, self._tables, actions, self.facts)
+
+    def rewind(self, moves: Array) -> Array:
+        """Take back some of each world's last `moves`, which are codes. Returns how many."""
+        undone = np.empty(len(self), np.int64)
+        seats, actions = np.divmod(moves, len(self.spec.actions))
+        firsts = (moves == NONE).sum(axis=1)
+        self.spec.compiled(rewind_worlds)(self._tables, seats, actions, firsts, self.facts, undone)
+        columns = np.arange(-self._log.shape[1], 0) + moves.shape[1] - undone[:, None]
+        self._log = np.where(columns < 0, NONE, np.take_along_axis(moves, columns.clip(0), axis=1))
+        return undone
+
+    def offers(self, rows: Array, seats: Array, actions: Array) -> Array:
+        """Whether each of `seats` is to act at its row, and may take that action."""
+        offered: Array = (self.facts["seat"][rows] == seats) & (
+            self._tables["is_offered"][rows, actions] != 0
+        )
+        return offered
 
     def show(self, rows: Array) -> tuple[Array, Array, Array | None]:
         """The observations, masks and histories of the seats that are to act at `rows`."""
@@ -77,7 +94,13 @@ def scrambled(seeds: Array) -> Array:
     return cast(Array, scramble(cast(np.uint64, seeds)))
 
 
-def _codes(spec: GameSpec, history: Array, facts: Array) -> Array:
+def as_uniform(seeds: Array) -> Array:
+    """A number from 0 to below 1, for each of `seeds`."""
+    return cast(Array, (seeds >> np.uint64(11)) / 2**53)
+
+
+def as_codes(spec: GameSpec, history: Array, facts: Array) -> Array:
+    """The histories of the worlds' viewers, with seats counted from seat 0."""
     places, actions = history[..., 0], history[..., 1]
     seats = (facts["viewer"][:, None] + places) % facts["num_players"][:, None]
     return np.where(actions == NONE, NONE, seats * len(spec.actions) + actions)
@@ -97,6 +120,14 @@ def imagine_worlds(rows: Array, tables: Array, seeds: Array, worlds: Array, fact
 def play_in_worlds(rows: Array, worlds: Array, actions: Array, facts: Array) -> None:
     for index, row in enumerate(rows):
         flow.advance(worlds[row], actions[index])
+        _note(worlds[row], facts, row)
+
+
+def rewind_worlds(
+    worlds: Array, seats: Array, actions: Array, firsts: Array, facts: Array, undone: Array
+) -> None:
+    for row, first in enumerate(firsts):
+        undone[row] = flow.take_back(worlds[row], seats[row, first:], actions[row, first:])
         _note(worlds[row], facts, row)
 
 

@@ -102,6 +102,23 @@ def note_empty_map(table: Table) -> None:
 
 
 @rule
+def count_regions(table: Table) -> None:
+    """Work out afresh all that follows from who owns which region."""
+    table.owns.fill(0)
+    table.regions.fill(0)
+    table.largest_group.fill(0)
+    table.wins_with.fill(0)
+    table.rival_wins_with.fill(0)
+    note_empty_map(table)
+    owners = table.owner.copy()
+    table.owner.fill(NONE)
+    for region, seat in enumerate(owners):
+        if seat != NONE:
+            table.owner[region] = seat
+            note_conquest(table, seat, region)
+
+
+@rule
 def note_conquest(table: Table, seat: int, region: int) -> None:
     table.owns[seat, region] = 1
     table.regions[seat] += 1

@@ -2,7 +2,7 @@
 
 from typing import Annotated, ClassVar
 
-from sellsword.games.condottiere import conquest, derived, hands, rules
+from sellsword.games.condottiere import conquest, derived, hands
 from sellsword.games.condottiere.cards import CARD_NAMES, LINE_KINDS, MERCENARIES, Card
 from sellsword.games.condottiere.italy import REGION_NAMES
 from sellsword.games.condottiere.table import Ending, Phase, Table
@@ -113,10 +113,10 @@ class Position(position.Position):
         for name in taken:
             require(taken.count(name) == 1, f"{name} is listed twice among regions, battle and pope")
         table.owner.fill(NONE)
-        derived.note_empty_map(table)
         for seat, names in enumerate(self.regions):
             for name in names:
-                rules.conquer(table, seat, REGION_NAMES.index(name))
+                table.owner[REGION_NAMES.index(name)] = seat
+        derived.count_regions(table)
 
     def _write_cards(self, table: Table) -> None:
         placed = [
