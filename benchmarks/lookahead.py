@@ -13,12 +13,12 @@ VILLAGE = {"game": "samurai_spirit", "num_players": 4, "difficulty": "normal"}
 TABLES: dict[str, tuple[dict[str, Any], dict[str, int]]] = {
     "rulebook": (
         VILLAGE | {"rules": "rulebook"},
-        {"ppo-v2+lookahead-v0:300": 1000, "ppo-v1+lookahead-v0:30": 600, "ppo-v1+lookahead-v0:300": 600},
+        {"ppo-v2+lookahead-v1:300": 1000, "ppo-v1+lookahead-v0:30": 600, "ppo-v1+lookahead-v0:300": 600},
     ),
     "house": (VILLAGE | {"rules": "house"}, {"ppo-v1+lookahead-v0:300": 400}),
     "duel": (
         {"game": "condottiere", "num_players": 2, "against": "ppo-v1"},
-        {"ppo-v1+lookahead-v0:300": 600},
+        {"ppo-v2+lookahead-v1:3000": 1000, "ppo-v1+lookahead-v0:300": 600},
     ),
 }
 
