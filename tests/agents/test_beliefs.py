@@ -84,29 +84,61 @@ def test_a_move_that_the_network_would_never_make_tells_nothing():
 def test_a_network_gets_the_history_that_the_rival_had():
     game = tables.play(tables.choosing("1 1 2 / 3 4"), "attack roma", "pass")
     network, (roots, moves) = Blank(game.spec, history=2), roots_and_moves(game, history=2)
-    read_rivals(network, roots, moves, np.zeros(1, np.uint64), np.array([2]))
-    assert network.asked[0][1].tolist() == [[[-1, -1], [0, game.action_number("attack roma")]]] * 2
+    read_rivals(network, roots, moves, np.zeros(1, np.uint64), np.array([32]))
+    assert network.asked[0][1].tolist() == [[[-1, -1], [0, game.action_number("attack roma")]]] * 32
+
+
+def test_too_few_worlds_are_not_weighed():
+    game = tables.play(tables.choosing("1 1 2 / 3 4"), "attack roma", "pass")
+    network, (roots, moves) = Blank(game.spec), roots_and_moves(game)
+    assert read_rivals(network, roots, moves, np.zeros(1, np.uint64), np.array([31]))[1] == 0
+    assert not network.asked
+
+
+@rule
+def forgets_the_seat(table, seats, actions):
+    return len(actions)
+
+
+@rule
+def minds_the_hidden_card(table, seats, actions):
+    table.seat = 0
+    return len(actions) if table.card[0] else 0
 
 
 @pytest.mark.slow
-def test_a_rewind_that_goes_to_the_wrong_place_is_refused():
-    @rule
-    def rewind(table, seats, actions):
-        return len(actions)
-
+@pytest.mark.parametrize(
+    ("rewind", "cause"),
+    [
+        (forgets_the_seat, "can't be played again"),
+        (minds_the_hidden_card, "depends on what the seat can't see"),
+    ],
+)
+def test_a_wrong_rewind_is_refused(rewind, cause):
     spec = replace(toy.TOY, name="forgetful", rewind=rewind)
     game = sellsword.new_game(spec, seed=0)
     game.apply(int(np.greater(*game._tables["card"][0])))
-    with pytest.raises(InputError, match="rewind of forgetful took back can't be played again"):
+    with pytest.raises(InputError, match=cause):
         ReadingLookaheadAgent(Blank(spec)).act(game.turn(), 0)
 
 
 def test_without_the_moves_it_says_so_and_plays_as_version_0():
     turns = sellsword.Batch("condottiere", 4, seed=0).turns()
     old, new = (load_agent(f"ppo-v0+lookahead-v{version}:60", "condottiere") for version in (0, 1))
-    with pytest.warns(UserWarning, match="can't read the rivals"):
+    with pytest.warns(UserWarning, match="from 128 moves, and gets 0"):
         actions = new.act_batch(turns, np.random.default_rng(0))
     assert np.array_equal(actions, old.act_batch(turns, np.random.default_rng(0)))
+
+
+def test_an_agent_with_a_shorter_history_can_build_on_it():
+    class Wrapper(sellsword.BatchAgent):
+        history, inner = 8, load_agent("ppo-v0+lookahead:100", "condottiere")
+
+        def act_batch(self, turns, rng):
+            return self.inner.act_batch(turns, rng)
+
+    with pytest.warns(UserWarning, match="from 128 moves, and gets 8"):
+        assert evaluate("condottiere", Wrapper(), games=2, num_players=2, max_steps=16).games == 2
 
 
 def test_an_evaluation_keeps_the_moves_for_it():
@@ -117,11 +149,8 @@ def test_an_evaluation_keeps_the_moves_for_it():
     assert max(len(rows) for rows, _ in network.asked) > max(len(rows) for rows, _ in plain.asked)
 
 
-def test_a_review_reads_the_rivals_only_if_its_judge_does():
+def test_a_review_never_reads_the_rivals():
     record = played("condottiere", 8, num_players=2).record()
-    plain, old, new = (
-        review(record, agent=load_agent(f"ppo-v0{suffix}", "condottiere"), budget=300)
-        for suffix in ("", "+lookahead-v0", "+lookahead-v1")
-    )
-    assert new.agent.name == "ppo-v0+lookahead-v1:300"
-    assert plain == old and new.moves != old.moves
+    assert review(record, "ppo-v0+lookahead:300") == review(record, "ppo-v0", budget=300)
+    with pytest.raises(InputError, match="name its network alone"):
+        review(record, "ppo-v0+lookahead-v1")

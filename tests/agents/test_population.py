@@ -27,7 +27,7 @@ def test_it_is_a_pool_of_six_and_each_has_a_name(name):
         load_agent("population:3", name).identity() == load_agent("population-v0", name).parts()[3].identity()
     )
     assert load_agent("pool:population-v0:1@3,ppo", name).shares == [0.75, 0.25]
-    assert load_agent("population-v0:2+lookahead:30", name).name == "population-v0:2+lookahead-v0:30"
+    assert load_agent("population-v0:2+lookahead:30", name).name == "population-v0:2+lookahead-v1:30"
     env = gymnasium.make(GYM_IDS[name], **{OTHERS[name]: "population-v0"})
     assert env.reset(seed=0)[1]["players"].max() > 0 and env.unwrapped.player_names == ["learner", *NAMES]
 

@@ -181,5 +181,5 @@ def test_the_agents_on_offer_run_from_easy_to_hard_with_a_line_each(serve, name)
         "search-v0:1000",
         "population-v0",
         "ppo-v2",
-        "ppo-v2+lookahead-v0:300",
+        "ppo-v2+lookahead-v1:300",
     ]

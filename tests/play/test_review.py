@@ -115,7 +115,7 @@ def test_seats_and_players_limit_it_and_progress_is_told():
     assert told == [(0, 20), (16, 20), (20, 20)]
     assert [(move.number, move.played) for move in whole.moves] == [*enumerate(record["actions"], start=1)]
     own = [move for move in whole.moves if move.seat == 1]
-    for part in (review(record, seats=[1], budget=1000), review(record, "ppo+lookahead-v0:1000", player="b")):
+    for part in (review(record, seats=[1], budget=1000), review(record, "ppo+lookahead:1000", player="b")):
         assert [move.number for move in part.moves] == [move.number for move in own]
         assert [move.cost for move in part.moves] == pytest.approx([move.cost for move in own], abs=0.01)
 

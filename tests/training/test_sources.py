@@ -126,7 +126,7 @@ def test_the_files_in_a_pool_and_behind_a_lookahead_are_found_from_another_folde
     train("rival")
     words = key_values(["opponents=rival+lookahead:2,pool:rival,heuristic@2", "opponent_share=1"])
     run = train("run", **words)
-    assert run.recipe.opponents == ("rival+lookahead-v0:2", "pool:rival,heuristic-v0@2")
+    assert run.recipe.opponents == ("rival+lookahead-v1:2", "pool:rival,heuristic-v0@2")
     monkeypatch.chdir("/")
     assert resume(tmp_path / "run").steps == 2048
 

@@ -34,6 +34,7 @@ class Turns:
         masks: Array,
         lock: AbstractContextManager[Any] = _NO_LOCK,
         log: Log | None = None,
+        longest: int = MAX_HISTORY,
     ) -> None:
         self.spec = spec
         self._tables = tables
@@ -42,6 +43,7 @@ class Turns:
         self._masks = masks
         self._lock = lock
         self._log = log
+        self.longest_history = longest if log else 0
 
     def __repr__(self) -> str:
         return f"<Turns: {len(self):,} of {self.spec.id}>"
@@ -59,11 +61,6 @@ class Turns:
         """A row for each turn, with a 1 for each legal action."""
         return self._masks.take(self._rows, axis=0)
 
-    @property
-    def has_history(self) -> bool:
-        """Whether the moves were kept. A bare `Batch` keeps none."""
-        return self._log is not None
-
     def history(self, length: int) -> Array:
         """The last moves as each seat saw them, as integers of shape (turns, `length`, 2).
 
@@ -79,7 +76,8 @@ class Turns:
     def parts(self, size: int) -> Iterator["Turns"]:
         for start in range(0, len(self), size):
             rows = self._rows[start : start + size]
-            yield Turns(self.spec, self._tables, rows, self._observations, self._masks, self._lock, self._log)
+            shown = self._observations, self._masks
+            yield Turns(self.spec, self._tables, rows, *shown, self._lock, self._log, self.longest_history)
 
     def resampled(self, history: int) -> "Turns":
         """What a user's agent gets: a copy that holds nothing hidden, and stays as it is when the games go on."""
@@ -87,7 +85,9 @@ class Turns:
         self.run(resample_rows, tables)
         if history and self._log:
             log = partial(_last_of, self._log(self._rows, history))
-        return Turns(self.spec, tables, np.arange(len(self)), self.observations, self.masks, log=log)
+        return Turns(
+            self.spec, tables, np.arange(len(self)), self.observations, self.masks, log=log, longest=history
+        )
 
     def run(self, loop: Function, *arguments: Any) -> Any:
         """Call a built-in agent's compiled `loop(rows, tables, ...)`. `check_game` shows that none peeks."""

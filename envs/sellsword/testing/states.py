@@ -99,7 +99,8 @@ class _Onlooker(NetworkAgent):
 def _looks_ahead(turn: Turn) -> tuple[int, list[bytes]]:
     """The action, and every position that was imagined on the way to it."""
     network = _Onlooker(turn.spec)
-    return ReadingLookaheadAgent(network, budget=60).act(turn, np.random.default_rng(0)), network.shown
+    budget = 400 if turn.spec.rewind else 60  # With less, it would seldom take moves back.
+    return ReadingLookaheadAgent(network, budget).act(turn, np.random.default_rng(0)), network.shown
 
 
 def check_resampling_forgets_the_truth(trial: Trial) -> None:

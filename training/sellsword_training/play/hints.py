@@ -7,7 +7,6 @@ import numpy as np
 
 from sellsword.agents.base import BaseAgent
 from sellsword.agents.loading import load_agent
-from sellsword.agents.search.lookahead import LookaheadAgent
 from sellsword.agents.versions import built_in_agents, default_opponent
 from sellsword.engine.state import Turn
 from sellsword.kernel.spec import GameSpec
@@ -46,8 +45,9 @@ def win_chance(agent: BaseAgent, turn: Turn, hint: Hint) -> float | None:
     """The chance of winning with the hint's best move. A critic's value may include shaping, so a review judges it."""
     if network := agent.critic():
         best = turn.spec.action_number(max(hint.probabilities, key=hint.probabilities.__getitem__))
-        costs = move_costs(LookaheadAgent(network, _BUDGET), [turn], np.array([best]), np.zeros(1, np.uint64))
-        return float(costs.win_chances[0])
+        return float(
+            move_costs(network, [turn], np.array([best]), np.zeros(1, np.uint64), _BUDGET).win_chances[0]
+        )
     if hint.value is None:
         return None
     loss = 0 if turn.spec.cooperative else -1 / (turn.options.num_players - 1)

@@ -23,8 +23,12 @@ def seed_of_worker(seed: int, workers: Workers, steps: int = 0) -> int:
 
 def standardised(advantages: Tensor, weights: Tensor | None, workers: Workers) -> Tensor:
     """The advantages with a mean of 0 and a deviation of 1, over the whole minibatch."""
-    if workers.size == 1 and weights is None:
-        return (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+    if workers.size == 1:  # On the device, since a copy would stall a GPU.
+        if weights is None:
+            return (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+        shares = weights / weights.sum()
+        centred, size = advantages - shares @ advantages, len(advantages)
+        return centred / ((shares @ centred.square() * size / (size - 1)).sqrt() + 1e-8)
     own = advantages.detach().cpu().double()
     counts = torch.ones_like(own) if weights is None else weights.cpu().double()
     sums = torch.tensor([len(own), counts.sum(), counts @ own, counts @ own**2], dtype=torch.float64)

@@ -7,13 +7,7 @@ import numpy as np
 from scipy import special
 
 from sellsword.agents.networks.agent import NetworkAgent
-from sellsword.agents.search.lookahead import (
-    LOWEST_LOG_PROB,
-    LookaheadAgent,
-    PlayoutStatistics,
-    best_actions,
-    ranked_actions,
-)
+from sellsword.agents.search.lookahead import LOWEST_LOG_PROB, PlayoutStatistics, best_actions, ranked_actions
 from sellsword.agents.search.playouts import as_win_chances, forward_in, play_out
 from sellsword.agents.search.worlds import Worlds, scrambled
 from sellsword.engine.state import Turn
@@ -36,23 +30,19 @@ class MoveCosts(NamedTuple):
     win_chances: Array
 
 
-def move_costs(judge: LookaheadAgent, turns: Sequence[Turn], played: Array, seeds: Array) -> MoveCosts:
+def move_costs(
+    network: NetworkAgent, turns: Sequence[Turn], played: Array, seeds: Array, budget: int
+) -> MoveCosts:
     """What each of the `played` actions cost. Half the budget finds the best action, and half measures its lead.
 
     That takes new worlds: in the same ones, an action that was merely lucky would seem better than it is.
     """
-    network, half, batches = judge.network, judge.budget // 2, [turn.as_batch() for turn in turns]
-    roots = Worlds.of(batches, network.history)
-    allowance = np.full(len(roots), half // 2)
+    roots = Worlds.of([turn.as_batch() for turn in turns], network.history)
     actions, logs = ranked_actions(network, roots)
     logs[np.isfinite(logs) & (logs < LOWEST_LOG_PROB)] = LOWEST_LOG_PROB  # No legal action is left out.
-    believed, spent = judge.beliefs(roots, batches, seeds, allowance)
-    found = best_actions(network, believed, actions, logs, seeds, half - 2, spent)
+    found = best_actions(network, roots, actions, logs, seeds, budget // 2 - 2)
 
-    believed, spent = judge.beliefs(roots, batches, ~seeds, allowance)
-    duel = PlayoutStatistics(
-        network, believed, np.column_stack([played, found]), ~seeds, half - spent, _DEPTH
-    )
+    duel = PlayoutStatistics(network, roots, np.column_stack([played, found]), ~seeds, budget // 2, _DEPTH)
     playing = np.column_stack([np.ones(len(roots), np.bool_), found != played])
     while duel.play_wave(playing):
         pass

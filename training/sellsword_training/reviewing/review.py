@@ -13,6 +13,7 @@ import numpy as np
 import sellsword
 from sellsword.agents.base import BaseAgent, random_words
 from sellsword.agents.loading import AgentLike, load_agent, load_recorded
+from sellsword.agents.names import Lookahead, parse
 from sellsword.agents.players import with_one_name_each
 from sellsword.agents.search.lookahead import MAX_BUDGET, LookaheadAgent
 from sellsword.agents.versions import built_in_agents
@@ -132,15 +133,18 @@ def _moves_to_judge(
 def _judge(
     agent: AgentLike | None, budget: int | None, spec: GameSpec, records: Iterable[Record]
 ) -> LookaheadAgent:
+    # Worlds that are drawn by weight repeat, so the intervals of costs would be far too narrow.
+    if isinstance(agent, str) and isinstance(name := parse(agent, spec), Lookahead) and name.version:
+        raise InputError(f"a review doesn't read the rivals, as {agent} does: name its network alone")
     loaded = _default_network(spec, records) if agent is None else load_agent(agent, spec)
-    kind = LookaheadAgent  # It assumes nothing about how the players choose.
-    if isinstance(loaded, LookaheadAgent):
-        if budget not in (None, loaded.budget):
+    if (network := loaded.critic()) and network is not loaded:  # It looks ahead already.
+        if budget not in (None, own := cast(LookaheadAgent, loaded).budget):
             raise InputError(f"the budget is given twice: as {quote(budget)}, and in {loaded.name}")
-        kind, budget = type(loaded), loaded.budget
+        budget = own
     given = DEFAULT_BUDGET if budget is None else whole(budget)
-    network = cast(Any, loaded.critic() or loaded)
-    return kind(network, integer(given, "the budget of a review", SMALLEST_BUDGET, MAX_BUDGET))
+    return LookaheadAgent(
+        cast(Any, network or loaded), integer(given, "the budget of a review", SMALLEST_BUDGET, MAX_BUDGET)
+    )
 
 
 def _default_network(spec: GameSpec, records: Iterable[Record]) -> BaseAgent:
@@ -163,7 +167,7 @@ def _reviewed_moves(
     decisions, names = _decisions(record, indices), agent.spec.actions
     while some := list(islice(decisions, _MOVES_AT_A_TIME)):
         own, turns, played = zip(*some, strict=True)
-        costs = move_costs(agent, turns, np.array(played), seeds[list(own)])
+        costs = move_costs(agent.network, turns, np.array(played), seeds[list(own)], agent.budget)
         yield [
             ReviewedMove(
                 number=index + 1,

@@ -10,7 +10,7 @@ from sellsword.support.checks import InputError
 
 SLIP = 0.02  # The least likelihood of a move, since a rival may play unlike the network.
 NEGLIGIBLE = 1e-3  # A world that is this much less likely than its root's best is not followed further.
-MOST_WORLDS = 512
+FEWEST_WORLDS, MOST_WORLDS = 32, 512  # Of fewer, one or two would get all the weight.
 
 
 class Beliefs(Worlds):
@@ -37,19 +37,22 @@ def read_rivals(
     is_undone = np.arange(moves.shape[1], 0, -1) <= undone[:, None]
     by_others = (is_undone & (moves // len(roots.spec.actions) != roots.facts["viewer"][:, None])).sum(axis=1)
     counts = np.minimum(allowance // by_others.clip(1), MOST_WORLDS)
-    counts[(by_others == 0) | (counts < 2)] = 0
+    counts[(by_others == 0) | (counts < FEWEST_WORLDS)] = 0
     numbers = np.arange(counts.max(initial=1))
     world_seeds = scrambled(~seeds[:, None] + numbers.astype(np.uint64))
     weights = (numbers < counts[:, None]).astype(np.float64)
-    spent = _weigh(network, roots, moves, world_seeds, weights)
+    spent = _weigh(network, roots, moves, undone, world_seeds, weights)
     return Beliefs(roots, world_seeds, weights), spent
 
 
-def _weigh(network: NetworkAgent, roots: Worlds, moves: Array, seeds: Array, weights: Array) -> Array:
+def _weigh(
+    network: NetworkAgent, roots: Worlds, moves: Array, reach: Array, seeds: Array, weights: Array
+) -> Array:
     """Take the moves back in each world and play them again, multiplying its weight by the others' likelihoods."""
     origins, numbers = weights.nonzero()
     worlds, spent = roots.dealt_anew(origins, seeds[origins, numbers]), np.zeros(len(roots), np.int64)
-    undone = worlds.rewind(moves[origins])
+    if ((undone := worlds.rewind(moves[origins])) != reach[origins]).any():
+        raise InputError(f"how far the rewind of {roots.spec.name} goes depends on what the seat can't see")
     for back in range(undone.max(initial=0), 0, -1):
         rows = np.flatnonzero((undone >= back) & (weights[origins, numbers] > 0))
         seats, actions = np.divmod(moves[origins[rows], -back], len(roots.spec.actions))

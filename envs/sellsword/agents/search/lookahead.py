@@ -6,7 +6,6 @@ Version 0 imagines all worlds alike, and version 1 prefers those that explain th
 """
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -76,10 +75,8 @@ class LookaheadAgent(BatchAgent):
     def critic(self) -> NetworkAgent:
         return self.network
 
-    def beliefs(
-        self, roots: Worlds, batches: Sequence[Turns], seeds: Array, allowance: Array
-    ) -> tuple[Worlds, Array]:
-        """The roots of `batches` as it imagines their worlds, and the evaluations that this took for each."""
+    def _beliefs(self, roots: Worlds, turns: Turns, seeds: Array, allowance: Array) -> tuple[Worlds, Array]:
+        """The roots as it imagines their worlds, and the evaluations that this took for each."""
         return roots, np.zeros_like(allowance)
 
     def _choose(self, turns: Turns, seeds: Array) -> Array:
@@ -87,7 +84,7 @@ class LookaheadAgent(BatchAgent):
         actions, logs = ranked_actions(self.network, roots, CANDIDATES)
         logs[logs < LOWEST_LOG_PROB] = -np.inf
         in_doubt = np.isfinite(logs).sum(axis=1) > 1
-        roots, spent = self.beliefs(roots, [turns], seeds, in_doubt * (self.budget // 2))
+        roots, spent = self._beliefs(roots, turns, seeds, in_doubt * (self.budget // 2))
         return best_actions(self.network, roots, actions, logs, seeds, self.budget - 1, spent)
 
 
@@ -101,16 +98,18 @@ class ReadingLookaheadAgent(LookaheadAgent):
         if not self.spec or self.spec.rewind:
             self.history = min(network.history + MOVES_READ, MAX_HISTORY)
 
-    def beliefs(
-        self, roots: Worlds, batches: Sequence[Turns], seeds: Array, allowance: Array
-    ) -> tuple[Worlds, Array]:
-        has_moves = all(turns.has_history for turns in batches)
-        if roots.spec.rewind and not has_moves:
-            warnings.warn(f"{self.name} can't read the rivals, since a Batch keeps no moves", stacklevel=1)
-        if not (roots.spec.rewind and has_moves):
-            return super().beliefs(roots, batches, seeds, allowance)
-        history = np.concatenate([turns.history(self.history) for turns in batches])
-        return read_rivals(self.network, roots, as_codes(roots.spec, history, roots.facts), seeds, allowance)
+    def _beliefs(self, roots: Worlds, turns: Turns, seeds: Array, allowance: Array) -> tuple[Worlds, Array]:
+        length = min(self.history, turns.longest_history)
+        if roots.spec.rewind and length < self.history:
+            warnings.warn(
+                f"{self.name} reads the rivals from {self.history} moves, and gets {length}. A bare Batch keeps "
+                "none, and an agent of yours that asks it gets as many as its own `history`",
+                stacklevel=1,
+            )
+        if not (roots.spec.rewind and length):
+            return super()._beliefs(roots, turns, seeds, allowance)
+        moves = as_codes(roots.spec, turns.history(length), roots.facts)
+        return read_rivals(self.network, roots, moves, seeds, allowance)
 
 
 def ranked_actions(network: NetworkAgent, roots: Worlds, most: int | None = None) -> tuple[Array, Array]:
@@ -122,7 +121,13 @@ def ranked_actions(network: NetworkAgent, roots: Worlds, most: int | None = None
 
 
 def best_actions(
-    network: NetworkAgent, roots: Worlds, actions: Array, logs: Array, seeds: Array, budget: int, spent: Array
+    network: NetworkAgent,
+    roots: Worlds,
+    actions: Array,
+    logs: Array,
+    seeds: Array,
+    budget: int,
+    spent: Array | int = 0,
 ) -> Array:
     """The best of each root's `actions`. Those whose `logs` are minus infinity are left out."""
     depth = min(round(1.2 * budget ** (1 / 3)), DEEPEST) or 1
