@@ -191,7 +191,7 @@ def test_lookahead_goes_on_from_the_middle_of_its_games_but_not_with_another_bud
 
     whole = run(40, keep=keep, threads=1)
     keep.write_bytes(keep.read_bytes()[: int(0.4 * keep.stat().st_size)])
-    assert "not by 'ppo-v0+lookahead-v0:41'" in refusal(keep, lambda: run(41, keep=keep))
+    assert "not by 'ppo-v0+lookahead-v1:41'" in refusal(keep, lambda: run(41, keep=keep))
     moves = len(keep.read_bytes().splitlines())
     assert moves > 10 and run(40, keep=keep) == whole
 
