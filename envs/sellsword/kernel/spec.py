@@ -25,6 +25,8 @@ from sellsword.support.checks import InputError, choice, integer, unknown
 Facts = dict[str, Any]
 """JSON-ready data by name, such as a view."""
 TableRule = Callable[[Any], None]
+Rewind = Callable[[Any, Any, Any], int]  # Of a table, and the seats and actions of its last moves.
+ActionWords = Callable[[Facts, str], str]
 Drawing = Callable[[Facts, Sequence[Facts]], Canvas]
 HelpTexts = Mapping[str, str] | Callable[[Any], Mapping[str, str]]
 
@@ -85,7 +87,7 @@ class GameSpec:
     apply: Callable[[Any, int], None]  # Play a legal action. Call `finish` if it ends the game.
     observe: Callable[[Any, int, Any], None]  # Fill a seat's observation.
     resample: Callable[[Any, int], None]  # Deal anew all that a seat can't see, from its view alone.
-    rewind: Callable[[Any, Any, Any], int] | None = None  # Take back some last moves, and say how many.
+    rewind: Rewind | None = None  # Take back some last moves, and say how many.
     heuristic: Callable[[Any], int] | None = None  # A sensible action, from what the acting seat can see.
     progress: Callable[[Any], float] | None = None  # How well a team is doing, for shaping and search.
     stage: Callable[[Any], int] | None = None  # Search stops where this changes; training may pay for it.
@@ -105,8 +107,8 @@ class GameSpec:
     narrate: Callable[[Facts, Move, Facts], list[str]] | None = None  # A move between two views.
     narrate_report: Callable[[Facts, Report], str] | None = None  # The view before it, and one `report`.
     highlights: Callable[[Facts, Move, Sequence[Report]], list[Highlight]] | None = None  # Its big moments.
-    phrase: Callable[[Facts, str], str] | None = None  # A legal action in a player's words.
-    annotate: Callable[[Facts, str], str] | None = None  # A note on a legal action, or "".
+    phrase: ActionWords | None = None  # A legal action in a player's words.
+    annotate: ActionWords | None = None  # A note on a legal action, or "".
     prompt: Callable[[Facts], str] | None = None  # What the seat to act is asked to decide.
 
     # Each of these may be a function of a table that holds the options, and is not yet dealt.
