@@ -10,18 +10,20 @@ from sellsword.agents.base import BaseAgent
 from sellsword.agents.loading import load_agent
 from sellsword.agents.networks.agent import CheckpointAgent
 from sellsword.agents.networks.architecture import Layer, Network
-from sellsword.agents.search.lookahead import ReadingLookaheadAgent
+from sellsword.agents.search.lookahead import LookaheadAgent
+from sellsword.agents.search.worlds import Worlds
 from sellsword.engine.batch import Batch
 from sellsword.engine.hidden import others_observations
 from sellsword.engine.starts import new_game
 from sellsword.kernel.spec import GameSpec
+from sellsword.kernel.table import NONE
 
 
 def compile_game(spec: GameSpec) -> None:
     """Compile all that the environments, agents, evaluation and training use of a registered game."""
     names = ["random", "search:1", *(["heuristic"] if spec.heuristic else [])]
     agents = [*(load_agent(name, spec) for name in names), _blank_network(spec)]
-    _use_a_state(spec, [*agents, ReadingLookaheadAgent(_blank_network(spec))])
+    _use_a_state(spec, [*agents, LookaheadAgent(_blank_network(spec))])
     _use_a_batch(spec)
     for agent in agents:
         _use_the_environments(spec, agent)
@@ -40,6 +42,7 @@ def _use_a_batch(spec: GameSpec) -> None:
     batch.step(actions)
     batch.observations_of(batch.seats)
     batch.turns().resampled(0)
+    Worlds.of([batch.turns()], 0).rewind(np.full((len(batch), 1), NONE))
     others_observations(spec, np.zeros(1, spec.dtype), np.arange(1))
     batch.progress()
     batch.stages()
