@@ -104,8 +104,8 @@ def test_a_users_recipe_means_the_newest_except_when_it_resumes_a_run(release_v1
 
 
 def test_a_recipe_that_spells_out_an_older_network_is_told_to_name_that_version(tmp_path):
-    recipe = {"game": "samurai_spirit", **QUIET, "start_from": "ppo", "trunk": 160}
-    older = {**recipe, "seat_encoder": 32, "blocks": 2}
+    recipe = {"game": "samurai_spirit", **QUIET, "start_from": "ppo", "trunk": 128}
+    older = {**recipe, "trunk": 160, "seat_encoder": 32, "blocks": 2}
     with pytest.raises(InputError, match='write start_from = "ppo-v0"'):
         train(older, tmp_path / "older", quiet=True)
     assert train(older, tmp_path / "older", quiet=True, start_from="ppo-v0").recipe.start_from == "ppo-v0"
