@@ -110,7 +110,7 @@ def count_regions(table: Table) -> None:
     table.wins_with.fill(0)
     table.rival_wins_with.fill(0)
     note_empty_map(table)
-    owners = table.owner.copy()
+    owners = list(table.owner)
     table.owner.fill(NONE)
     for region, seat in enumerate(owners):
         if seat != NONE:
